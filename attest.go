@@ -32,7 +32,7 @@ type Attestation struct {
 	// Findings counts those above info, by kind.
 	Findings map[verify.Kind]int `json:"findings"`
 	// Verify names the profile that ran.
-	Verify       VerifyOptions  `json:"verify"`
+	Verify       verify.Options `json:"verify"`
 	Verification verify.Outcome `json:"verification"`
 	Regression   verify.Proof   `json:"regression"`
 	// Sandbox names the backend. It is "none" where nothing isolated the run, and empty where nothing ran.
@@ -52,7 +52,7 @@ type witness struct{ contract string }
 // Attest is [Repo.Verify], and signs the result whatever the verdict. The key
 // is Ed25519 or ECDSA P-256. It returns a DSSE envelope with an in-toto
 // statement, and keeps a copy at [Repo.AttestationFile].
-func (r *Repo) Attest(ctx context.Context, target Target, how VerifyOptions, key crypto.Signer) (*verify.Report, []byte, error) {
+func (r *Repo) Attest(ctx context.Context, target Target, how verify.Options, key crypto.Signer) (*verify.Report, []byte, error) {
 	if err := attestation.Supported(key.Public()); err != nil {
 		return nil, nil, err
 	}

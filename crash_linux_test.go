@@ -76,7 +76,7 @@ func TestAsAnotherProcess(t *testing.T) {
 				return nomarmy.WorkResult{}, ctx.Err()
 			})
 		}
-		id, err := repo.Start(ctx, nomarmy.Job{Task: "Mend add", Agent: "first", Verify: nomarmy.VerifyOptions{NoRegression: true}, Worker: worker})
+		id, err := repo.Start(ctx, nomarmy.Job{Task: "Mend add", Agent: "first", Verify: verify.Options{NoRegression: true}, Worker: worker})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/verify"
 )
 
 // exampleRepo makes a repository whose greeting is misspelt, runs script in it and opens it.
@@ -57,7 +58,7 @@ func ExampleRepo_Verify() {
 	repo, remove := exampleRepo(mendGreeting)
 	defer remove()
 
-	report, err := repo.Verify(context.Background(), nomarmy.Target{Base: "main"}, nomarmy.VerifyOptions{})
+	report, err := repo.Verify(context.Background(), nomarmy.Target{Base: "main"}, verify.Options{})
 	if err != nil {
 		panic(err)
 	}

@@ -14,7 +14,7 @@ import (
 
 func edit(t *testing.T, repo *nomarmy.Repo, base, script string) *nomarmy.JobRecord {
 	t.Helper()
-	return do(t, repo, nomarmy.Job{Task: "Edit", Base: base, Verify: nomarmy.VerifyOptions{NoRegression: true}, Worker: nomarmy.CommandWorker(script)})
+	return do(t, repo, nomarmy.Job{Task: "Edit", Base: base, Verify: verify.Options{NoRegression: true}, Worker: nomarmy.CommandWorker(script)})
 }
 
 func integrate(t *testing.T, repo *nomarmy.Repo, into string, jobs ...*nomarmy.JobRecord) error {

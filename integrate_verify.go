@@ -58,7 +58,7 @@ func (m *merge) judge(ctx context.Context, change *frozen.Change, profile string
 	if err != nil {
 		return err
 	}
-	v, err := m.repo.planVerification(rules.contract, change.Old, VerifyOptions{Profile: profile})
+	v, err := m.repo.planVerification(rules.contract, change.Old, verify.Options{Profile: profile})
 	if err != nil {
 		return err
 	}

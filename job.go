@@ -10,6 +10,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/jobstore"
 	"github.com/nomarmy/nomarmy/internal/ledger"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/verify"
 )
 
 // A Mode is the kind of a job.
@@ -55,7 +56,7 @@ type Job struct {
 
 	// Base is the commit that the work starts from. The default is HEAD.
 	Base   string
-	Verify VerifyOptions
+	Verify verify.Options
 	Stakes Stakes
 	// Timeout limits the worker. The default is 30 minutes.
 	Timeout time.Duration

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/brief"
 	"github.com/nomarmy/nomarmy/internal/frozen"
+	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -106,7 +107,7 @@ func (r *Repo) objections(job *JobRecord) (texts []string) {
 	}
 	for _, review := range job.ReviewedBy {
 		if scout, err := r.Job(review.Job); err == nil && !review.Approves {
-			texts = append(texts, verify.Tail([]byte(scout.WorkerReport)))
+			texts = append(texts, secrets.Tail([]byte(scout.WorkerReport)))
 		}
 	}
 	return texts

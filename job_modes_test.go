@@ -149,7 +149,7 @@ func (briefAlarm) Answer(_ context.Context, inquiry trust.Inquiry) (map[string]f
 func TestAJudgeRaisesTheStakesBeforeTheWork(t *testing.T) {
 	t.Parallel()
 	repo := open(t, repotest.New(t, calculator("")).Dir, nomarmy.Options{Judge: briefAlarm{}})
-	record := do(t, repo, nomarmy.Job{Task: "Drop the login", Verify: nomarmy.VerifyOptions{NoRegression: true}, Worker: nomarmy.CommandWorker(mendAdd)})
+	record := do(t, repo, nomarmy.Job{Task: "Drop the login", Verify: verify.Options{NoRegression: true}, Worker: nomarmy.CommandWorker(mendAdd)})
 	if record.Stakes != nomarmy.StakesHigh || record.Verify.NoRegression || record.Gate() != nomarmy.GatePerson {
 		t.Errorf("%+v", record)
 	}
@@ -162,7 +162,7 @@ func TestASenselessJobLeavesNoRecord(t *testing.T) {
 		"needs a task":         {Task: " ", Worker: idle},
 		"unknown stakes":       {Task: "x", Worker: idle, Stakes: "HIGH"},
 		"verification profile": {Task: "x", Worker: idle, Stakes: nomarmy.StakesHigh},
-		"revert check":         {Task: "x", Worker: idle, Stakes: nomarmy.StakesHigh, Verify: nomarmy.VerifyOptions{NoRegression: true}},
+		"revert check":         {Task: "x", Worker: idle, Stakes: nomarmy.StakesHigh, Verify: verify.Options{NoRegression: true}},
 		`"nobody"`:             {Task: "x", Agent: "nobody"},
 		`no record of "../x"`:  {ContinueFrom: "../x", Worker: idle},
 		`no record of "run"`:   {Task: "x", Worker: idle, RunID: "run"},

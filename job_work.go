@@ -107,7 +107,7 @@ func (j *jobRun) assign(ctx context.Context, place workplace) (said string, err 
 	}
 	stop()
 	checkpoints.Wait()
-	j.record.Usage, j.record.HostTools, j.record.WorkerReport = result.Usage, result.HostTools, verify.Tail([]byte(result.Report))
+	j.record.Usage, j.record.HostTools, j.record.WorkerReport = result.Usage, result.HostTools, secrets.Tail([]byte(result.Report))
 	return result.Report, j.account(func(run *ledger.Run) error {
 		entry := run.Entry(j.record.ID)
 		entry.Held, entry.Spent = 0, result.Usage.USD

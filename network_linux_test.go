@@ -20,7 +20,7 @@ const (
 
 func TestVerifyTakesGrantsOnlyFromTheNamedFile(t *testing.T) {
 	t.Setenv("NOMARMY_TEST_API_KEY", rand.Text())
-	once := nomarmy.VerifyOptions{NoRegression: true}
+	once := verify.Options{NoRegression: true}
 	r := served(t, "none", offline, "environment: {allowed_hosts: [api.example.com]}", nil)
 	r.Write(repotest.Files{localGrant: grant})
 	wantRun(t, verifyTree(t, r, nomarmy.Options{}, once), verify.Pass, "--local-config")
@@ -57,7 +57,7 @@ func TestAnOpenRepoTakesNoFurtherGrants(t *testing.T) {
 	repo := open(t, r.Dir, nomarmy.Options{LocalConfigFile: r.Path(localGrant)})
 	for allow, want := range map[string]string{"api.example.com, added.example.com": "[api.example.com:443]", "added.example.com": "[]"} {
 		r.Write(repotest.Files{localGrant: "verification_network: {allow: [" + allow + "], env: {SECOND: NOMARMY_TEST_API_KEY}}"})
-		report, err := repo.Verify(t.Context(), nomarmy.Target{}, nomarmy.VerifyOptions{NoRegression: true})
+		report, err := repo.Verify(t.Context(), nomarmy.Target{}, verify.Options{NoRegression: true})
 		r.Must(err)
 		if wantRun(t, report, verify.Pass, "after a restart"); fmt.Sprint(report.Verification.Network.Allow) != want {
 			t.Errorf("%s allowed %v", allow, report.Verification.Network.Allow)
@@ -72,7 +72,7 @@ func TestAJobTellsOfItsNetworkAccess(t *testing.T) {
 	r := repotest.New(t, files)
 	r.Write(repotest.Files{".nomarmy.local.yml": "verification_network: {allow: [api.example.com], env: {KEY: NOMARMY_TEST_KEY}}"})
 	record, err := open(t, r.Dir, nomarmy.Options{}).Run(t.Context(), nomarmy.Job{
-		Task: "describe it", Worker: nomarmy.CommandWorker("echo adds >README.md"), Verify: nomarmy.VerifyOptions{NoRegression: true},
+		Task: "describe it", Worker: nomarmy.CommandWorker("echo adds >README.md"), Verify: verify.Options{NoRegression: true},
 	})
 	r.Must(err)
 	wantIssue(t, record, verify.KindNetworkAccess, "api.example.com:443", "credentials KEY")

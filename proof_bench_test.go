@@ -48,7 +48,7 @@ func benchSubject(b *testing.B) subject {
 	return s
 }
 
-func (s subject) verify(repo *nomarmy.Repo, head string, runs nomarmy.VerifyOptions) {
+func (s subject) verify(repo *nomarmy.Repo, head string, runs verify.Options) {
 	report, err := repo.Verify(s.T.Context(), nomarmy.Target{Base: s.commit + "^", Head: head}, runs)
 	if s.Must(err); report.Verification.Status != verify.Pass {
 		s.T.Fatalf("%+v", report.Verification)
@@ -126,7 +126,7 @@ func BenchmarkFullProof(b *testing.B) {
 	rec := &recorder{Backend: local.New(local.Options{CacheDir: s.options.CacheDir})}
 	s.options.Backend = rec
 	repo := open(b, s.Dir, s.options)
-	s.verify(repo, s.commit, nomarmy.VerifyOptions{NoRegression: true})
+	s.verify(repo, s.commit, verify.Options{NoRegression: true})
 	s.Must(os.WriteFile(s.options.ConfigFile, []byte(profile(s.command)+"mutation: {mutants: 5, max_seconds: 3600}\n"), 0o600))
 	inContainer := func(spec sandbox.Spec, scripts []string) (took time.Duration, passed bool) {
 		engine, err := container.New(b.Context(), options)
@@ -150,7 +150,7 @@ func BenchmarkFullProof(b *testing.B) {
 	var ours, theirs time.Duration
 	for b.Loop() {
 		s.Must(os.RemoveAll(filepath.Join(s.options.CacheDir, "results")))
-		wall, _ := clocked(func() { s.verify(repo, s.commit, nomarmy.VerifyOptions{}) })
+		wall, _ := clocked(func() { s.verify(repo, s.commit, verify.Options{}) })
 		ours += wall
 		for i, spec := range rec.variants {
 			took, passed := inContainer(spec, rec.scripts)
@@ -180,7 +180,7 @@ func BenchmarkNoRegression(b *testing.B) {
 	s.Git("checkout", "--quiet", "--detach", s.commit+"^")
 	bare()
 	s.Git("checkout", "--quiet", "--detach", s.commit)
-	sandboxed := func() { s.verify(repo, "", nomarmy.VerifyOptions{NoRegression: true}) }
+	sandboxed := func() { s.verify(repo, "", verify.Options{NoRegression: true}) }
 	sandboxed()
 	var wall, cpu [2]time.Duration
 	for b.Loop() {

@@ -53,7 +53,7 @@ func proveEach(t *testing.T, base repotest.Files, cases map[string]proofCase) {
 		c := cases[name]
 		t.Run(name, func(t *testing.T) {
 			r.Git("checkout", "--quiet", "--detach", "main")
-			report, err := repo.Verify(t.Context(), nomarmy.Target{Base: "main", Head: r.Commit(name, c.change)}, nomarmy.VerifyOptions{})
+			report, err := repo.Verify(t.Context(), nomarmy.Target{Base: "main", Head: r.Commit(name, c.change)}, verify.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -208,7 +208,7 @@ func TestAFlakeIsNoProof(t *testing.T) {
 	t.Parallel()
 	r := repotest.New(t, repotest.Files{".nomarmy.yml": profile("sh tests/run.sh"), "word.txt": "old\n", "tests/run.sh": "true\n"})
 	r.Write(repotest.Files{"word.txt": "new\n", "tests/run.sh": "grep -q new word.txt || test $STARTED != 1\n"})
-	report := verifyTree(t, r, nomarmy.Options{Backend: countingBackend{local.New(local.Options{CacheDir: t.TempDir()})}}, nomarmy.VerifyOptions{})
+	report := verifyTree(t, r, nomarmy.Options{Backend: countingBackend{local.New(local.Options{CacheDir: t.TempDir()})}}, verify.Options{})
 	if report.Regression.Status != verify.Unstable || !slices.Equal(runKinds(report), kinds(verify.KindProofMissing)) {
 		t.Errorf("got %+v with %v", report.Regression, report.Findings)
 	}
@@ -238,7 +238,7 @@ func TestAMoveFromProductionToTestsIsUndone(t *testing.T) {
 	r := repotest.New(t, repotest.Files{".nomarmy.yml": profile("sh tests/run.sh"), "fake.txt": "a fake\n", "tests/run.sh": "true\n"})
 	r.Git("mv", "fake.txt", "tests/fake.txt")
 	r.Write(repotest.Files{"tests/run.sh": "test -f tests/fake.txt || exit 127\ntest ! -f fake.txt\n"})
-	if got := verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{}).Regression; got.Status != verify.Proven {
+	if got := verifyTree(t, r, nomarmy.Options{}, verify.Options{}).Regression; got.Status != verify.Proven {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -260,14 +260,14 @@ func TestMutantsShowWhatTheTestsMiss(t *testing.T) {
 	const suite = "import unittest, ages\nclass T(unittest.TestCase):\n    def test_adult(self):\n        self.assertIs(ages.adult(30), True)\n"
 	r := repotest.New(t, repotest.Files{".nomarmy.yml": profile("python3 -m unittest") + "mutation: {mutants: 3}\n", "ages.py": ""})
 	r.Write(repotest.Files{"ages.py": "def adult(age):\n    return age >= 18\n", "test_ages.py": suite})
-	report := verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{})
+	report := verifyTree(t, r, nomarmy.Options{}, verify.Options{})
 	if m := report.Mutation; m.Killed != 1 || m.Survived != 2 || !slices.ContainsFunc(report.Findings, func(f verify.Finding) bool {
 		return f.Kind == verify.KindMutantSurvived && f.Line == 2 && strings.Contains(f.Message, "`return age >= 18` → `return age > 18`")
 	}) {
 		t.Errorf("got %+v with %v", m, report.Findings)
 	}
 	r.Write(repotest.Files{"test_ages.py": suite + "        self.assertTrue(ages.adult(18))\n"})
-	if m := verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{}).Mutation; m.Killed != 3 || m.Survived != 0 {
+	if m := verifyTree(t, r, nomarmy.Options{}, verify.Options{}).Mutation; m.Killed != 3 || m.Survived != 0 {
 		t.Errorf("with the boundary tested, got %+v", m)
 	}
 }
@@ -283,7 +283,7 @@ func TestTheBaseRunsOnceAndOnlyForAProof(t *testing.T) {
 		}
 	}})
 	for i, want := range []int32{0, 1, 1} {
-		if _, err := repo.Verify(t.Context(), nomarmy.Target{}, nomarmy.VerifyOptions{NoRegression: i == 0}); err != nil || baseRuns.Load() != want {
+		if _, err := repo.Verify(t.Context(), nomarmy.Target{}, verify.Options{NoRegression: i == 0}); err != nil || baseRuns.Load() != want {
 			t.Fatalf("after call %d the base ran %d times, want %d (%v)", i+1, baseRuns.Load(), want, err)
 		}
 	}

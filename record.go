@@ -54,18 +54,18 @@ type JobRecord struct {
 	Ended   time.Time `json:"ended,omitzero"`
 
 	// These are the [Job]'s, with their defaults. Vendor is the maker of Model.
-	Mode         Mode          `json:"mode"`
-	Task         string        `json:"task"`
-	Acceptance   []string      `json:"acceptance,omitempty"`
-	Stakes       Stakes        `json:"stakes"`
-	Verify       VerifyOptions `json:"verify,omitzero"`
-	Agent        string        `json:"agent,omitempty"`
-	Role         string        `json:"role,omitempty"`
-	Model        string        `json:"model,omitempty"`
-	Vendor       string        `json:"vendor,omitempty"`
-	ContinueFrom string        `json:"continueFrom,omitempty"`
-	Reviews      string        `json:"reviews,omitempty"`
-	RunID        string        `json:"runId,omitempty"`
+	Mode         Mode           `json:"mode"`
+	Task         string         `json:"task"`
+	Acceptance   []string       `json:"acceptance,omitempty"`
+	Stakes       Stakes         `json:"stakes"`
+	Verify       verify.Options `json:"verify,omitzero"`
+	Agent        string         `json:"agent,omitempty"`
+	Role         string         `json:"role,omitempty"`
+	Model        string         `json:"model,omitempty"`
+	Vendor       string         `json:"vendor,omitempty"`
+	ContinueFrom string         `json:"continueFrom,omitempty"`
+	Reviews      string         `json:"reviews,omitempty"`
+	RunID        string         `json:"runId,omitempty"`
 	// EarlierVendors made the work that this job took up, so they cannot approve it either.
 	EarlierVendors []string `json:"earlierVendors,omitempty"`
 	// Masked is true if that work came with a mask in the place of a credential.

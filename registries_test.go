@@ -58,7 +58,7 @@ func TestVerifyGivesCredentialsOnlyToTheBasesDependencies(t *testing.T) {
 	try := func(options nomarmy.Options, credentials bool, note string) {
 		t.Helper()
 		watch.had = nil
-		report, err := open(t, repo.Dir, options).Verify(t.Context(), nomarmy.Target{}, nomarmy.VerifyOptions{NoRegression: true})
+		report, err := open(t, repo.Dir, options).Verify(t.Context(), nomarmy.Target{}, verify.Options{NoRegression: true})
 		repo.Must(err)
 		if notes := strings.Join(report.Verification.Notes, "\n"); !slices.Equal(watch.had, []bool{credentials}) || !strings.Contains(notes, note) {
 			t.Errorf("want credentials %v and the note %q, got %v and %q", credentials, note, watch.had, notes)
@@ -72,7 +72,7 @@ func TestVerifyGivesCredentialsOnlyToTheBasesDependencies(t *testing.T) {
 
 	repo.Commit("trust it", repotest.Files{".npmrc": "git=./evil"})
 	watch.had = nil
-	report, err := open(t, repo.Dir, named).Verify(t.Context(), nomarmy.Target{}, nomarmy.VerifyOptions{})
+	report, err := open(t, repo.Dir, named).Verify(t.Context(), nomarmy.Target{}, verify.Options{})
 	repo.Must(err)
 	if v := report.Verification; v.Status != verify.NotRun || !strings.Contains(v.Reason, ".npmrc:1") || watch.had != nil {
 		t.Errorf("a refusal gave %+v", v)
@@ -86,7 +86,7 @@ func TestAJobsCredentialsFollowTheOperatorsCheckout(t *testing.T) {
 		t.Helper()
 		watch.had = nil
 		record, err := open(t, repo.Dir, nomarmy.Options{Backend: watch}).Run(t.Context(), nomarmy.Job{
-			Task: "upgrade", Worker: nomarmy.CommandWorker("printf '" + edited + "' >package.json"), Verify: nomarmy.VerifyOptions{NoRegression: true},
+			Task: "upgrade", Worker: nomarmy.CommandWorker("printf '" + edited + "' >package.json"), Verify: verify.Options{NoRegression: true},
 		})
 		repo.Must(err)
 		if notes := strings.Join(record.Verification.Notes, "\n"); !slices.Equal(watch.had, want) || strings.Contains(notes, ": package.json") != named {

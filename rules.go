@@ -30,7 +30,7 @@ func (r *Repo) readRules(trusted fs.FS) (rules, error) {
 	if found.source != "" {
 		found.contract, err = config.ReadContract(found.source)
 	} else {
-		found.contract, found.source, err = verify.ReadContract(trusted)
+		found.contract, found.source, err = config.LoadContract(trusted)
 	}
 	return found, err
 }

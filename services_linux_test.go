@@ -71,7 +71,7 @@ environment:
   env: {PORT: "6379"}
   `+seedRedis+`
   services: {cache: {source: process, command: redis-server --daemonize yes, port: 6379, health: redis-cli ping}}`, nil)
-	report := verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{})
+	report := verifyTree(t, r, nomarmy.Options{}, verify.Options{})
 	if wantKinds(t, report); report.Regression.Status != verify.Proven {
 		t.Errorf("%+v", report.Regression)
 	}
@@ -121,7 +121,7 @@ environment: {env: {PORT: "6380"}, `+seedRedis+`, services: {cache: {source: com
 			defer cleaner.Close()
 			defer cleaner.Prune(t.Context(), 0) //nolint:errcheck // Only images are left.
 
-			report := verifyTree(t, r, options, nomarmy.VerifyOptions{NoRegression: true})
+			report := verifyTree(t, r, options, verify.Options{NoRegression: true})
 			wantRun(t, report, verify.Pass, "the change edits compose.yaml")
 			left, err := api.ContainerList(t.Context(), container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("ancestor", tag))})
 			if report.Verification.Sandbox != name || len(left) > 0 || err != nil {
@@ -148,7 +148,7 @@ func TestServicesThatCannotRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := served(t, "e2e", "true", "environment: {"+c.environment+"}", repotest.Files{"compose.yaml": "services: {db: {image: a, privileged: true}}"})
-			report := verifyTree(t, r, nomarmy.Options{Sandbox: c.sandbox}, nomarmy.VerifyOptions{})
+			report := verifyTree(t, r, nomarmy.Options{Sandbox: c.sandbox}, verify.Options{})
 			wantRun(t, report, verify.NotRun, c.said...)
 			wantKinds(t, report, verify.KindVerificationNotRun)
 		})
@@ -160,7 +160,7 @@ func TestLostServiceIsNoProof(t *testing.T) {
 	needProgram(t, "redis-server")
 	r := served(t, "basic", `grep -q + add.sh || { redis-cli shutdown nosave; false; }`,
 		"environment: {services: {db: {source: process, command: redis-server --daemonize yes, port: 6379}}}", nil)
-	wantKinds(t, verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{}), verify.KindProofMissing)
+	wantKinds(t, verifyTree(t, r, nomarmy.Options{}, verify.Options{}), verify.KindProofMissing)
 }
 
 func TestApplicationAndRetention(t *testing.T) {
@@ -186,7 +186,7 @@ func TestApplicationAndRetention(t *testing.T) {
 	} {
 		t.Setenv("NOMARMY_DEBUG", c.debug)
 		state := t.TempDir()
-		report := verifyTree(t, served(t, "e2e", c.command, environment+c.retention, nil), nomarmy.Options{StateDir: state}, nomarmy.VerifyOptions{NoRegression: true})
+		report := verifyTree(t, served(t, "e2e", c.command, environment+c.retention, nil), nomarmy.Options{StateDir: state}, verify.Options{NoRegression: true})
 		kept, _ := filepath.Glob(filepath.Join(state, "verifications/*/*/*"))
 		for i, file := range kept {
 			kept[i] = filepath.Join(filepath.Base(filepath.Dir(file)), filepath.Base(file))

@@ -69,7 +69,7 @@ func (r *Repo) validateContract(ctx context.Context) (file string, err error) {
 	var contract *config.Contract
 	if file = r.options.ConfigFile; file != "" {
 		contract, err = knownNames(catalogue).ReadContract(file)
-	} else if contract, file, err = verify.ReadContract(tree); file != "" {
+	} else if contract, file, err = config.LoadContract(tree); file != "" {
 		// A second reading adds the unknown names to the other problems.
 		if data, readErr := fs.ReadFile(tree, file); readErr == nil {
 			contract, err = knownNames(catalogue).ParseContract(file, data)

@@ -1,6 +1,7 @@
 package nomarmy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,20 +19,9 @@ import (
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-// VerifyOptions say how a change is verified.
-type VerifyOptions struct {
-	// Profile names the verification profile. The default is the only one, else quick.
-	Profile string `json:"profile,omitempty"`
-	// Refactor declares that behaviour is unchanged. Verification then has to
-	// pass with no test added, changed or deleted, and there is no revert check.
-	Refactor bool `json:"refactor,omitempty"`
-	// NoRegression leaves the revert check out, where the contract allows that.
-	NoRegression bool `json:"noRegression,omitempty"`
-}
-
 // Verify checks a change, runs a profile on it in a sandbox beside its services,
 // and proves that the tests catch it. Where nothing could run, the report says so.
-func (r *Repo) Verify(ctx context.Context, target Target, how VerifyOptions) (*verify.Report, error) {
+func (r *Repo) Verify(ctx context.Context, target Target, how verify.Options) (*verify.Report, error) {
 	store, err := r.git.NewStore(ctx)
 	if err != nil {
 		return nil, err
@@ -72,7 +62,7 @@ type verification struct {
 	issues []verify.Finding
 }
 
-func (r *Repo) planVerification(contract *config.Contract, base fs.FS, how VerifyOptions) (*verification, error) {
+func (r *Repo) planVerification(contract *config.Contract, base fs.FS, how verify.Options) (*verification, error) {
 	if how.NoRegression && contract.Policy.RequireRegressionCheck {
 		return nil, errors.New("the contract sets policy.require_regression_check, so the revert check cannot be switched off")
 	}
@@ -107,20 +97,14 @@ func (v *verification) judge(ctx context.Context, change *frozen.Change, report 
 	// Dependencies are the change's own, since it may add one.
 	needs, err := v.repo.compose(change.New, v.contract, v.grant)
 	if errors.Is(err, registry.ErrRefused) {
-		evidence, findings := verify.Forgo(ctx, change.Change, v.plan, err)
-		report.Evidence = evidence
-		report.Add(v.contract, findings...)
-		return nil
+		needs, v.plan.Obstacle = &harness.Plan{}, err
 	} else if err != nil {
 		return err
 	}
 	v.noteUncredentialed("for the verification", needs)
 	evidence, findings, err := v.run(ctx, change, needs)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if err != nil {
-		evidence, findings = verify.Forgo(ctx, change.Change, v.plan, err)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
 	}
 	v.noteAccess(evidence.Verification.Network)
 	evidence.Verification.Proposed = v.proposed
@@ -130,33 +114,43 @@ func (v *verification) judge(ctx context.Context, change *frozen.Change, report 
 	return nil
 }
 
-// run's error says why nothing could run.
 func (v *verification) run(ctx context.Context, change *frozen.Change, needs *harness.Plan) (verify.Evidence, []verify.Finding, error) {
 	plan := v.plan
-	if len(plan.Profile.Commands) == 0 {
-		return verify.Evidence{}, nil, errors.New("there is no verification profile: `nomarmy init` proposes one")
+	var environment prepared
+	if plan.Obstacle == nil {
+		environment, plan.Obstacle = v.equip(ctx, &plan, change, needs)
 	}
-	surroundings, err := v.surround(change, needs)
-	if err != nil {
-		return verify.Evidence{}, nil, err
-	}
-	needs.Recipe.Containers = services.Images(surroundings.Services)
-	environment, err := v.repo.prepare(ctx, needs.Recipe)
-	if err != nil {
-		return verify.Evidence{}, nil, err
+	if plan.Obstacle != nil {
+		return verify.Run(ctx, change.Change, plan)
 	}
 	defer environment.release()
+	evidence, findings, err := verify.Run(ctx, change.Change, plan)
+	evidence.Verification.Sandbox = environment.backend
+	return evidence, findings, err
+}
+
+// equip gives the plan all that its runs need. Its error says why nothing can run.
+func (v *verification) equip(ctx context.Context, plan *verify.Plan, change *frozen.Change, needs *harness.Plan) (environment prepared, err error) {
+	if len(plan.Profile.Commands) == 0 {
+		return environment, errors.New("there is no verification profile: `nomarmy init` proposes one")
+	}
+	if plan.Surroundings, err = v.surround(change, needs); err != nil {
+		return environment, err
+	}
+	needs.Recipe.Containers = services.Images(plan.Surroundings.Services)
+	if environment, err = v.repo.prepare(ctx, needs.Recipe); err != nil {
+		return environment, err
+	}
 	if plan.Layout, err = change.Layout(ctx); err != nil {
-		return verify.Evidence{}, nil, err
+		environment.release()
+		return environment, err
 	}
 	plan.Environment, plan.Spec, plan.Artifacts = environment, sandboxSpec(needs), needs.Artifacts
 	plan.Setup = slices.Concat(needs.Setup, v.contract.Environment.Setup)
 	if r := v.repo.options; r.Backend == nil && r.Sandbox == SandboxNone {
 		plan.Parallel = 1 // its runs share the host's ports
 	}
-	evidence, findings, err := surroundings.Run(ctx, change.Change, plan)
-	evidence.Verification.Sandbox = environment.backend
-	return evidence, findings, err
+	return environment, nil
 }
 
 // sandboxSpec gives workers and verification the same surroundings.

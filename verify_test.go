@@ -17,7 +17,7 @@ import (
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-func verifyTree(t *testing.T, r *repotest.Repo, options nomarmy.Options, runs nomarmy.VerifyOptions) *verify.Report {
+func verifyTree(t *testing.T, r *repotest.Repo, options nomarmy.Options, runs verify.Options) *verify.Report {
 	t.Helper()
 	report, err := open(t, r.Dir, options).Verify(t.Context(), nomarmy.Target{}, runs)
 	r.Must(err)
@@ -45,7 +45,7 @@ func TestATestSeesNothingOfTheHost(t *testing.T) {
 		cat %s/canary ~/canary; [ -e %[2]s/canary ] && exit 2
 		env | grep canary && exit 3
 		echo broken > add.sh.new; echo broken > %s; exit 0`, listener.Addr().(*net.TCPAddr).Port, home, r.Path("add.sh"))})
-	wantKinds(t, verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{}))
+	wantKinds(t, verifyTree(t, r, nomarmy.Options{}, verify.Options{}))
 	if status := r.Git("status", "--short"); status != "?? tests/probe_test.sh" {
 		t.Errorf("the checkout changed:\n%s", status)
 	}
@@ -57,7 +57,7 @@ func TestChangedFilesReachCommandsAsWholeWords(t *testing.T) {
 		`printf '<%s>' $NOMARMY_CHANGED_TEST_FILES / $NOMARMY_CHANGED_PRODUCTION_FILES; exit 1`)})
 	r.Must(os.Remove(r.Path("tests/gone_test.sh")))
 	r.Write(repotest.Files{"tests/a b_test.sh": "1", "tests/testdata/x": "2", "-rf": "3", "[a].sh": "4", "$(id);\n.sh": "5", "README.md": "6"})
-	got := verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{}).Verification.Commands[0].Output
+	got := verifyTree(t, r, nomarmy.Options{}, verify.Options{}).Verification.Commands[0].Output
 	if want := "<tests/a b_test.sh></><$(id);\n.sh><./-rf><[a].sh>"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -70,7 +70,7 @@ func TestSetUpAndVariablesServeEveryVariant(t *testing.T) {
 		"environment:\n  env: {SUM: '5'}\n  setup: [cp add.sh built.sh]\n"
 	r := repotest.New(t, files)
 	r.Write(calculatorFix())
-	if report := verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{}); report.Regression.Status != verify.Proven {
+	if report := verifyTree(t, r, nomarmy.Options{}, verify.Options{}); report.Regression.Status != verify.Proven {
 		t.Errorf("%+v, %+v", report.Verification, report.Regression)
 	}
 }
@@ -79,13 +79,13 @@ func TestAFailedSetUpIsNoProof(t *testing.T) {
 	t.Parallel()
 	r := repotest.New(t, calculator("environment:\n  setup: ['grep -q + add.sh']\n"))
 	r.Write(calculatorFix())
-	wantKinds(t, verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{}), verify.KindProofMissing)
+	wantKinds(t, verifyTree(t, r, nomarmy.Options{}, verify.Options{}), verify.KindProofMissing)
 }
 
 func TestACommandPastItsTimeLimitFails(t *testing.T) {
 	t.Parallel()
 	r := repotest.New(t, repotest.Files{".nomarmy.yml": profile("sleep 600", "true") + "    command_timeout_seconds: 1\n"})
-	report := verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{})
+	report := verifyTree(t, r, nomarmy.Options{}, verify.Options{})
 	wantKinds(t, report, verify.KindVerificationFailed)
 	if commands := report.Verification.Commands; !report.Empty || !commands[0].TimedOut || commands[1].Status != verify.NotRun {
 		t.Errorf("%+v", commands)
@@ -105,7 +105,7 @@ func TestWithoutASandboxNothingPassesAndTheChecksStillReport(t *testing.T) {
 	for policy, want := range map[string]verify.Verdict{"": verify.VerdictReview, "policy: {require_verification: true}\n": verify.VerdictBlocked} {
 		r := repotest.New(t, calculator(policy))
 		r.Write(repotest.Files{"add.sh.orig": "old"})
-		report := verifyTree(t, r, nomarmy.Options{Backend: absentBackend{}}, nomarmy.VerifyOptions{})
+		report := verifyTree(t, r, nomarmy.Options{Backend: absentBackend{}}, verify.Options{})
 		wantKinds(t, report, verify.KindStrayFile, verify.KindVerificationNotRun)
 		if report.Approved = true; report.Verdict != want || report.Permits(verify.Review) {
 			t.Errorf("under %q: verdict %s, or an approval covered it", policy, report.Verdict)
@@ -118,7 +118,7 @@ func TestNoCredentialComesOut(t *testing.T) {
 	token := repotest.Token()
 	r := repotest.New(t, calculator(""))
 	r.Write(repotest.Files{"tests/leak_test.sh": "echo " + token + "; exit 1", token + ".txt": ""})
-	report := verifyTree(t, r, nomarmy.Options{}, nomarmy.VerifyOptions{})
+	report := verifyTree(t, r, nomarmy.Options{}, verify.Options{})
 	wantKinds(t, report, verify.KindSecret, verify.KindVerificationFailed)
 	if encoded, err := json.Marshal(report); err != nil || strings.Contains(string(encoded), token) {
 		t.Errorf("%v: %s", err, encoded)

@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"reflect"
 	"time"
 
@@ -51,12 +53,29 @@ func ContractFiles() []string { return []string{".nomarmy.yml", ".nomarmy.yaml"}
 
 // ParseContract loads a contract from data, which may be empty. Any error is an [Errors] for the file name.
 func ParseContract(name string, data []byte) (*Contract, error) {
-	return strictyaml.Decode(name, data, (*Contract).check)
+	return loaded(strictyaml.Decode(name, data, (*Contract).check))
+}
+
+// LoadContract loads the contract at the root of a tree, and names its
+// file. A tree without one gives the defaults and no name.
+func LoadContract(tree fs.FS) (*Contract, string, error) {
+	for _, name := range ContractFiles() {
+		if _, err := fs.Lstat(tree, name); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		data, err := fs.ReadFile(tree, name)
+		if err != nil {
+			return nil, name, err
+		}
+		contract, err := ParseContract(name, data)
+		return contract, name, err
+	}
+	return &Contract{}, "", nil
 }
 
 // ReadContract loads the contract at path. The error for a missing file matches fs.ErrNotExist.
 func ReadContract(path string) (*Contract, error) {
-	return strictyaml.Load(path, (*Contract).check)
+	return loaded(strictyaml.Load(path, (*Contract).check))
 }
 
 func (c *Contract) check(at place) {

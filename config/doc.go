@@ -12,15 +12,3 @@
 // with a value from the file. Fields hold what the file says, so a loaded value can be marshalled
 // again; where a default is not the zero value, a method applies it.
 package config
-
-import "github.com/nomarmy/nomarmy/internal/strictyaml"
-
-// Error is one problem in a file, with the fields File, Line and Message.
-// Line is 0 for a problem of the whole file.
-type Error = strictyaml.Error
-
-// Errors is a list of *[Error], in the order of the lines. It prints one problem a line.
-type Errors = strictyaml.Errors
-
-// MaxFileSize is the size of the largest file that loads, in bytes.
-const MaxFileSize = strictyaml.MaxSize

@@ -93,7 +93,7 @@ func loadPrivate[T any](path string, check func(*T, place)) (*T, error) {
 	if err := checkPrivate(info); err != nil {
 		return nil, err
 	}
-	return strictyaml.Load(path, check)
+	return loaded(strictyaml.Load(path, check))
 }
 
 type settings struct {

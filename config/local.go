@@ -42,7 +42,7 @@ type GoRegistry struct {
 
 // ParseLocal loads a local file from data. Any error is an [Errors] for the file name.
 func ParseLocal(name string, data []byte) (*Local, error) {
-	return strictyaml.Decode(name, data, (*Local).check)
+	return loaded(strictyaml.Decode(name, data, (*Local).check))
 }
 
 // ReadLocal loads the local file at path, which must be a regular file and not a symlink.
@@ -56,7 +56,7 @@ func ReadLocal(path string) (*Local, error) {
 	if !info.Mode().IsRegular() {
 		return nil, Errors{{File: path, Message: "must be a regular file, not a symlink, folder or pipe"}}
 	}
-	return strictyaml.Load(path, (*Local).check)
+	return loaded(strictyaml.Load(path, (*Local).check))
 }
 
 // HostPath resolves a path from an operator's file: "~/" is the home folder, and a relative path starts at dir.

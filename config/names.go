@@ -20,11 +20,13 @@ type Names struct {
 
 // ParseContract is [ParseContract], and also reports each name that is unknown or misspelt.
 func (n Names) ParseContract(name string, data []byte) (*Contract, error) {
-	return strictyaml.Decode(name, data, n.check)
+	return loaded(strictyaml.Decode(name, data, n.check))
 }
 
 // ReadContract is [ReadContract], and also reports each name that is unknown or misspelt.
-func (n Names) ReadContract(path string) (*Contract, error) { return strictyaml.Load(path, n.check) }
+func (n Names) ReadContract(path string) (*Contract, error) {
+	return loaded(strictyaml.Load(path, n.check))
+}
 
 func (n Names) check(c *Contract, at place) {
 	c.check(at)

@@ -12,7 +12,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/nomarmy/nomarmy/internal/strictyaml"
-	"github.com/nomarmy/nomarmy/trust/internal/reach"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -31,7 +30,7 @@ type Entry struct {
 }
 
 // WholeFile is the symbol that maps all of a file.
-const WholeFile = reach.WholeFile
+const WholeFile = "*"
 
 // A Category says what is at stake at a boundary.
 type Category string

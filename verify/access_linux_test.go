@@ -85,7 +85,8 @@ func newOuting(t *testing.T, backend sandbox.Backend, test string) *outing {
 // run also returns all that the run left: the report and every file. It fails if that holds the key.
 func (o *outing) run(t *testing.T) (verify.Evidence, string) {
 	t.Helper()
-	evidence, findings, err := o.Run(t.Context(), o.change, o.plan)
+	o.plan.Surroundings = o.Surroundings
+	evidence, findings, err := verify.Run(t.Context(), o.change, o.plan)
 	if err != nil {
 		t.Fatal(err)
 	}

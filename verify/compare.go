@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing/fstest"
+
+	"github.com/nomarmy/nomarmy/config"
 )
 
 // A FileSet is a tree in memory: each file's content by its path.
@@ -18,12 +20,12 @@ type FileSet map[string][]byte
 // contract is read from before, which is also the trusted side. Only a file
 // that moved unchanged counts as renamed. It needs the git program.
 func Compare(ctx context.Context, before, after FileSet) (*Change, error) {
-	files, err := NewFiles(ctx, pairUp(before, after))
+	files, err := ComparePairs(ctx, pairUp(before, after))
 	if err != nil {
 		return nil, err
 	}
 	old := newMemoryTree(before)
-	contract, _, err := ReadContract(old)
+	contract, _, err := config.LoadContract(old)
 	if err != nil {
 		return nil, err
 	}

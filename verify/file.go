@@ -64,8 +64,9 @@ type Pair struct {
 	Old, New *Version
 }
 
-// NewFiles compares each pair, line by line. The result keeps their order.
-func NewFiles(ctx context.Context, pairs []Pair) ([]*File, error) {
+// ComparePairs compares each pair line by line, and keeps their order. It gives the
+// [Change.Files] that [Compare] cannot: symlinks, modes, and files that were moved and edited.
+func ComparePairs(ctx context.Context, pairs []Pair) ([]*File, error) {
 	texts := make([]linediff.Pair, len(pairs))
 	for i, pair := range pairs {
 		texts[i] = linediff.Pair{Old: pair.Old.text(), New: pair.New.text()}

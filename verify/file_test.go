@@ -43,7 +43,7 @@ func TestLinesAreFollowedThroughHunks(t *testing.T) {
 
 func inspect(t *testing.T, pairs ...verify.Pair) (unchecked []string) {
 	t.Helper()
-	files, err := verify.NewFiles(t.Context(), pairs)
+	files, err := verify.ComparePairs(t.Context(), pairs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,9 +59,9 @@ func inspect(t *testing.T, pairs ...verify.Pair) (unchecked []string) {
 
 func TestAnUnreadOldSideIsUnchecked(t *testing.T) {
 	shrunk := func(path string) verify.Pair {
-		return verify.Pair{Old: verify.TooLarge(path, 0o644), New: verify.NewVersion(path, 0o644, []byte("x\n"))}
+		return verify.Pair{Old: verify.NewVersion(path, 0o644, make([]byte, verify.MaxFileBytes+1)), New: verify.NewVersion(path, 0o644, []byte("x\n"))}
 	}
-	got := inspect(t, shrunk(".github/workflows/ci.yml"), verify.Pair{Old: verify.TooLarge("policy.sql", 0o644)}, shrunk("logo.png"))
+	got := inspect(t, shrunk(".github/workflows/ci.yml"), verify.Pair{Old: verify.NewVersion("policy.sql", 0o644, make([]byte, verify.MaxFileBytes+1))}, shrunk("logo.png"))
 	if want := []string{"review .github/workflows/ci.yml", "review policy.sql", "info logo.png"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

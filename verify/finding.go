@@ -22,6 +22,7 @@ const (
 
 var levelNames = []string{"info", "review", "human", "blocked"}
 
+// String gives the level's name.
 func (l Level) String() string { return nameOf(levelNames, l) }
 
 // MarshalText gives the level's name.

@@ -31,6 +31,10 @@ type Plan struct {
 	// Parallel caps the sandboxes that run at once. The default is half the
 	// cores, from 2 to 6. Runs that share ports or an outside service need 1.
 	Parallel int
+	// Surroundings are what the commands can talk to. The zero value leaves them offline and alone.
+	Surroundings Surroundings
+	// Obstacle, if set, says why nothing can run. Run then only reports that, and needs no Environment.
+	Obstacle error
 	// Progress, if set, is told of each step as it starts. Calls may overlap.
 	Progress func(step string)
 

@@ -130,7 +130,7 @@ func (r *runner) runCommands(ctx context.Context, box sandbox.Sandbox, stage *st
 		command.ExitCode, command.TimedOut, command.Milliseconds = result.ExitCode, result.TimedOut, result.Duration.Milliseconds()
 		switch {
 		case !result.Passed():
-			command.Status, command.Output = Fail, Tail([]byte(stage.redactor.RedactTail(string(results.Readable(result.Output)), result.Truncated)))
+			command.Status, command.Output = Fail, secrets.Tail([]byte(stage.redactor.RedactTail(string(results.Readable(result.Output)), result.Truncated)))
 			run.status, run.reason = Fail, fmt.Sprintf("`%s` exited with status %d", command.Command, result.ExitCode)
 			if result.TimedOut {
 				run.reason = fmt.Sprintf("`%s` was stopped at its time limit of %s", command.Command, limit.Round(time.Second))
@@ -145,18 +145,4 @@ func (r *runner) runCommands(ctx context.Context, box sandbox.Sandbox, stage *st
 		}
 	}
 	return nil
-}
-
-// Tail returns the end of a command's output, without credentials, for a report.
-func Tail(output []byte) string {
-	const kept = 8 << 10
-	// More is redacted than kept, so that no cut leaves half a credential.
-	text := secrets.Redact(string(output[max(0, len(output)-8*kept):]))
-	if len(text) > kept {
-		text = text[len(text)-kept:]
-		if _, rest, ok := strings.Cut(text, "\n"); ok && rest != "" {
-			text = rest
-		}
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
 }

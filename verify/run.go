@@ -11,16 +11,14 @@ import (
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
-// Run runs the plan's profile on the change, and where that passes, checks that
-// the tests catch the change. A fault of the sandbox is evidence that was not
-// gathered, never a pass. The only error is the context's.
-func Run(ctx context.Context, change *Change, plan Plan) (Evidence, []Finding, error) {
+// runPlan is [Run] once the surroundings are set up.
+func runPlan(ctx context.Context, change *Change, plan Plan) (Evidence, []Finding, error) {
 	r := newRunner(change, plan)
 	verification := plan.newVerification()
 	build := plan.Environment.Build()
 	verification.Environment = build.Key
 	for _, failure := range build.Failures {
-		verification.Notes = append(verification.Notes, fmt.Sprintf("%s failed, so its dependencies are missing:\n%s", failure.Step, Tail([]byte(failure.Output))))
+		verification.Notes = append(verification.Notes, fmt.Sprintf("%s failed, so its dependencies are missing:\n%s", failure.Step, secrets.Tail([]byte(failure.Output))))
 	}
 
 	plan.progress("running profile " + plan.ProfileName)
@@ -98,8 +96,8 @@ func (r *runner) sameChecks() bool {
 	return !slices.ContainsFunc(r.change.Files, func(f *File) bool { return f.Role == Configuration })
 }
 
-// Forgo gives the evidence and the findings for a plan that cannot run.
-func Forgo(ctx context.Context, change *Change, plan Plan, cause error) (Evidence, []Finding) {
+// forgo gives the evidence and the findings for a plan that cannot run.
+func forgo(ctx context.Context, change *Change, plan Plan, cause error) (Evidence, []Finding) {
 	verification := plan.newVerification()
 	verification.Reason = secrets.Redact(cause.Error())
 	return plan.conclude(ctx, change, verification)

@@ -12,8 +12,7 @@ import (
 	"github.com/nomarmy/nomarmy/sandbox/services"
 )
 
-// Surroundings are what a profile's commands can talk to. Each run gets fresh
-// services. With the zero value, it is as offline as under [Run].
+// Surroundings are what a profile's commands can talk to. Each run gets fresh services.
 type Surroundings struct {
 	// Services start after the first Wiring commands of [Plan.Setup], so that the
 	// rest of the set-up can use them. Application starts after all of it.
@@ -39,8 +38,15 @@ type scene struct {
 	notes []string
 }
 
-// Run is [Run] in these surroundings.
-func (s Surroundings) Run(ctx context.Context, change *Change, plan Plan) (Evidence, []Finding, error) {
+// Run runs the plan's profile on the change, and where that passes, checks that
+// the tests catch the change. A fault of the sandbox is evidence that was not
+// gathered, never a pass. The only error is the context's.
+func Run(ctx context.Context, change *Change, plan Plan) (Evidence, []Finding, error) {
+	if plan.Obstacle != nil {
+		evidence, findings := forgo(ctx, change, plan, plan.Obstacle)
+		return evidence, findings, ctx.Err()
+	}
+	s := plan.Surroundings
 	sc := &scene{Surroundings: s}
 	plan.scene = sc
 	plan.Spec.Hosts = slices.Concat(plan.Spec.Hosts, services.Hosts(s.all()))
@@ -53,11 +59,11 @@ func (s Surroundings) Run(ctx context.Context, change *Change, plan Plan) (Evide
 		plan.Parallel = 1 // The runs share the outside service.
 		var err error
 		if closeLog, err = sc.openProxy(plan.ArtifactDir); err != nil {
-			evidence, findings := Forgo(ctx, change, plan, err)
+			evidence, findings := forgo(ctx, change, plan, err)
 			return evidence, findings, ctx.Err()
 		}
 	}
-	evidence, findings, err := Run(ctx, change, plan)
+	evidence, findings, err := runPlan(ctx, change, plan)
 	v := evidence.Verification
 	v.Notes = append(v.Notes, sc.notes...)
 	if s.Access == nil {

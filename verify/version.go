@@ -46,18 +46,13 @@ type Version struct {
 // NewVersion returns a version with this content.
 func NewVersion(path string, mode fs.FileMode, data []byte) *Version {
 	if len(data) > MaxFileBytes {
-		return TooLarge(path, mode)
+		return &Version{Path: path, Mode: mode, Unread: fmt.Errorf("it is larger than %d MiB", MaxFileBytes>>20)}
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if bytes.Equal(text, data) {
 		text = data
 	}
 	return &Version{Path: path, Mode: mode, Data: data, Text: text, Unread: err}
-}
-
-// TooLarge returns a version that is unread because it is past [MaxFileBytes].
-func TooLarge(path string, mode fs.FileMode) *Version {
-	return &Version{Path: path, Mode: mode, Unread: fmt.Errorf("it is larger than %d MiB", MaxFileBytes>>20)}
 }
 
 // Binary reports whether the file looks like something other than text. A

@@ -20,7 +20,7 @@ type signing struct {
 	Attestation string  `placeholder:"FILE" help:"Also write the signed envelope here. It is always kept in the state folder."`
 }
 
-func (s signing) verify(ctx context.Context, repo *nomarmy.Repo, target nomarmy.Target, runs nomarmy.VerifyOptions) (*verify.Report, error) {
+func (s signing) verify(ctx context.Context, repo *nomarmy.Repo, target nomarmy.Target, runs verify.Options) (*verify.Report, error) {
 	if s.Attest == nil && s.Attestation != "" {
 		return nil, errors.New("--attestation needs --attest KEY")
 	} else if s.Attest == nil {

@@ -108,7 +108,7 @@ func (v *hookRunVerb) stop(ctx context.Context, c *common) (hooks.Reply, error) 
 	var r *verify.Report
 	change := nomarmy.Target{Base: v.Flags.Base}
 	if r, err = repo.Check(ctx, change); err == nil && v.Flags.Verify && !r.Empty {
-		r, err = repo.Verify(ctx, change, nomarmy.VerifyOptions{})
+		r, err = repo.Verify(ctx, change, verify.Options{})
 	}
 	if err != nil || r.Permits(v.Flags.FailOn) {
 		return hooks.Reply{}, err

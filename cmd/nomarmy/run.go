@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/verify"
 )
 
 type runVerb struct {
@@ -31,7 +32,7 @@ type runVerb struct {
 func (v *runVerb) job() nomarmy.Job {
 	job := nomarmy.Job{
 		Task: v.Task, Acceptance: v.Acceptance, Mode: v.Mode, Agent: v.Agent, Role: v.Role, Model: v.Model,
-		Base: v.Base, Verify: nomarmy.VerifyOptions(v.Runs), Stakes: v.Stakes, Timeout: v.Timeout,
+		Base: v.Base, Verify: verify.Options(v.Runs), Stakes: v.Stakes, Timeout: v.Timeout,
 		ContinueFrom: v.ContinueFrom, Reviews: v.Reviews, RunID: v.RunID,
 	}
 	if v.Command != "" {

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/verify"
 )
 
 // runs holds the flags that say how a change is verified.
@@ -25,7 +25,7 @@ func (v *verifyVerb) Run(ctx context.Context, c *common) error {
 	if err != nil {
 		return err
 	}
-	report, err := v.Signing.verify(ctx, repo, v.Target.resolve(), nomarmy.VerifyOptions(v.Runs))
+	report, err := v.Signing.verify(ctx, repo, v.Target.resolve(), verify.Options(v.Runs))
 	if err != nil {
 		return err
 	}

@@ -85,5 +85,5 @@ func (b *bot) verify(ctx context.Context, e event, token string) (*verify.Report
 	if err != nil {
 		return nil, err
 	}
-	return repo.Verify(ctx, nomarmy.Target{Base: base, Head: pr.Head.SHA}, nomarmy.VerifyOptions{})
+	return repo.Verify(ctx, nomarmy.Target{Base: base, Head: pr.Head.SHA}, verify.Options{})
 }

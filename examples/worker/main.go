@@ -16,6 +16,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/report"
 )
 
@@ -50,7 +51,7 @@ func main() {
 
 func run(ctx context.Context, repo *nomarmy.Repo, worker renamer, out io.Writer) error {
 	record, err := repo.Run(ctx, nomarmy.Job{
-		Task: fmt.Sprintf("Rename %s to %s", worker.from, worker.to), Worker: worker, Verify: nomarmy.VerifyOptions{Refactor: true},
+		Task: fmt.Sprintf("Rename %s to %s", worker.from, worker.to), Worker: worker, Verify: verify.Options{Refactor: true},
 	})
 	if err != nil {
 		return err

@@ -135,7 +135,7 @@ func (c *Change) compare(ctx context.Context, deltas []git.Delta) ([]*verify.Fil
 			return nil, err
 		}
 	}
-	return verify.NewFiles(ctx, pairs)
+	return verify.ComparePairs(ctx, pairs)
 }
 
 func (c *Change) version(entry git.Entry) (*verify.Version, error) {
@@ -155,7 +155,7 @@ func (c *Change) version(entry git.Entry) (*verify.Version, error) {
 	data, err := c.Store.Content(entry, verify.MaxFileBytes)
 	switch {
 	case errors.Is(err, git.ErrTooLarge):
-		return verify.TooLarge(entry.Path, entry.Mode.FileMode()), nil
+		return unread(fmt.Errorf("it is larger than %d MiB", verify.MaxFileBytes>>20))
 	case errors.Is(err, git.ErrAbsent), errors.Is(err, git.ErrLFSAbsent):
 		return unread(err)
 	case err != nil:

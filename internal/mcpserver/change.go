@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/verify"
 )
 
 type target struct {
@@ -17,8 +18,8 @@ type runs struct {
 	Refactor         bool   `json:"refactor,omitempty" jsonschema:"behaviour is unchanged: the tests have to pass untouched"`
 }
 
-func (r runs) value() nomarmy.VerifyOptions {
-	return nomarmy.VerifyOptions{Profile: r.Verification, Refactor: r.Refactor, NoRegression: r.VerifyRegression != nil && !*r.VerifyRegression}
+func (r runs) value() verify.Options {
+	return verify.Options{Profile: r.Verification, Refactor: r.Refactor, NoRegression: r.VerifyRegression != nil && !*r.VerifyRegression}
 }
 
 type verifyInput struct {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/verify"
 )
 
 // build returns the real binary, and gives it and the SDK folders of their own.
@@ -126,7 +127,7 @@ func ways(b *testing.B, r *repotest.Repo, binary string) []way {
 		{"check-cli", cli("check")},
 		{"check-mcp", tool("check", `{}`)},
 		{"verify-sdk", func(b *testing.B) {
-			_, err := repo.Verify(b.Context(), nomarmy.Target{}, nomarmy.VerifyOptions{NoRegression: true})
+			_, err := repo.Verify(b.Context(), nomarmy.Target{}, verify.Options{NoRegression: true})
 			r.Must(err)
 		}},
 		{"verify-cli", cli("verify --no-regression")},

@@ -33,15 +33,6 @@ func (e Errors) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Unwrap lets errors.As find the first [Error].
-func (e Errors) Unwrap() []error {
-	all := make([]error, len(e))
-	for i, problem := range e {
-		all[i] = problem
-	}
-	return all
-}
-
 // maxErrors keeps the answer to a file of the wrong kind short and quick.
 const maxErrors = 100
 

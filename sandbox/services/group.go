@@ -43,7 +43,10 @@ type Fault struct {
 	Err     error
 }
 
+// Error names the service and what went wrong.
 func (f *Fault) Error() string { return "the service " + f.Service + " " + f.Err.Error() }
+
+// Unwrap returns Err.
 func (f *Fault) Unwrap() error { return f.Err }
 
 // NewGroup returns an empty group, which lasts until Close or the end of ctx.

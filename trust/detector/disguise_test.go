@@ -15,7 +15,7 @@ func TestAFileThatStopsLookingLikeSourceHidesNothing(t *testing.T) {
 		"a false byte-order mark": verify.NewVersion("a.php", 0o644, []byte("\xff\xfe<?php\nfunction purge($user) {\n  Post::truncate();\n}\n")),
 		"a symbolic link":         verify.NewVersion("a.php", fs.ModeSymlink, []byte("legacy/a.php")),
 	} {
-		files, err := verify.NewFiles(t.Context(), []verify.Pair{{Old: verify.NewVersion("a.php", 0o644, []byte(guarded)), New: now}})
+		files, err := verify.ComparePairs(t.Context(), []verify.Pair{{Old: verify.NewVersion("a.php", 0o644, []byte(guarded)), New: now}})
 		if err != nil {
 			t.Fatal(err)
 		}

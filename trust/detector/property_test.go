@@ -170,7 +170,7 @@ func FuzzDetect(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if change.Files, err = verify.NewFiles(t.Context(), []verify.Pair{pair}); err != nil {
+		if change.Files, err = verify.ComparePairs(t.Context(), []verify.Pair{pair}); err != nil {
 			t.Fatal(err)
 		}
 		findings, err := detector.Detect(t.Context(), change)

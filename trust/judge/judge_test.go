@@ -24,7 +24,7 @@ func panelOf(j trust.Judge) judge.Panel {
 
 func work(t testing.TB, newTest string) judge.Work {
 	version := func(text string) *verify.Version { return verify.NewVersion("add_test.py", 0o644, []byte(text)) }
-	files, err := verify.NewFiles(t.Context(), []verify.Pair{{Old: version("assert add(2, 3) == 5\n"), New: version(newTest)}})
+	files, err := verify.ComparePairs(t.Context(), []verify.Pair{{Old: version("assert add(2, 3) == 5\n"), New: version(newTest)}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -47,6 +47,7 @@ const (
 const kindNames = "Other Function Class Block If Switch Case Loop Try Catch With Return Throw Break Continue Assert " +
 	"Call Member Index Assign Binary Not Unary Identifier String Number Bool Null List Map Pair Decorator Parameter Import Comment"
 
+// String gives the kind's name.
 func (k Kind) String() string { return strings.Fields(kindNames)[k] }
 
 // Role says what a node is to its parent.
@@ -77,4 +78,5 @@ const (
 
 const roleNames = "NoRole Condition Then Else Body Callee Receiver Arguments Name Left Right Key Value Parameters Result Annotation Base Finally Init"
 
+// String gives the role's name.
 func (r Role) String() string { return strings.Fields(roleNames)[r] }
