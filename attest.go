@@ -4,19 +4,15 @@ import (
 	"cmp"
 	"context"
 	"crypto"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"time"
 
-	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/atomicfile"
 	"github.com/nomarmy/nomarmy/internal/attestation"
-	"github.com/nomarmy/nomarmy/internal/frozen"
 	"github.com/nomarmy/nomarmy/internal/version"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -52,20 +48,20 @@ type witness struct{ contract string }
 // Attest is [Repo.Verify], and signs the result whatever the verdict. The key
 // is Ed25519 or ECDSA P-256. It returns a DSSE envelope with an in-toto
 // statement, and keeps a copy at [Repo.AttestationFile].
-func (r *Repo) Attest(ctx context.Context, target Target, how verify.Options, key crypto.Signer) (*verify.Report, []byte, error) {
+func (r *Repo) Attest(ctx context.Context, target Target, options verify.Options, key crypto.Signer) (*verify.Report, []byte, error) {
 	if err := attestation.Supported(key.Public()); err != nil {
 		return nil, nil, err
 	}
 	target.witness = &witness{}
-	report, err := r.Verify(ctx, target, how)
+	report, err := r.Verify(ctx, target, options)
 	if err != nil {
 		return nil, nil, err
 	}
 	v := report.Verification
-	how.Profile = v.Profile
+	options.Profile = v.Profile
 	said := Attestation{
 		Tree: report.Tree, Base: report.Base, Contract: target.witness.contract, Verdict: report.Verdict, Findings: map[verify.Kind]int{},
-		Verify: how, Verification: v.Status, Regression: verify.ProofNotRun, Sandbox: v.Sandbox, Environment: v.Environment, Reached: v.Network.Reached,
+		Verify: options, Verification: v.Status, Regression: verify.ProofNotRun, Sandbox: v.Sandbox, Environment: v.Environment, Reached: v.Network.Reached,
 		Verifier: version.String(), Time: time.Now().UTC().Truncate(time.Second),
 	}
 	if report.Regression != nil {
@@ -91,27 +87,6 @@ func (r *Repo) Attest(ctx context.Context, target Target, how verify.Options, ke
 // outside the checkout, where it would change the tree that it speaks of.
 func (r *Repo) AttestationFile(tree string) string {
 	return filepath.Join(r.options.StateDir, "attestations", filepath.Base(tree)+".json")
-}
-
-// contractDigest names the file that the change's contract was read from.
-func (r *Repo) contractDigest(change *frozen.Change, source string) (string, error) {
-	if source == "" {
-		return "none", nil
-	}
-	var data []byte
-	var err error
-	if r.options.ConfigFile == "" {
-		data, err = fs.ReadFile(change.Trusted, source)
-	} else {
-		data, err = readRuleFile("", source)
-	}
-	if err != nil {
-		return "", err
-	}
-	if again, err := config.ParseContract(source, data); err != nil || !reflect.DeepEqual(again, change.Contract) {
-		return "", fmt.Errorf("%s changed while it was read", source)
-	}
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(data)), nil
 }
 
 // ErrNotAttested is wrapped by the errors that mean that an envelope does not prove what was asked.

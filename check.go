@@ -39,6 +39,24 @@ func (r *Repo) Check(ctx context.Context, target Target) (*verify.Report, error)
 	return r.check(ctx, func(store *git.Store) (*frozen.Change, *verify.Report, error) { return r.freeze(ctx, store, target) })
 }
 
+// Verify checks a change, runs a profile on it in a sandbox beside its services,
+// and proves that the tests catch it. Where nothing could run, the report says so.
+func (r *Repo) Verify(ctx context.Context, target Target, options verify.Options) (*verify.Report, error) {
+	store, err := r.git.NewStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close()
+	change, report, err := r.freeze(ctx, store, target)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.pipeline.Verify(ctx, change, report, options); err != nil {
+		return nil, err
+	}
+	return report, nil
+}
+
 // A Push is one ref that git is about to update, as a pre-push hook is told of it.
 type Push struct {
 	// Remote is the remote's name.
@@ -73,7 +91,7 @@ func (r *Repo) check(ctx context.Context, freeze func(*git.Store) (*frozen.Chang
 	if err != nil {
 		return nil, err
 	}
-	if err := r.inspect(ctx, change, report); err != nil {
+	if err := r.pipeline.Inspect(ctx, change, report); err != nil {
 		return nil, err
 	}
 	return report, nil
@@ -93,28 +111,20 @@ func (r *Repo) freeze(ctx context.Context, store *git.Store, target Target) (cha
 		return nil, nil, err
 	}
 	if report, err = r.startReport(ctx, change, target.Approved); err == nil && target.witness != nil {
-		target.witness.contract, err = r.contractDigest(change, report.Contract)
+		target.witness.contract, err = r.rules.Digest(change, report.Contract)
 	}
 	return change, report, err
 }
 
 // startReport puts a change under the rules of its trusted side.
 func (r *Repo) startReport(ctx context.Context, change *frozen.Change, approved string) (*verify.Report, error) {
-	rules, err := r.readRules(change.Trusted)
+	rules, err := r.rules.Read(change.Trusted)
 	if err != nil {
-		return nil, fmt.Errorf("%w\n%s", err, r.contractSource(change.BaseRef))
+		return nil, fmt.Errorf("%w\n%s", err, r.rules.Advice(change.BaseRef))
 	}
-	report := rules.govern(change)
+	report := rules.Govern(change)
 	report.Approved, err = r.approves(ctx, approved, change.Tree)
 	return report, err
-}
-
-func (r *Repo) inspect(ctx context.Context, change *frozen.Change, report *verify.Report) error {
-	findings, err := verify.Inspect(ctx, change.Change, r.checks...)
-	if err == nil {
-		report.Add(change.Contract, findings...)
-	}
-	return err
 }
 
 func (r *Repo) approves(ctx context.Context, approved string, tree git.ID) (bool, error) {

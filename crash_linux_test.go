@@ -18,6 +18,7 @@ import (
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/jobstore"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -115,7 +116,7 @@ func TestAKilledJobKeepsItsWorkAndLeavesNothing(t *testing.T) {
 		return strings.Contains(string(patch), "= 5"), err
 	}))
 	kill()
-	if record, err := repo.Wait(t.Context(), id); err != nil || record.State != nomarmy.JobInterrupted {
+	if record, err := repo.Wait(t.Context(), id); err != nil || record.State != job.Interrupted {
 		t.Fatalf("%+v, %v", record, err)
 	}
 	awaitExit(t, marker)
@@ -135,7 +136,7 @@ func TestATerminalsInterruptLosesNoWork(t *testing.T) {
 	start, _ := c.spawn(t)
 	record, err := repo.Wait(t.Context(), start(interruptGroup))
 	r.Must(err)
-	if patch, _ := repo.JobPatch(record.ID); record.State != nomarmy.JobInterrupted || !strings.Contains(string(patch), "= 5") {
+	if patch, _ := repo.JobPatch(record.ID); record.State != job.Interrupted || !strings.Contains(string(patch), "= 5") {
 		t.Errorf("%+v with the patch %q", record, patch)
 	}
 }
@@ -175,9 +176,9 @@ func TestFiftyJobsFromFourProcessesWithKills(t *testing.T) {
 		r.Must(err)
 		outcomes[record.Summary().Outcome()]++
 		tree := r.Git("for-each-ref", "--format=%(tree)", "refs/heads/agent/"+id)
-		finished, blocked := record.State == nomarmy.JobFinished, record.Verdict == verify.VerdictBlocked
+		finished, blocked := record.State == job.Finished, record.Verdict == verify.VerdictBlocked
 		if broken(n) && tree != "" || tree != "" && tree != record.Tree ||
-			finished && (blocked != broken(n) || blocked != (tree == "")) || !finished && record.State != nomarmy.JobInterrupted {
+			finished && (blocked != broken(n) || blocked != (tree == "")) || !finished && record.State != job.Interrupted {
 			t.Errorf("job %d has the branch tree %q: %+v", n, tree, record)
 		}
 	}

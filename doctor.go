@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
@@ -32,20 +34,21 @@ func diagnosis(name, found string, err error) Diagnosis {
 // Doctor tries all that verification needs: git, the folders, both sandboxes
 // and, where dir is in a repository, its contract and toolchains.
 func Doctor(ctx context.Context, dir string, options Options) []Diagnosis {
-	m := newMachine(options)
+	options = options.withDefaults()
+	m := options.machine()
 	version, err := git.Version(ctx)
 	all := []Diagnosis{
 		diagnosis("git", version, err),
-		diagnosis("state folder", m.options.StateDir, writable(m.options.StateDir)),
+		diagnosis("state folder", options.StateDir, writable(options.StateDir)),
 		diagnosis("temporary folder", os.TempDir(), writable(os.TempDir())),
-		diagnosis("cache folder", m.options.CacheDir, writable(m.options.CacheDir)),
+		diagnosis("cache folder", options.CacheDir, writable(options.CacheDir)),
 	}
-	namespaces := diagnosis("local sandbox", "a command ran in it", m.probeLocal(ctx))
-	engine, release, err := m.backend(ctx, SandboxContainer)
+	namespaces := diagnosis("local sandbox", "a command ran in it", m.ProbeLocal(ctx))
+	engine, err := m.Engine(ctx)
 	containers := diagnosis("container engine", "", err)
 	if err == nil {
 		containers.Detail = engine.Name() + " answers"
-		release()
+		_ = engine.Close() // it has started nothing
 	}
 	namespaces.Optional, containers.Optional = containers.OK, namespaces.OK
 	all = append(all, namespaces, containers)
@@ -56,33 +59,14 @@ func Doctor(ctx context.Context, dir string, options Options) []Diagnosis {
 	} else if err != nil {
 		return append(all, diagnosis("repository", "", err))
 	}
-	files, err := repo.Validate(ctx)
+	files, err := Validate(ctx, dir, options)
 	all = append(all, diagnosis("configuration", cmp.Or(strings.Join(files, ", "), "no contract, so the defaults apply"), err))
 	if err == nil && namespaces.OK {
-		tools := diagnosis("toolchains", "the host has all that this repository declares", repo.checkToolchains(ctx))
+		tools := diagnosis("toolchains", "the host has all that this repository declares", repo.pipeline.CheckToolchains(ctx))
 		tools.Optional = containers.OK
 		all = append(all, tools)
 	}
 	return all
-}
-
-// checkToolchains prepares the checkout's recipe without its installs.
-func (r *Repo) checkToolchains(ctx context.Context) error {
-	checkout, release, err := r.checkoutFiles(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	rules, err := r.readRules(checkout)
-	if err != nil {
-		return err
-	}
-	needs, err := r.compose(checkout, rules.contract, registryGrant{})
-	if err != nil {
-		return err
-	}
-	_, err = r.local.Prepare(ctx, sandbox.Recipe{Image: needs.Recipe.Image, Packages: needs.Recipe.Packages, Tools: needs.Recipe.Tools})
-	return err
 }
 
 func writable(dir string) error {
@@ -96,16 +80,40 @@ func writable(dir string) error {
 	return os.Remove(probe)
 }
 
+// Validate loads the contract, the operator's local file and the global files.
+// It names the repository's files that it read, and joins all that is wrong with
+// any of them. It reads the checkout that holds dir, or HEAD in a bare repository.
+// Where the options name a file, there need not be a repository.
+func Validate(ctx context.Context, dir string, options Options) (files []string, err error) {
+	options = options.withDefaults()
+	repo, err := git.Open(ctx, dir)
+	if err != nil && (!errors.Is(err, git.ErrNoRepository) || options.ConfigFile+options.LocalConfigFile == "") {
+		return nil, err
+	}
+	catalogue, err := options.catalogue()
+	if err != nil {
+		return nil, err
+	}
+	contract, contractErr := options.rules(repo).ValidateContract(ctx, catalogue)
+	local, localErr := options.rules(repo).ValidateLocal(ctx)
+	_, globalErr := config.LoadGlobal(options.ConfigDir)
+	return slices.DeleteFunc([]string{contract, local}, func(file string) bool { return file == "" }), errors.Join(contractErr, localErr, globalErr)
+}
+
+// AuditRegistries installs the checkout's dependencies with the declared
+// credentials, then searches for those in the caches, the job records, and
+// every layer, history and configuration of the cached images and of any
+// further images. It reports only whether all is clean. An error means that
+// the search was not complete.
+func (r *Repo) AuditRegistries(ctx context.Context, images ...string) (clean bool, err error) {
+	if err = r.pipeline.Audit(ctx, images); errors.Is(err, sandbox.ErrLeak) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // Clean removes what crashed runs left behind, and the caches and images that
 // have not been used for olderThan. Job records, and all that is in use, stay.
 func Clean(ctx context.Context, options Options, olderThan time.Duration) error {
-	m := newMachine(options)
-	faults := []error{git.SweepScratch(), m.local.Prune(ctx, olderThan)}
-	if engine, err := m.engine(ctx); err == nil {
-		_, err = engine.Prune(ctx, olderThan)
-		faults = append(faults, err, engine.Close())
-	} else if m.options.Sandbox == SandboxContainer || !errors.Is(err, sandbox.ErrUnavailable) {
-		faults = append(faults, err)
-	}
-	return errors.Join(faults...)
+	return errors.Join(git.SweepScratch(), options.withDefaults().machine().Prune(ctx, olderThan))
 }

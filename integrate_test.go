@@ -9,30 +9,31 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-func edit(t *testing.T, repo *nomarmy.Repo, base, script string) *nomarmy.JobRecord {
+func edit(t *testing.T, repo *nomarmy.Repo, base, script string) *job.Record {
 	t.Helper()
 	return do(t, repo, nomarmy.Job{Task: "Edit", Base: base, Verify: verify.Options{NoRegression: true}, Worker: nomarmy.CommandWorker(script)})
 }
 
-func integrate(t *testing.T, repo *nomarmy.Repo, into string, jobs ...*nomarmy.JobRecord) error {
-	request := nomarmy.Integration{Into: into}
-	for _, job := range jobs {
-		request.Jobs = append(request.Jobs, job.ID)
+func integrate(t *testing.T, repo *nomarmy.Repo, into string, jobs ...*job.Record) error {
+	request := job.Integration{Into: into}
+	for _, rec := range jobs {
+		request.Jobs = append(request.Jobs, rec.ID)
 	}
 	_, err := repo.Integrate(t.Context(), request)
 	return err
 }
 
 // wantRefusal also wants no ref, object or file to change.
-func wantRefusal(t *testing.T, r *repotest.Repo, repo *nomarmy.Repo, verdict verify.Verdict, into string, jobs ...*nomarmy.JobRecord) string {
+func wantRefusal(t *testing.T, r *repotest.Repo, repo *nomarmy.Repo, verdict verify.Verdict, into string, jobs ...*job.Record) string {
 	t.Helper()
 	state := func() string { return r.Git("for-each-ref") + r.Git("count-objects") + r.Git("status", "--short") }
 	before := state()
 	err := integrate(t, repo, into, jobs...)
-	if refusal, ok := errors.AsType[*nomarmy.Refusal](err); !ok || refusal.Verdict != verdict || state() != before {
+	if refusal, ok := errors.AsType[*job.Refusal](err); !ok || refusal.Verdict != verdict || state() != before {
 		t.Fatalf("want a refusal (%s) that changes nothing, got %v", verdict, err)
 	}
 	return err.Error()
@@ -94,7 +95,7 @@ func TestIntegrateChangesNothingOnAConflictOrAFailure(t *testing.T) {
 	}
 	r.Git("branch", "-f", clash.Branch, a.Commit)
 	wantRefusal(t, r, repo, verify.VerdictBlocked, "release", clash)
-	if err := repo.RemoveJob(t.Context(), a.ID, false); !errors.Is(err, nomarmy.ErrUnmerged) {
+	if err := repo.RemoveJob(t.Context(), a.ID, false); !errors.Is(err, job.ErrUnmerged) {
 		t.Errorf("removing unmerged work: %v", err)
 	}
 }
@@ -105,17 +106,17 @@ func TestNoRouteLeadsAroundAPerson(t *testing.T) {
 	r := repotest.New(t, calculator(money))
 	r.Git("branch", "release")
 	repo := open(t, r.Dir, nomarmy.Options{})
-	decide := func(job *nomarmy.JobRecord, decision nomarmy.Decision) {
-		_, err := repo.Acknowledge(t.Context(), job.ID, nomarmy.Acknowledgement{Decision: decision, Reason: "read it"})
+	decide := func(rec *job.Record, decision job.Decision) {
+		_, err := repo.Acknowledge(t.Context(), rec.ID, job.Acknowledgement{Decision: decision, Reason: "read it"})
 		r.Must(err)
 	}
 	pay := edit(t, repo, "", "echo 1 > pay")
 	above := edit(t, repo, pay.Branch, "echo 1 > other")
 	wantRefusal(t, r, repo, verify.VerdictHuman, "release", pay)
 	wantRefusal(t, r, repo, verify.VerdictHuman, "release", above)
-	decide(pay, nomarmy.Rejected)
+	decide(pay, job.Rejected)
 	wantRefusal(t, r, repo, verify.VerdictBlocked, "release", above)
-	decide(pay, nomarmy.Accepted)
+	decide(pay, job.Accepted)
 
 	r.Write(calculator(money + "    - {paths: [other], reason: new}\n"))
 	wantRefusal(t, r, repo, verify.VerdictHuman, "release", above)
@@ -131,7 +132,7 @@ func TestAnAcceptanceCoversNoOtherCommit(t *testing.T) {
 	r := repotest.New(t, calculator("trust:\n  sensitive:\n    - {paths: [pay], reason: money}\n"))
 	repo := open(t, r.Dir, nomarmy.Options{})
 	pay := edit(t, repo, "", "echo 1 > pay")
-	_, err := repo.Acknowledge(t.Context(), pay.ID, nomarmy.Acknowledgement{Decision: nomarmy.Accepted, Reason: "read it"})
+	_, err := repo.Acknowledge(t.Context(), pay.ID, job.Acknowledgement{Decision: job.Accepted, Reason: "read it"})
 	r.Must(err)
 	r.Git("switch", "-q", pay.Branch)
 	r.Commit("pay more", repotest.Files{"pay": "1000\n"})

@@ -6,36 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nomarmy/nomarmy/internal/brief"
 	"github.com/nomarmy/nomarmy/internal/jobstore"
-	"github.com/nomarmy/nomarmy/internal/ledger"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
-)
-
-// A Mode is the kind of a job.
-type Mode = brief.Mode
-
-// The modes. Only ModeImplement commits.
-const (
-	// ModeImplement has a worker make a change.
-	ModeImplement = brief.Implement
-	// ModeScout has a worker answer a question, with citations that are looked up in the base.
-	ModeScout = brief.Scout
-	// ModeDecompose is a scout that splits a task into subtasks.
-	ModeDecompose = brief.Decompose
-	// ModeVerify has no worker. It verifies what Base adds to HEAD, under the checkout's rules.
-	ModeVerify = brief.Verify
-)
-
-// Stakes say how much a mistake would cost.
-type Stakes string
-
-// The stakes. A job with high stakes needs a profile and the revert check, and
-// a review by another vendor's agent before it is integrated.
-const (
-	StakesNormal Stakes = "normal"
-	StakesHigh   Stakes = "high"
 )
 
 // A Job is a task for a worker.
@@ -44,7 +18,7 @@ type Job struct {
 	// Acceptance lists what has to be true of the result.
 	Acceptance []string
 	// Mode defaults to ModeScout for a review, else the role's, else ModeImplement.
-	Mode Mode
+	Mode job.Mode
 
 	// Agent names one of the operator's agents, and Role one of the army's
 	// roles. Give at most one. The job waits in that agent's queue.
@@ -57,7 +31,7 @@ type Job struct {
 	// Base is the commit that the work starts from. The default is HEAD.
 	Base   string
 	Verify verify.Options
-	Stakes Stakes
+	Stakes job.Stakes
 	// Timeout limits the worker. The default is 30 minutes.
 	Timeout time.Duration
 
@@ -78,8 +52,8 @@ type Job struct {
 // rules are read from the checkout before the worker starts.
 //
 // Once the job has started, its record is returned along with any error.
-func (r *Repo) Run(ctx context.Context, job Job) (*JobRecord, error) {
-	run, err := r.enlist(ctx, job)
+func (r *Repo) Run(ctx context.Context, request Job) (*job.Record, error) {
+	run, err := r.enlist(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -88,8 +62,8 @@ func (r *Repo) Run(ctx context.Context, job Job) (*JobRecord, error) {
 
 // Start is [Repo.Run] without the wait: it returns the ID of the job once that
 // is admitted. The job goes on in this process until it ends, or ctx does.
-func (r *Repo) Start(ctx context.Context, job Job) (id string, err error) {
-	run, err := r.enlist(ctx, job)
+func (r *Repo) Start(ctx context.Context, request Job) (id string, err error) {
+	run, err := r.enlist(ctx, request)
 	if err != nil {
 		return "", err
 	}
@@ -100,37 +74,24 @@ func (r *Repo) Start(ctx context.Context, job Job) (id string, err error) {
 
 // Wait returns a job's record once the job has ended, whichever process has it.
 // The end of ctx leaves the job alone.
-func (r *Repo) Wait(ctx context.Context, id string) (*JobRecord, error) {
-	if _, err := r.Job(id); err != nil {
-		return nil, err
-	}
-	if err := r.jobs().AwaitRelease(ctx, id); err != nil {
-		return nil, err
-	}
-	return r.Job(id)
+func (r *Repo) Wait(ctx context.Context, id string) (*job.Record, error) {
+	return r.ledger.Wait(ctx, id)
 }
 
 // Cancel stops a job, whichever process has it, and waits until its work is
 // saved. A job that has already ended stays as it is.
-func (r *Repo) Cancel(ctx context.Context, id string) (*JobRecord, error) {
-	record, err := r.ownJob(id)
-	if err != nil || !record.State.Active() {
-		return record, err
-	}
-	if err := r.jobs().AskToStop(id); err != nil {
-		return nil, err
-	}
-	return r.Wait(ctx, id)
+func (r *Repo) Cancel(ctx context.Context, id string) (*job.Record, error) {
+	return r.ledger.Cancel(ctx, id)
 }
 
 // enlist admits a job, and gives it its record and its places in the run and the queue.
-func (r *Repo) enlist(ctx context.Context, job Job) (_ *jobRun, err error) {
+func (r *Repo) enlist(ctx context.Context, request Job) (_ *jobRun, err error) {
 	// The store outlives ctx, so that an interrupted worker's files can still be saved.
 	store, err := r.git.NewStore(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, err
 	}
-	j := &jobRun{Job: job, store: store}
+	j := &jobRun{Job: request, repo: r, store: store}
 	defer func() {
 		if err != nil {
 			j.release()
@@ -139,27 +100,27 @@ func (r *Repo) enlist(ctx context.Context, job Job) (_ *jobRun, err error) {
 	if err := j.admit(ctx, r); err != nil {
 		return nil, err
 	}
-	if j.claim, err = r.jobs().Create(); err != nil {
+	if j.claim, err = r.ledger.Store().Create(); err != nil {
 		return nil, err
 	}
-	j.record.ID = j.claim.ID
+	j.record.ID, j.place.Job = j.claim.ID, j.claim.ID
 	if err := j.enter(); err != nil {
-		return nil, errors.Join(err, r.jobs().Remove(j.record.ID))
+		return nil, errors.Join(err, r.ledger.Store().Remove(j.record.ID))
 	}
 	return j, nil
 }
 
 func (j *jobRun) enter() (err error) {
-	if _, err := j.repo.jobs().Adopt(j.record.ID, j.store.Dir()); err != nil {
+	if _, err := j.repo.ledger.Store().Adopt(j.record.ID, j.store.Dir()); err != nil {
 		return err
 	}
 	if j.Agent != "" {
-		if j.ticket, err = j.repo.queue(j.Agent).Join(); err != nil {
+		if j.ticket, err = j.repo.options.queue(j.Agent).Join(); err != nil {
 			return err
 		}
-		j.record.State = JobQueued
+		j.record.State = job.Queued
 	}
-	if err := j.account(func(run *ledger.Run) error { return run.Admit(j.record.ID, j.metered(), time.Now()) }); err != nil {
+	if err := j.account().Open(); err != nil {
 		return err
 	}
 	return j.save()
@@ -172,31 +133,31 @@ func (j *jobRun) complete(ctx context.Context) error {
 	defer j.release()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go func(store jobstore.Store[JobRecord], id string) {
+	go func(store jobstore.Store[job.Record], id string) {
 		if store.AwaitStop(ctx, id) == nil {
 			cancel(errCancelled)
 		}
-	}(j.repo.jobs(), j.record.ID)
+	}(j.repo.ledger.Store(), j.record.ID)
 
-	state, err := JobFinished, j.carryOut(ctx)
+	state, err := job.Finished, j.carryOut(ctx)
 	if err != nil {
-		if state = JobFailed; ctx.Err() != nil {
-			state, err = JobInterrupted, context.Cause(ctx)
+		if state = job.Failed; ctx.Err() != nil {
+			state, err = job.Interrupted, context.Cause(ctx)
 		}
 		j.record.Verdict, j.record.Error = "", secrets.Redact(j.record.Error+err.Error())
 	}
 	j.record.State, j.record.Ended = state, time.Now().UTC()
-	return errors.Join(err, j.tellOthers(), j.save())
+	return errors.Join(err, j.repo.ledger.TellOthers(j.record), j.save())
 }
 
-func (j *jobRun) save() error { return j.repo.jobs().Save(j.record.ID, j.record) }
+func (j *jobRun) save() error { return j.repo.ledger.Store().Save(j.record.ID, j.record) }
 
 // release frees all that the job holds. What it cannot remove is only scratch.
 func (j *jobRun) release() {
 	j.leaveQueue()
 	_ = j.store.Close()
 	if j.claim != nil {
-		_ = j.repo.jobs().Tidy(j.claim.ID)
+		_ = j.repo.ledger.Store().Tidy(j.claim.ID)
 		_ = j.claim.Release()
 	}
 }

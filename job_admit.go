@@ -11,11 +11,14 @@ import (
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/brief"
-	"github.com/nomarmy/nomarmy/internal/frozen"
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/internal/jobstore"
+	"github.com/nomarmy/nomarmy/internal/pipeline"
+	"github.com/nomarmy/nomarmy/internal/rules"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/internal/slots"
+	"github.com/nomarmy/nomarmy/internal/workplace"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/trust"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -23,24 +26,22 @@ import (
 // A jobRun is an admitted job.
 type jobRun struct {
 	Job
-	*verification
-	rules          rules
-	store          *git.Store
-	base, baseTree git.ID
-	start          frozen.Start
-	agent          config.Agent
-	brief          brief.Brief
+	repo         *Repo
+	rules        rules.Rules
+	verification *pipeline.Verification
+	store        *git.Store
+	place        workplace.Workplace
+	agent        config.Agent
+	brief        brief.Brief
 	// earlier is the job that this one continues, or nil.
-	earlier *JobRecord
+	earlier *job.Record
 	// findings are those that came up before there was a change to report on.
 	findings []verify.Finding
 
-	record *JobRecord
+	record *job.Record
 	claim  *jobstore.Claim
 	ticket *slots.Ticket
 }
-
-const maxBriefBytes = 1 << 20
 
 // admit settles all that the worker must have no say in.
 func (j *jobRun) admit(ctx context.Context, r *Repo) (err error) {
@@ -48,17 +49,18 @@ func (j *jobRun) admit(ctx context.Context, r *Repo) (err error) {
 		return err
 	}
 	j.Base = cmp.Or(j.Base, "HEAD")
-	if j.base, err = r.git.Commit(ctx, j.Base); err != nil {
+	j.place = workplace.Workplace{Ledger: r.ledger, Store: j.store}
+	if j.place.Base, err = r.git.Commit(ctx, j.Base); err != nil {
 		return err
 	}
-	if j.baseTree, err = j.store.TreeOf(j.base); err != nil {
+	if j.place.BaseTree, err = j.store.TreeOf(j.place.Base); err != nil {
 		return err
 	}
-	base := j.store.FS(j.baseTree)
-	if j.rules, err = r.checkoutRules(base); err != nil {
+	base := j.store.FS(j.place.BaseTree)
+	if j.rules, err = r.rules.Checkout(base); err != nil {
 		return err
 	}
-	local, err := r.localFile(ctx, true)
+	local, err := r.rules.Local(ctx, true)
 	if err != nil {
 		return err
 	}
@@ -71,45 +73,47 @@ func (j *jobRun) admit(ctx context.Context, r *Repo) (err error) {
 	if err := j.weigh(ctx, r); err != nil {
 		return err
 	}
-	j.local = local
-	if j.grant, err = r.checkoutGrant(ctx, local, j.store, base); err != nil {
+	if err := j.verification.TrustCheckout(ctx, local, j.store, base); err != nil {
 		return err
 	}
-	if err := j.resume(ctx); err != nil {
-		return err
+	if j.place.Start.Tree = j.place.BaseTree; j.earlier != nil {
+		if err := j.place.Resume(ctx, j.earlier); err != nil {
+			return err
+		}
+		j.brief.Earlier.Masked = j.place.Start.Masked
 	}
 	j.brief.Mode, j.brief.Task, j.brief.Acceptance = j.Mode, j.Task, j.Acceptance
-	j.brief.Commands, j.brief.Refactor, j.brief.NoRegression = j.plan.Profile.Commands, j.Verify.Refactor, j.Verify.NoRegression
+	j.brief.Commands, j.brief.Refactor, j.brief.NoRegression = j.verification.Plan.Profile.Commands, j.Verify.Refactor, j.Verify.NoRegression
 	j.record = j.newRecord()
 	return nil
 }
 
 // check fills in the last defaults, and refuses a job that makes no sense.
 func (j *jobRun) check() error {
-	j.Mode, j.Stakes = cmp.Or(j.Mode, ModeImplement), cmp.Or(j.Stakes, StakesNormal)
-	if j.Mode == ModeVerify {
+	j.Mode, j.Stakes = cmp.Or(j.Mode, job.ModeImplement), cmp.Or(j.Stakes, job.StakesNormal)
+	if j.Mode == job.ModeVerify {
 		j.Task = cmp.Or(j.Task, "Verify "+j.Base)
 	}
 	switch {
-	case !slices.Contains([]Mode{ModeImplement, ModeScout, ModeDecompose, ModeVerify}, j.Mode):
+	case !slices.Contains([]job.Mode{job.ModeImplement, job.ModeScout, job.ModeDecompose, job.ModeVerify}, j.Mode):
 		return fmt.Errorf("unknown mode %q: choose implement, scout, decompose or verify", j.Mode)
-	case j.Stakes != StakesNormal && j.Stakes != StakesHigh:
+	case j.Stakes != job.StakesNormal && j.Stakes != job.StakesHigh:
 		return fmt.Errorf("unknown stakes %q: choose normal or high", j.Stakes)
 	case strings.TrimSpace(j.Task) == "":
 		return errors.New("a job needs a task")
-	case len(j.asked()) > maxBriefBytes:
-		return fmt.Errorf("the task and its criteria are longer than %d MiB", maxBriefBytes>>20)
-	case j.Mode == ModeVerify && j.Worker != nil:
+	case len(j.asked()) > brief.MaxBytes:
+		return fmt.Errorf("the task and its criteria are longer than %d MiB", brief.MaxBytes>>20)
+	case j.Mode == job.ModeVerify && j.Worker != nil:
 		return errors.New("a verify job has no worker")
-	case j.Mode != ModeVerify && j.Worker == nil:
+	case j.Mode != job.ModeVerify && j.Worker == nil:
 		return errors.New("a job needs an agent, a role or a worker")
-	case j.Reviews != "" && j.Mode != ModeScout:
+	case j.Reviews != "" && j.Mode != job.ModeScout:
 		return errors.New("only a scout reviews a job")
-	case j.ContinueFrom != "" && j.Mode != ModeImplement:
+	case j.ContinueFrom != "" && j.Mode != job.ModeImplement:
 		return errors.New("only an implement job continues another")
 	case j.Timeout < 0:
 		return errors.New("a job's timeout cannot be negative")
-	case j.Stakes == StakesHigh && j.Verify.NoRegression:
+	case j.Stakes == job.StakesHigh && j.Verify.NoRegression:
 		return errors.New("high stakes need the revert check, so it cannot be switched off")
 	}
 	return nil
@@ -127,34 +131,34 @@ func (j *jobRun) asked() string {
 // weigh has the brief judged, and plans the runs that the stakes call for.
 func (j *jobRun) weigh(ctx context.Context, r *Repo) (err error) {
 	if j.Mode.ReadOnly() {
-		j.verification = &verification{repo: r, contract: j.rules.contract}
+		j.verification = r.pipeline.Unplanned(j.rules.Contract)
 		return nil
 	}
-	if j.Mode == ModeImplement {
-		if j.findings, err = trust.JudgeBrief(ctx, r.trustJudge(), j.rules.contract, j.asked()); err != nil {
+	if j.Mode == job.ModeImplement {
+		if j.findings, err = trust.JudgeBrief(ctx, r.validators.Judge(), j.rules.Contract, j.asked()); err != nil {
 			return err
 		}
 	}
 	if slices.ContainsFunc(j.findings, judgedHuman) {
-		j.Stakes, j.Verify.NoRegression = StakesHigh, false
+		j.Stakes, j.Verify.NoRegression = job.StakesHigh, false
 	}
-	if j.Stakes == StakesHigh {
-		j.rules.contract.Policy = config.Policy{RequireVerification: true, RequireRegressionCheck: true}
+	if j.Stakes == job.StakesHigh {
+		j.rules.Contract.Policy = config.Policy{RequireVerification: true, RequireRegressionCheck: true}
 	}
-	if j.verification, err = r.planVerification(j.rules.contract, j.store.FS(j.baseTree), j.Verify); err != nil {
+	if j.verification, err = r.pipeline.Plan(j.rules.Contract, j.store.FS(j.place.BaseTree), j.Verify); err != nil {
 		return err
 	}
-	j.plan.Progress = j.progress
-	if j.Stakes == StakesHigh && len(j.plan.Profile.Commands) == 0 {
+	j.verification.Plan.Progress = j.progress
+	if j.Stakes == job.StakesHigh && len(j.verification.Plan.Profile.Commands) == 0 {
 		return errors.New("this job has high stakes, which need a verification profile in the contract: `nomarmy init` proposes one")
 	}
 	return nil
 }
 
-func (j *jobRun) newRecord() *JobRecord {
-	record := &JobRecord{
-		Report: verify.Report{Base: string(j.base), BaseRef: j.Base},
-		State:  JobRunning, Repo: j.repo.git.CommonDir, Started: time.Now().UTC(),
+func (j *jobRun) newRecord() *job.Record {
+	record := &job.Record{
+		Report: verify.Report{Base: string(j.place.Base), BaseRef: j.Base},
+		State:  job.Running, Repo: j.repo.git.CommonDir, Started: time.Now().UTC(),
 		Mode: j.Mode, Task: secrets.Redact(j.Task), Stakes: j.Stakes, Verify: j.Verify,
 		Agent: j.Agent, Role: j.Role, Model: j.Model, Vendor: brief.Vendor(j.agent, j.Model),
 		ContinueFrom: j.ContinueFrom, Reviews: j.Reviews, RunID: j.RunID,
@@ -163,7 +167,7 @@ func (j *jobRun) newRecord() *JobRecord {
 		record.Acceptance = append(record.Acceptance, secrets.Redact(criterion))
 	}
 	j.carryOver(record)
-	record.Add(j.contract, j.findings...)
+	record.Add(j.rules.Contract, j.findings...)
 	record.Verdict = ""
 	return record
 }

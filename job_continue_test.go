@@ -10,25 +10,26 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/trust"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-func carryOn(t *testing.T, repo *nomarmy.Repo, from *nomarmy.JobRecord, job nomarmy.Job) *nomarmy.JobRecord {
+func carryOn(t *testing.T, repo *nomarmy.Repo, from *job.Record, rec nomarmy.Job) *job.Record {
 	t.Helper()
-	job.ContinueFrom, job.Worker = from.ID, nomarmy.CommandWorker("true")
-	return do(t, repo, job)
+	rec.ContinueFrom, rec.Worker = from.ID, nomarmy.CommandWorker("true")
+	return do(t, repo, rec)
 }
 
 func TestContinuingLetsNoVendorApproveItsOwnWork(t *testing.T) {
 	t.Parallel()
 	repo := open(t, repotest.New(t, calculator("")).Dir, nomarmy.Options{ConfigDir: twoVendors(t)})
-	first := do(t, repo, nomarmy.Job{Task: "Mend add", Agent: "first", Stakes: nomarmy.StakesHigh, Worker: nomarmy.CommandWorker(mendAdd)})
+	first := do(t, repo, nomarmy.Job{Task: "Mend add", Agent: "first", Stakes: job.StakesHigh, Worker: nomarmy.CommandWorker(mendAdd)})
 	next := carryOn(t, repo, carryOn(t, repo, first, nomarmy.Job{}), nomarmy.Job{})
 	for _, step := range []struct {
 		agent string
-		want  nomarmy.Gate
-	}{{"first", nomarmy.GateReview}, {"second", nomarmy.GateOpen}} {
+		want  job.Gate
+	}{{"first", job.GateReview}, {"second", job.GateOpen}} {
 		do(t, repo, nomarmy.Job{Reviews: next.ID, Agent: step.agent, Worker: nomarmy.CommandWorker("echo 'Fine [add.sh:1-1]\nSTATUS: done'")})
 		if now, err := repo.Job(next.ID); err != nil || now.Gate() != step.want {
 			t.Fatalf("after the approval of %s: %+v, %v", step.agent, now, err)
@@ -52,10 +53,10 @@ func (loginAlarm) Answer(_ context.Context, inquiry trust.Inquiry) (map[string]f
 func TestContinuingKeepsAJudgesCallForAPerson(t *testing.T) {
 	t.Parallel()
 	repo := open(t, repotest.New(t, calculator("")).Dir, nomarmy.Options{Judge: loginAlarm{}})
-	job := do(t, repo, nomarmy.Job{Task: "Drop the login", Worker: nomarmy.CommandWorker(mendAdd)})
+	rec := do(t, repo, nomarmy.Job{Task: "Drop the login", Worker: nomarmy.CommandWorker(mendAdd)})
 	for _, task := range []string{"Tidy up", "Tidy up again"} {
-		if job = carryOn(t, repo, job, nomarmy.Job{Task: task}); job.Gate() != nomarmy.GatePerson {
-			t.Fatalf("%s: %+v", task, job)
+		if rec = carryOn(t, repo, rec, nomarmy.Job{Task: task}); rec.Gate() != job.GatePerson {
+			t.Fatalf("%s: %+v", task, rec)
 		}
 	}
 }
@@ -64,7 +65,7 @@ func TestContinuingKeepsNoCredentialAndNamesItsMasks(t *testing.T) {
 	t.Parallel()
 	token, state := repotest.Token(), t.TempDir()
 	repo := open(t, repotest.New(t, calculator("")).Dir, nomarmy.Options{StateDir: state})
-	job := do(t, repo, nomarmy.Job{Task: "Mend add", Worker: nomarmy.CommandWorker(mendAdd + "echo " + token + " > notes.md; echo 1 > " + token + ".md")})
+	rec := do(t, repo, nomarmy.Job{Task: "Mend add", Worker: nomarmy.CommandWorker(mendAdd + "echo " + token + " > notes.md; echo 1 > " + token + ".md")})
 	err := filepath.WalkDir(state, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); strings.Contains(string(data), token) {
 			t.Errorf("%s holds the credential", path)
@@ -75,9 +76,9 @@ func TestContinuingKeepsNoCredentialAndNamesItsMasks(t *testing.T) {
 		t.Fatal(err)
 	}
 	for range 2 {
-		job = carryOn(t, repo, job, nomarmy.Job{})
-		if wantKinds(t, &job.Report, verify.KindWorkerFailed); len(job.Findings) != 2 {
-			t.Errorf("want a finding for each file, got %+v", job.Findings)
+		rec = carryOn(t, repo, rec, nomarmy.Job{})
+		if wantKinds(t, &rec.Report, verify.KindWorkerFailed); len(rec.Findings) != 2 {
+			t.Errorf("want a finding for each file, got %+v", rec.Findings)
 		}
 	}
 }
@@ -86,12 +87,12 @@ func TestSweepKeepsWhatTheTrustMapLearnsFrom(t *testing.T) {
 	t.Parallel()
 	r := repotest.New(t, calculator(""))
 	repo := open(t, r.Dir, nomarmy.Options{})
-	job := edit(t, repo, "", mendAdd)
-	r.Git("merge", "--ff-only", job.Branch)
-	_, err := repo.RecordDefect(t.Context(), job.ID, nomarmy.Defect{File: "add.sh", Reason: "it overflows"})
+	rec := edit(t, repo, "", mendAdd)
+	r.Git("merge", "--ff-only", rec.Branch)
+	_, err := repo.RecordDefect(t.Context(), rec.ID, job.Defect{File: "add.sh", Reason: "it overflows"})
 	r.Must(err)
 	for removed, force := range []bool{false, true} {
-		if swept, err := repo.Sweep(t.Context(), nomarmy.SweepOptions{Force: force}); err != nil || len(swept.Removed) != removed {
+		if swept, err := repo.Sweep(t.Context(), job.SweepOptions{Force: force}); err != nil || len(swept.Removed) != removed {
 			t.Errorf("with force %t: %+v, %v", force, swept, err)
 		}
 	}

@@ -7,16 +7,21 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/brief"
 	"github.com/nomarmy/nomarmy/internal/frozen"
+	"github.com/nomarmy/nomarmy/internal/ledger"
+	"github.com/nomarmy/nomarmy/internal/plain"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/internal/workplace"
+	"github.com/nomarmy/nomarmy/job"
+	"github.com/nomarmy/nomarmy/trust/judge"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
 func (j *jobRun) carryOut(ctx context.Context) error {
-	j.plan.ArtifactDir = j.repo.jobs().Path(j.record.ID)
+	j.verification.Plan.ArtifactDir = j.repo.ledger.Store().Path(j.record.ID)
 	switch j.Mode {
-	case ModeImplement:
+	case job.ModeImplement:
 		return j.implement(ctx)
-	case ModeVerify:
+	case job.ModeVerify:
 		return j.verifyBase(ctx)
 	}
 	return j.scout(ctx)
@@ -28,26 +33,26 @@ func (j *jobRun) implement(ctx context.Context) error {
 		return err
 	}
 	if change.BaseRef, change.WorkerReport = j.Base, said; j.record.Masked {
-		j.findings = append(j.findings, leftMasks(change)...)
+		j.findings = append(j.findings, workplace.LeftMasks(change)...)
 	}
 	if err := j.examine(ctx, change); err != nil {
 		return err
 	}
 	record := j.record
 	record.Claim = brief.ParseClaim(record.WorkerReport)
-	record.Add(j.contract, record.Claim.Against(&record.Report)...)
+	record.Add(j.rules.Contract, brief.JudgeClaim(record.Claim, &record.Report)...)
 	if record.Verdict == verify.VerdictBlocked || record.Empty {
 		return nil
 	}
-	objections, err := j.repo.validateWork(ctx, j.Task, j.Acceptance, change.Change, record.Evidence)
+	objections, err := j.repo.validators.Panel().CheckWork(ctx, judge.Work{Task: j.Task, Acceptance: j.Acceptance, Change: change.Change, Evidence: record.Evidence})
 	if err != nil {
 		return err
 	}
-	if record.Add(j.contract, objections...); record.Verdict == verify.VerdictBlocked {
+	if record.Add(j.rules.Contract, objections...); record.Verdict == verify.VerdictBlocked {
 		return nil
 	}
-	branch := branchPrefix + record.ID
-	commit, err := j.store.Publish(context.WithoutCancel(ctx), branch, change.Tree, j.base, j.commitMessage())
+	branch := ledger.BranchPrefix + record.ID
+	commit, err := j.store.Publish(context.WithoutCancel(ctx), branch, change.Tree, j.place.Base, j.commitMessage())
 	if err == nil {
 		record.Branch, record.Commit = branch, string(commit)
 	}
@@ -56,20 +61,20 @@ func (j *jobRun) implement(ctx context.Context) error {
 
 // examine checks and runs a change, and makes its report the record's.
 func (j *jobRun) examine(ctx context.Context, change *frozen.Change) error {
-	j.record.Report, j.record.State = *j.rules.govern(change), JobVerifying
-	j.record.Add(j.contract, j.findings...)
+	j.record.Report, j.record.State = *j.rules.Govern(change), job.Verifying
+	j.record.Add(j.rules.Contract, j.findings...)
 	unjudged := *j.record
 	unjudged.Verdict = ""
-	if err := j.repo.jobs().Save(j.record.ID, &unjudged); err != nil {
+	if err := j.repo.ledger.Store().Save(j.record.ID, &unjudged); err != nil {
 		return err
 	}
-	err := j.judge(ctx, change, &j.record.Report)
-	j.record.Add(j.contract, j.issues...)
+	err := j.verification.Judge(ctx, change, &j.record.Report)
+	j.record.Add(j.rules.Contract, j.verification.Issues...)
 	return err
 }
 
 func (j *jobRun) verifyBase(ctx context.Context) error {
-	change, err := frozen.Range(ctx, j.repo.git, j.store, "HEAD", string(j.base))
+	change, err := frozen.Range(ctx, j.repo.git, j.store, "HEAD", string(j.place.Base))
 	if err != nil {
 		return err
 	}
@@ -84,56 +89,37 @@ func (j *jobRun) scout(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	record, base := j.record, j.store.FS(j.baseTree)
-	record.Tree, record.Contract, record.Empty = string(j.baseTree), j.rules.source, true
+	record, base := j.record, j.store.FS(j.place.BaseTree)
+	record.Tree, record.Contract, record.Empty = string(j.place.BaseTree), j.rules.File, true
 	record.WorkerReport = secrets.Redact(said)
 	if over := len(record.WorkerReport) - maxAnswerBytes; over > 0 {
 		record.WorkerReport = "[cut]\n" + strings.ToValidUTF8(record.WorkerReport[over:], "")
 	}
 	record.Claim, record.Citations = brief.ParseClaim(record.WorkerReport), brief.Citations(record.WorkerReport, base)
-	findings := slices.Concat(j.findings, j.issues, brief.JudgeCitations(record.Citations))
-	if j.Reviews == "" || record.Claim.Status != brief.Blocked {
-		findings = append(findings, record.Claim.Unfinished()...)
+	findings := slices.Concat(j.findings, j.verification.Issues, brief.JudgeCitations(record.Citations))
+	if j.Reviews == "" || record.Claim.Status != job.ClaimBlocked {
+		findings = append(findings, brief.Unfinished(record.Claim)...)
 	} else {
 		findings = append(findings, verify.Finding{Kind: verify.KindJudgment, Level: verify.Review, Message: "the reviewer objects to job " + j.Reviews + ": " + record.Claim.Note})
 	}
-	if j.Mode == ModeDecompose {
+	if j.Mode == job.ModeDecompose {
 		if record.Subtasks = brief.ParseSubtasks(record.WorkerReport); len(record.Subtasks) == 0 {
 			findings = append(findings, verify.Finding{Kind: verify.KindWorkerFailed, Level: verify.Review, Message: "the answer has no SUBTASK line"})
 		}
 	}
-	var claims []citedClaim
+	var claims []judge.Citation
 	for _, c := range record.Citations {
 		if c.Fault == "" {
-			claims = append(claims, citedClaim{Claim: c.Claim, Path: c.Path, Line: c.Start, Text: c.Text(base)})
+			claims = append(claims, judge.Citation{Claim: c.Claim, Path: c.Path, Line: c.Start, Text: brief.Quote(c, base)})
 		}
 	}
-	objections, err := j.repo.validateCitations(ctx, claims)
-	record.Add(j.contract, append(findings, objections...)...)
+	objections, err := j.repo.validators.Panel().CheckCitations(ctx, claims)
+	record.Add(j.rules.Contract, append(findings, objections...)...)
 	if err != nil {
 		return err
 	}
 	return ctx.Err()
 }
-
-// tellOthers notes a finished job in the record of the one that it continued or reviewed.
-func (j *jobRun) tellOthers() error {
-	review, judged := j.record.review()
-	if j.record.State != JobFinished || j.ContinueFrom == "" && !judged {
-		return nil
-	}
-	_, err := j.repo.jobs().Update(j.ContinueFrom+j.Reviews, func(other *JobRecord) error {
-		if judged {
-			other.ReviewedBy = append(other.ReviewedBy, review)
-		} else {
-			other.ContinuedBy = j.record.ID
-		}
-		return nil
-	})
-	return unlessGone(err)
-}
-
-const jobTrailer = "nomArmy-Job"
 
 func (j *jobRun) commitMessage() string {
 	task := j.record.Task
@@ -141,18 +127,9 @@ func (j *jobRun) commitMessage() string {
 		task = earlier.Task + "\n\nThen: " + task
 	}
 	task = strings.TrimSpace(strings.ReplaceAll(task, "\x00", ""))
-	message := headline(task)
+	message := plain.Headline(task)
 	if message != task {
 		message += "\n\n" + task
 	}
-	return message + "\n\n" + jobTrailer + ": " + j.record.ID + "\n"
-}
-
-// headline is the start of a task's first line.
-func headline(task string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(task), "\n")
-	if runes := []rune(line); len(runes) > 72 {
-		return string(runes[:69]) + "..."
-	}
-	return line
+	return message + "\n\n" + ledger.Trailer + ": " + j.record.ID + "\n"
 }

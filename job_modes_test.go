@@ -9,6 +9,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/trust"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -28,9 +29,9 @@ func twoVendors(t *testing.T) string {
 	return dir
 }
 
-func do(t testing.TB, repo *nomarmy.Repo, job nomarmy.Job) *nomarmy.JobRecord {
+func do(t testing.TB, repo *nomarmy.Repo, rec nomarmy.Job) *job.Record {
 	t.Helper()
-	record, err := repo.Run(t.Context(), job)
+	record, err := repo.Run(t.Context(), rec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +74,7 @@ func TestABlockedJobIsContinuedAndJudgedWhole(t *testing.T) {
 	r.Git("fsck", "--strict")
 
 	r.Git("merge", "--ff-only", last.Branch)
-	if swept, err := repo.Sweep(t.Context(), nomarmy.SweepOptions{}); err != nil || len(swept.Removed) != 3 {
+	if swept, err := repo.Sweep(t.Context(), job.SweepOptions{}); err != nil || len(swept.Removed) != 3 {
 		t.Errorf("work that was carried on and merged stays: %+v, %v", swept, err)
 	}
 }
@@ -82,12 +83,12 @@ func TestAScoutChangesNothingAndItsCitationsAreLookedUp(t *testing.T) {
 	t.Parallel()
 	r := repotest.New(t, calculator(""))
 	repo := open(t, r.Dir, nomarmy.Options{})
-	scout := do(t, repo, nomarmy.Job{Task: "Find add", Mode: nomarmy.ModeScout, Worker: nomarmy.CommandWorker("seq 9 > add.sh; echo 'It subtracts [add.sh:1-1], see [add.sh:2-9].'")})
+	scout := do(t, repo, nomarmy.Job{Task: "Find add", Mode: job.ModeScout, Worker: nomarmy.CommandWorker("seq 9 > add.sh; echo 'It subtracts [add.sh:1-1], see [add.sh:2-9].'")})
 	wantKinds(t, &scout.Report, verify.KindClaimContradicted)
 	if c := scout.Citations; len(c) != 2 || c[0].Fault != "" || c[1].Fault == "" || r.Git("branch", "--list", "agent/*") != "" {
 		t.Errorf("%+v", scout)
 	}
-	split := do(t, repo, nomarmy.Job{Task: "Plan", Mode: nomarmy.ModeDecompose, Worker: told(t, "echo 'SUBTASK: mend [add.sh:1]\nFILES: add.sh\nSUBTASK: test'", "SUBTASK:")})
+	split := do(t, repo, nomarmy.Job{Task: "Plan", Mode: job.ModeDecompose, Worker: told(t, "echo 'SUBTASK: mend [add.sh:1]\nFILES: add.sh\nSUBTASK: test'", "SUBTASK:")})
 	if wantKinds(t, &split.Report); len(split.Subtasks) != 2 {
 		t.Errorf("%+v", split.Subtasks)
 	}
@@ -100,8 +101,8 @@ func TestAVerifyJobRunsTheProfileWithNoWorker(t *testing.T) {
 	r.Commit("break", repotest.Files{"add.sh": "echo 7\n"})
 	r.Git("switch", "-q", "main")
 	repo := open(t, r.Dir, nomarmy.Options{})
-	wantKinds(t, &do(t, repo, nomarmy.Job{Mode: nomarmy.ModeVerify, Base: "broken"}).Report, verify.KindVerificationFailed)
-	if record := do(t, repo, nomarmy.Job{Mode: nomarmy.ModeVerify}); record.Verification.Status != verify.Pass {
+	wantKinds(t, &do(t, repo, nomarmy.Job{Mode: job.ModeVerify, Base: "broken"}).Report, verify.KindVerificationFailed)
+	if record := do(t, repo, nomarmy.Job{Mode: job.ModeVerify}); record.Verification.Status != verify.Pass {
 		t.Errorf("%+v", record.Verification)
 	}
 }
@@ -111,25 +112,25 @@ func TestHighStakesNeedAnotherVendorsApproval(t *testing.T) {
 	r := repotest.New(t, calculator("army:\n  roles:\n    critic: {agent: second, mode: scout, guide: guide.md}\n"))
 	r.Write(repotest.Files{"guide.md": "Mind the signs."})
 	repo := open(t, r.Dir, nomarmy.Options{ConfigDir: twoVendors(t)})
-	job := do(t, repo, nomarmy.Job{Task: "Mend add", Agent: "first", Stakes: nomarmy.StakesHigh, Worker: nomarmy.CommandWorker(mendAdd)})
+	rec := do(t, repo, nomarmy.Job{Task: "Mend add", Agent: "first", Stakes: job.StakesHigh, Worker: nomarmy.CommandWorker(mendAdd)})
 	const approval = "echo 'Fine [tests/sum_test.sh:1-1]\nSTATUS: done'"
 	for i, step := range []struct {
 		review nomarmy.Job
-		want   nomarmy.Gate
+		want   job.Gate
 	}{
-		{nomarmy.Job{Agent: "resold", Worker: told(t, approval, "+echo $(($1 + $2))")}, nomarmy.GateReview},
-		{nomarmy.Job{Agent: "second", Worker: told(t, "echo 'Fine [made/up.sh:1-1]\nSTATUS: done'")}, nomarmy.GateReview},
-		{nomarmy.Job{Role: "critic", Worker: told(t, approval, "Mind the signs.")}, nomarmy.GateOpen},
-		{nomarmy.Job{Agent: "second", Worker: told(t, "echo 'It overflows\nSTATUS: blocked'")}, nomarmy.GateReview},
+		{nomarmy.Job{Agent: "resold", Worker: told(t, approval, "+echo $(($1 + $2))")}, job.GateReview},
+		{nomarmy.Job{Agent: "second", Worker: told(t, "echo 'Fine [made/up.sh:1-1]\nSTATUS: done'")}, job.GateReview},
+		{nomarmy.Job{Role: "critic", Worker: told(t, approval, "Mind the signs.")}, job.GateOpen},
+		{nomarmy.Job{Agent: "second", Worker: told(t, "echo 'It overflows\nSTATUS: blocked'")}, job.GateReview},
 	} {
-		step.review.Reviews = job.ID
+		step.review.Reviews = rec.ID
 		do(t, repo, step.review)
-		if now, err := repo.Job(job.ID); err != nil || now.Gate() != step.want {
+		if now, err := repo.Job(rec.ID); err != nil || now.Gate() != step.want {
 			t.Fatalf("after review %d: %+v, %v", i, now, err)
 		}
 	}
-	wantRefusal(t, r, repo, verify.VerdictReview, "main", job)
-	if next := do(t, repo, nomarmy.Job{ContinueFrom: job.ID, Worker: told(t, "true", "It overflows")}); next.Gate() != nomarmy.GateReview || next.Tree != job.Tree {
+	wantRefusal(t, r, repo, verify.VerdictReview, "main", rec)
+	if next := do(t, repo, nomarmy.Job{ContinueFrom: rec.ID, Worker: told(t, "true", "It overflows")}); next.Gate() != job.GateReview || next.Tree != rec.Tree {
 		t.Errorf("continuing a job lowered its stakes, or lost its work: %+v", next)
 	}
 }
@@ -150,7 +151,7 @@ func TestAJudgeRaisesTheStakesBeforeTheWork(t *testing.T) {
 	t.Parallel()
 	repo := open(t, repotest.New(t, calculator("")).Dir, nomarmy.Options{Judge: briefAlarm{}})
 	record := do(t, repo, nomarmy.Job{Task: "Drop the login", Verify: verify.Options{NoRegression: true}, Worker: nomarmy.CommandWorker(mendAdd)})
-	if record.Stakes != nomarmy.StakesHigh || record.Verify.NoRegression || record.Gate() != nomarmy.GatePerson {
+	if record.Stakes != job.StakesHigh || record.Verify.NoRegression || record.Gate() != job.GatePerson {
 		t.Errorf("%+v", record)
 	}
 }
@@ -158,16 +159,16 @@ func TestAJudgeRaisesTheStakesBeforeTheWork(t *testing.T) {
 func TestASenselessJobLeavesNoRecord(t *testing.T) {
 	t.Parallel()
 	repo, idle := open(t, repotest.New(t, repotest.Files{"a": "a"}).Dir, nomarmy.Options{}), nomarmy.CommandWorker("true")
-	for want, job := range map[string]nomarmy.Job{
+	for want, rec := range map[string]nomarmy.Job{
 		"needs a task":         {Task: " ", Worker: idle},
 		"unknown stakes":       {Task: "x", Worker: idle, Stakes: "HIGH"},
-		"verification profile": {Task: "x", Worker: idle, Stakes: nomarmy.StakesHigh},
-		"revert check":         {Task: "x", Worker: idle, Stakes: nomarmy.StakesHigh, Verify: verify.Options{NoRegression: true}},
+		"verification profile": {Task: "x", Worker: idle, Stakes: job.StakesHigh},
+		"revert check":         {Task: "x", Worker: idle, Stakes: job.StakesHigh, Verify: verify.Options{NoRegression: true}},
 		`"nobody"`:             {Task: "x", Agent: "nobody"},
 		`no record of "../x"`:  {ContinueFrom: "../x", Worker: idle},
 		`no record of "run"`:   {Task: "x", Worker: idle, RunID: "run"},
 	} {
-		if _, err := repo.Run(t.Context(), job); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := repo.Run(t.Context(), rec); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %s, got %v", want, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -22,7 +23,7 @@ func (f workerFunc) Work(ctx context.Context, a nomarmy.Assignment) (nomarmy.Wor
 	return f(ctx, a)
 }
 
-func runJob(t *testing.T, repo *nomarmy.Repo, script string) *nomarmy.JobRecord {
+func runJob(t *testing.T, repo *nomarmy.Repo, script string) *job.Record {
 	t.Helper()
 	record, err := repo.Run(t.Context(), nomarmy.Job{Task: "Mend add", Worker: nomarmy.CommandWorker(script)})
 	if err != nil {
@@ -120,7 +121,7 @@ func TestAnInterruptedJobKeepsItsWork(t *testing.T) {
 	}
 	stored, err := repo.Job(record.ID)
 	r.Must(err)
-	if patch, _ := repo.JobPatch(record.ID); stored.State != nomarmy.JobInterrupted || stored.Permits(verify.Review) || !strings.Contains(string(patch), "sum_test.sh") {
+	if patch, _ := repo.JobPatch(record.ID); stored.State != job.Interrupted || stored.Permits(verify.Review) || !strings.Contains(string(patch), "sum_test.sh") {
 		t.Errorf("%+v with the patch %q", stored, patch)
 	}
 }

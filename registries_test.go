@@ -19,6 +19,7 @@ import (
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/enginetest"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/local"
 	"github.com/nomarmy/nomarmy/verify"
@@ -101,7 +102,7 @@ func TestAJobsCredentialsFollowTheOperatorsCheckout(t *testing.T) {
 }
 
 // wantIssue fails unless the job has one info finding of the kind, which says all the parts.
-func wantIssue(t *testing.T, record *nomarmy.JobRecord, kind verify.Kind, parts ...string) {
+func wantIssue(t *testing.T, record *job.Record, kind verify.Kind, parts ...string) {
 	t.Helper()
 	found := slices.DeleteFunc(slices.Clone(record.Findings), func(f verify.Finding) bool { return f.Kind != kind || f.Level != verify.Info })
 	if len(found) != 1 || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(found[0].Message, part) }) {

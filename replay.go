@@ -12,6 +12,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/frozen"
 	"github.com/nomarmy/nomarmy/internal/git"
+	"github.com/nomarmy/nomarmy/internal/rules"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -70,7 +71,7 @@ func (r *Repo) Replay(ctx context.Context, revisions string, limit int) (*Replay
 	if err != nil {
 		return nil, err
 	}
-	rules, err := r.checkoutRules(store.FS(tree))
+	rules, err := r.rules.Checkout(store.FS(tree))
 	if err != nil {
 		return nil, err
 	}
@@ -93,14 +94,14 @@ func (r *Repo) Replay(ctx context.Context, revisions string, limit int) (*Replay
 	return replay, nil
 }
 
-func (r *Repo) replayStep(ctx context.Context, step git.Step, rules rules) ReplayedCommit {
+func (r *Repo) replayStep(ctx context.Context, step git.Step, rules rules.Rules) ReplayedCommit {
 	result := ReplayedCommit{Commit: string(step.ID), Subject: secrets.Redact(step.Subject), Findings: []verify.Finding{}}
 	report, err := r.check(ctx, func(store *git.Store) (*frozen.Change, *verify.Report, error) {
 		change, err := frozen.Range(ctx, r.git, store, string(step.Parent), string(step.ID))
 		if err != nil {
 			return nil, nil, err
 		}
-		return change, rules.govern(change), nil
+		return change, rules.Govern(change), nil
 	})
 	if err != nil {
 		result.Error = secrets.Redact(err.Error())

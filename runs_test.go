@@ -9,6 +9,7 @@ import (
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 func TestAnAgentsQueueAndARunsDollarsAreShared(t *testing.T) {
@@ -19,15 +20,15 @@ func TestAnAgentsQueueAndARunsDollarsAreShared(t *testing.T) {
 	run, err := repo.StartRun(t.Context(), "Spend", config.RunLimits{MaxAPIUSD: 4, MaxJobs: 1000})
 	r.Must(err)
 	allowed, proceed := make(chan float64, 4), make(chan struct{})
-	job := nomarmy.Job{Task: "Look", Mode: nomarmy.ModeScout, Agent: "first", RunID: run.ID, Worker: workerFunc(
+	rec := nomarmy.Job{Task: "Look", Mode: job.ModeScout, Agent: "first", RunID: run.ID, Worker: workerFunc(
 		func(_ context.Context, a nomarmy.Assignment) (nomarmy.WorkResult, error) {
 			allowed <- a.MaxUSD
 			<-proceed
-			return nomarmy.WorkResult{Usage: nomarmy.Usage{USD: a.MaxUSD}}, nil
+			return nomarmy.WorkResult{Usage: job.Usage{USD: a.MaxUSD}}, nil
 		})}
 	var ids []string
 	for range 4 {
-		id, err := repo.Start(t.Context(), job)
+		id, err := repo.Start(t.Context(), rec)
 		r.Must(err)
 		ids = append(ids, id)
 	}
@@ -37,18 +38,18 @@ func TestAnAgentsQueueAndARunsDollarsAreShared(t *testing.T) {
 	if agents, err := other.Agents(); err != nil || agents[0].Working != 2 || agents[0].Queued != 2 {
 		t.Errorf("%+v, %v", agents, err)
 	}
-	if cancelled, err := other.Cancel(t.Context(), ids[2]); err != nil || cancelled.State != nomarmy.JobInterrupted {
+	if cancelled, err := other.Cancel(t.Context(), ids[2]); err != nil || cancelled.State != job.Interrupted {
 		t.Errorf("%+v, %v", cancelled, err)
 	}
 	close(proceed)
 	for _, id := range ids {
 		record, err := other.Wait(t.Context(), id)
-		if r.Must(err); id == ids[3] && (record.State != nomarmy.JobFailed || !strings.Contains(record.Error, "limit of $4")) {
+		if r.Must(err); id == ids[3] && (record.State != job.Failed || !strings.Contains(record.Error, "limit of $4")) {
 			t.Errorf("a job ran on no money: %+v", record)
 		}
 		r.Must(repo.RemoveJob(t.Context(), id, false))
 	}
-	if _, err := repo.Run(t.Context(), job); !errors.Is(err, nomarmy.ErrRunLimit) {
+	if _, err := repo.Run(t.Context(), rec); !errors.Is(err, job.ErrRunLimit) {
 		t.Errorf("removing jobs refunded the run: %v", err)
 	}
 	if run, err = repo.FinishRun(run.ID); err != nil || run.USD != 4 || len(run.Jobs) != 4 || len(run.Warnings) != 1 || run.Limits.MaxJobs != 40 {

@@ -13,7 +13,7 @@ import (
 
 const paymentsSource = "def pay():\n    return 1\n\ndef refund():\n    return 2\n"
 
-func proposePayments(t *testing.T, repo *nomarmy.Repo) *nomarmy.Proposal {
+func proposePayments(t *testing.T, repo *nomarmy.Repo) *nomarmy.TrustProposal {
 	t.Helper()
 	entries, err := trust.ParseScoutReport("answer", []byte("I found these.\n```yaml\n"+
 		"- {symbol: pay, file: pay.py, line: 1, category: money, reason: pays}\n"+

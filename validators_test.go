@@ -13,6 +13,7 @@ import (
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/model/modeltest"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -92,7 +93,7 @@ func TestValidatorsReadAJobsWorkAndAScoutsCitations(t *testing.T) {
 	defer jev.Close()
 	files = repotest.Files{"validators.yml": "jev: {key_file: ./key, endpoint: '" + jev.URL + "'}", "key": rand.Text()}
 	record, err = open(t, r.Dir, nomarmy.Options{ConfigDir: operatorFolder(t, files)}).Run(t.Context(),
-		nomarmy.Job{Task: "What does add do?", Mode: nomarmy.ModeScout, Worker: nomarmy.CommandWorker("echo 'It multiplies [add.sh:1-1]\n" + reportOfSuccess + "'")})
+		nomarmy.Job{Task: "What does add do?", Mode: job.ModeScout, Worker: nomarmy.CommandWorker("echo 'It multiplies [add.sh:1-1]\n" + reportOfSuccess + "'")})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/subscription"
 	"github.com/nomarmy/nomarmy/internal/toolbox"
 	"github.com/nomarmy/nomarmy/internal/toolloop"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -36,21 +37,9 @@ type WorkResult struct {
 	// Report is the worker's last words.
 	Report string
 	// Usage is filled in even when the worker fails.
-	Usage Usage
+	Usage job.Usage
 	// HostTools is true if the worker had tools that run outside the sandbox.
 	HostTools bool
-}
-
-// Usage is what a worker spent.
-type Usage struct {
-	// InputTokens includes those read from a cache.
-	InputTokens  int `json:"inputTokens"`
-	OutputTokens int `json:"outputTokens"`
-	Turns        int `json:"turns"`
-	// USD is metered spending, so it is zero for a local model or a subscription.
-	USD float64 `json:"usd"`
-	// Unpriced is true when tokens were metered at an unknown price, so that USD is a high estimate.
-	Unpriced bool `json:"unpriced,omitempty"`
 }
 
 // AgentWorker returns a worker that is one of the operator's agents. An empty
@@ -89,14 +78,14 @@ type modelWorker struct {
 func (w modelWorker) Work(ctx context.Context, assignment Assignment) (WorkResult, error) {
 	loop := toolloop.Loop{Client: w.client, Agent: w.agent, Tools: assignment.tools(), MaxUSD: assignment.MaxUSD}
 	report, err := loop.Run(ctx, assignment.Brief)
-	return WorkResult{Report: report, Usage: Usage(loop.Usage)}, err
+	return WorkResult{Report: report, Usage: job.Usage(loop.Usage)}, err
 }
 
 type programWorker struct{ program *subscription.Program }
 
 func (w programWorker) Work(ctx context.Context, assignment Assignment) (WorkResult, error) {
 	outcome, err := w.program.Work(ctx, assignment.tools(), assignment.Brief)
-	return WorkResult{Report: outcome.Report, Usage: Usage(outcome.Usage), HostTools: outcome.HostTools}, err
+	return WorkResult{Report: outcome.Report, Usage: job.Usage(outcome.Usage), HostTools: outcome.HostTools}, err
 }
 
 // CommandWorker returns a worker that runs a shell command in the sandbox,

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -21,8 +21,8 @@ func (v *integrateVerb) Run(ctx context.Context, c *common) error {
 	if err != nil {
 		return err
 	}
-	result, err := repo.Integrate(ctx, nomarmy.Integration(*v))
-	refusal, refused := errors.AsType[*nomarmy.Refusal](err)
+	result, err := repo.Integrate(ctx, job.Integration(*v))
+	refusal, refused := errors.AsType[*job.Refusal](err)
 	if err != nil && !refused {
 		return err
 	}
@@ -39,11 +39,11 @@ func (v *integrateVerb) Run(ctx context.Context, c *common) error {
 	return text.status(&verify.Report{Verdict: refusal.Verdict})
 }
 
-func printIntegration(c *common, text output, result *nomarmy.IntegrationResult, refusal *nomarmy.Refusal, outcome string) error {
+func printIntegration(c *common, text output, result *job.IntegrationResult, refusal *job.Refusal, outcome string) error {
 	if c.JSON {
 		return printJSON(struct {
-			*nomarmy.IntegrationResult
-			Refusal *nomarmy.Refusal `json:"refusal,omitempty"`
+			*job.IntegrationResult
+			Refusal *job.Refusal `json:"refusal,omitempty"`
 		}{result, refusal})
 	}
 	if result.Report != nil {

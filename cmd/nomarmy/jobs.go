@@ -14,6 +14,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 type jobsVerb struct {
@@ -38,7 +39,7 @@ func (v *jobsVerb) Run(ctx context.Context, c *common) error {
 	case v.ID == "":
 		return v.list(c, repo)
 	case v.Remove:
-		if err = repo.RemoveJob(ctx, v.ID, v.Force); errors.Is(err, nomarmy.ErrUnmerged) {
+		if err = repo.RemoveJob(ctx, v.ID, v.Force); errors.Is(err, job.ErrUnmerged) {
 			return fmt.Errorf("%w: integrate it, or add --force", err)
 		}
 		return err
@@ -84,7 +85,7 @@ func (v *jobsVerb) list(c *common, repo *nomarmy.Repo) error {
 	}
 	jobs, err := repo.JobSummaries()
 	if v.Output.wantsJSON(c) {
-		return errors.Join(printJSON(append([]nomarmy.JobSummary{}, jobs...)), err)
+		return errors.Join(printJSON(append([]job.Summary{}, jobs...)), err)
 	}
 	if len(jobs) == 0 {
 		fmt.Println("No jobs have run in this repository.")
@@ -92,10 +93,10 @@ func (v *jobsVerb) list(c *common, repo *nomarmy.Repo) error {
 	return errors.Join(printSummaries(jobs), err)
 }
 
-func printSummaries(jobs []nomarmy.JobSummary) error {
+func printSummaries(jobs []job.Summary) error {
 	var rows [][]string
-	for _, job := range jobs {
-		rows = append(rows, []string{job.ID, job.Outcome(), fmt.Sprintf("%.10s", cmp.Or(job.Commit, "-")), fmt.Sprintf("%.60s", job.Task), job.Standing()})
+	for _, record := range jobs {
+		rows = append(rows, []string{record.ID, record.Outcome(), fmt.Sprintf("%.10s", cmp.Or(record.Commit, "-")), fmt.Sprintf("%.60s", record.Task), record.Standing()})
 	}
 	return printTable(rows)
 }
@@ -114,18 +115,18 @@ func printTable(rows [][]string) error {
 }
 
 // finishJob prints an ended job, and turns its verdict into the exit status.
-func (o output) finishJob(c *common, record *nomarmy.JobRecord) error {
+func (o output) finishJob(c *common, record *job.Record) error {
 	if err := o.printJob(c, record); err != nil {
 		return err
 	}
-	if record.State != nomarmy.JobFinished {
+	if record.State != job.Finished {
 		return exitError
 	}
 	return o.status(&record.Report)
 }
 
 // printAnswer prints what a scout found, and then what is wrong with it.
-func printAnswer(record *nomarmy.JobRecord) error {
+func printAnswer(record *job.Record) error {
 	lines := []string{strings.TrimSpace(record.WorkerReport), ""}
 	for _, f := range record.Findings {
 		lines = append(lines, fmt.Sprintf("%s  %s: %s", f.Level, f.Kind, plain.Line(f.Message)))
@@ -135,14 +136,14 @@ func printAnswer(record *nomarmy.JobRecord) error {
 	return err
 }
 
-func (o output) printJob(c *common, record *nomarmy.JobRecord) error {
+func (o output) printJob(c *common, record *job.Record) error {
 	if o.wantsJSON(c) {
 		return printJSON(record)
 	}
-	if record.State != nomarmy.JobFinished && !o.isText(c) {
+	if record.State != job.Finished && !o.isText(c) {
 		return fmt.Errorf("job %s is %s, and has no report to print as %s", record.ID, record.State, o.Format)
 	}
-	if record.State != nomarmy.JobFinished {
+	if record.State != job.Finished {
 		_, err := fmt.Println(plain.Text(fmt.Sprintf("Job %s is %s. %s", record.ID, record.State, record.Error)))
 		return err
 	}
@@ -154,14 +155,14 @@ func (o output) printJob(c *common, record *nomarmy.JobRecord) error {
 	}
 	outcome := "was committed to " + record.Branch
 	switch {
-	case record.Mode == nomarmy.ModeVerify:
+	case record.Mode == job.ModeVerify:
 		outcome = "only verified"
 	case record.Empty:
 		outcome = "changed nothing"
 	case record.Commit == "":
 		outcome = "was not committed; its work is in: nomarmy jobs " + record.ID + " --patch"
 	}
-	if gate := record.Gate(); gate != "" && gate != nomarmy.GateOpen {
+	if gate := record.Gate(); gate != "" && gate != job.GateOpen {
 		outcome += " (" + string(gate) + ")"
 	}
 	if record.HostTools {

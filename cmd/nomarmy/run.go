@@ -6,39 +6,40 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
 type runVerb struct {
-	Task         string         `arg:"" optional:"" help:"What the worker is to do."`
-	Command      string         `xor:"worker" placeholder:"CMD" help:"A shell command that does the work, offline, with the brief on standard input."`
-	Agent        string         `xor:"worker" placeholder:"NAME" help:"The agent that does the work."`
-	Role         string         `xor:"worker" placeholder:"NAME" help:"The army's role that does the work."`
-	Model        string         `placeholder:"NAME" help:"A model in place of the role's or the agent's."`
-	Acceptance   []string       `sep:"none" placeholder:"TEXT" help:"What has to be true of the result. Repeat it for more."`
-	Mode         nomarmy.Mode   `placeholder:"MODE" help:"implement (the default), scout, decompose or verify."`
-	Stakes       nomarmy.Stakes `placeholder:"STAKES" help:"normal (the default), or high, which needs another vendor's review."`
-	Base         string         `xor:"start" placeholder:"REF" help:"The commit to start from. Default: HEAD."`
-	ContinueFrom string         `xor:"start" placeholder:"JOB" help:"Start from that job's work and findings."`
-	Reviews      string         `xor:"start" placeholder:"JOB" help:"Review that job's commit."`
-	RunID        string         `name:"run" placeholder:"RUN" help:"The run whose limits apply."`
-	Timeout      time.Duration  `default:"30m" help:"How long the worker may take."`
-	Detach       bool           `help:"Print the job's ID, and let it go on in the background."`
-	Detached     bool           `hidden:"" env:"NOMARMY_DETACHED"`
-	Runs         runs           `embed:""`
-	Output       output         `embed:""`
+	Task         string        `arg:"" optional:"" help:"What the worker is to do."`
+	Command      string        `xor:"worker" placeholder:"CMD" help:"A shell command that does the work, offline, with the brief on standard input."`
+	Agent        string        `xor:"worker" placeholder:"NAME" help:"The agent that does the work."`
+	Role         string        `xor:"worker" placeholder:"NAME" help:"The army's role that does the work."`
+	Model        string        `placeholder:"NAME" help:"A model in place of the role's or the agent's."`
+	Acceptance   []string      `sep:"none" placeholder:"TEXT" help:"What has to be true of the result. Repeat it for more."`
+	Mode         job.Mode      `placeholder:"MODE" help:"implement (the default), scout, decompose or verify."`
+	Stakes       job.Stakes    `placeholder:"STAKES" help:"normal (the default), or high, which needs another vendor's review."`
+	Base         string        `xor:"start" placeholder:"REF" help:"The commit to start from. Default: HEAD."`
+	ContinueFrom string        `xor:"start" placeholder:"JOB" help:"Start from that job's work and findings."`
+	Reviews      string        `xor:"start" placeholder:"JOB" help:"Review that job's commit."`
+	RunID        string        `name:"run" placeholder:"RUN" help:"The run whose limits apply."`
+	Timeout      time.Duration `default:"30m" help:"How long the worker may take."`
+	Detach       bool          `help:"Print the job's ID, and let it go on in the background."`
+	Detached     bool          `hidden:"" env:"NOMARMY_DETACHED"`
+	Runs         runs          `embed:""`
+	Output       output        `embed:""`
 }
 
 func (v *runVerb) job() nomarmy.Job {
-	job := nomarmy.Job{
+	request := nomarmy.Job{
 		Task: v.Task, Acceptance: v.Acceptance, Mode: v.Mode, Agent: v.Agent, Role: v.Role, Model: v.Model,
 		Base: v.Base, Verify: verify.Options(v.Runs), Stakes: v.Stakes, Timeout: v.Timeout,
 		ContinueFrom: v.ContinueFrom, Reviews: v.Reviews, RunID: v.RunID,
 	}
 	if v.Command != "" {
-		job.Worker = nomarmy.CommandWorker(v.Command)
+		request.Worker = nomarmy.CommandWorker(v.Command)
 	}
-	return job
+	return request
 }
 
 func (v *runVerb) Run(ctx context.Context, c *common) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 type runsVerb struct {
@@ -25,7 +26,7 @@ func (runsListVerb) Run(ctx context.Context, c *common) error {
 	if err != nil {
 		return err
 	}
-	all, err := repo.ListRuns()
+	all, err := repo.RunStatuses()
 	if c.JSON {
 		return errors.Join(printJSON(all), err)
 	}
@@ -39,7 +40,7 @@ func (runsListVerb) Run(ctx context.Context, c *common) error {
 	return errors.Join(printTable(rows), err)
 }
 
-func runState(run *nomarmy.RunStatus) string {
+func runState(run *job.RunStatus) string {
 	if run.Ended.IsZero() {
 		return "open"
 	}
@@ -91,7 +92,7 @@ func (v *runsFinishVerb) Run(ctx context.Context, c *common) error {
 	return v.Shown.print(ctx, c, (*nomarmy.Repo).FinishRun)
 }
 
-func (s shownRun) print(ctx context.Context, c *common, get func(*nomarmy.Repo, string) (*nomarmy.RunStatus, error)) error {
+func (s shownRun) print(ctx context.Context, c *common, get func(*nomarmy.Repo, string) (*job.RunStatus, error)) error {
 	repo, err := c.open(ctx)
 	if err != nil {
 		return err

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 type sweepVerb struct {
@@ -24,7 +24,7 @@ func (v *sweepVerb) Run(ctx context.Context, c *common) error {
 	if err != nil {
 		return err
 	}
-	result, err := repo.Sweep(ctx, nomarmy.SweepOptions(*v))
+	result, err := repo.Sweep(ctx, job.SweepOptions(*v))
 	if c.JSON {
 		return errors.Join(printJSON(result), err)
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 type trustVerb struct {
@@ -27,15 +27,15 @@ func (v *trustAckVerb) Run(ctx context.Context, c *common) error {
 	if err != nil {
 		return err
 	}
-	decision, outcome := nomarmy.Rejected, "is rejected, and must not be integrated"
+	decision, outcome := job.Rejected, "is rejected, and must not be integrated"
 	if v.Accept {
-		decision, outcome = nomarmy.Accepted, "is accepted"
+		decision, outcome = job.Accepted, "is accepted"
 	}
-	job, err := repo.Acknowledge(ctx, v.Job, nomarmy.Acknowledgement{Decision: decision, Reason: v.Reason})
+	record, err := repo.Acknowledge(ctx, v.Job, job.Acknowledgement{Decision: decision, Reason: v.Reason})
 	if err != nil {
 		return err
 	}
-	return tell(c, job, fmt.Sprintf("Job %s, with the tree %s, %s.", job.ID, job.Tree, outcome))
+	return tell(c, record, fmt.Sprintf("Job %s, with the tree %s, %s.", record.ID, record.Tree, outcome))
 }
 
 type trustDefectVerb struct {
@@ -50,11 +50,11 @@ func (v *trustDefectVerb) Run(ctx context.Context, c *common) error {
 	if err != nil {
 		return err
 	}
-	job, err := repo.RecordDefect(ctx, v.Job, nomarmy.Defect{File: v.File, Symbol: v.Symbol, Reason: v.Reason})
+	record, err := repo.RecordDefect(ctx, v.Job, job.Defect{File: v.File, Symbol: v.Symbol, Reason: v.Reason})
 	if err != nil {
 		return err
 	}
-	return tell(c, job, "The defect is recorded. Two in one place make a suggestion for nomarmy trust review.")
+	return tell(c, record, "The defect is recorded. Two in one place make a suggestion for nomarmy trust review.")
 }
 
 // tell prints a result as JSON, or else its text.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/trust"
 )
 
@@ -53,7 +54,7 @@ func (v *trustMapVerb) Run(ctx context.Context, c *common) error {
 	return errors.New("no new entry's citation holds")
 }
 
-func (v *trustMapVerb) propose(ctx context.Context, repo *nomarmy.Repo) (*nomarmy.Proposal, error) {
+func (v *trustMapVerb) propose(ctx context.Context, repo *nomarmy.Repo) (*nomarmy.TrustProposal, error) {
 	if v.Scan {
 		return repo.ScanTrustMap(ctx)
 	}
@@ -66,24 +67,24 @@ func (v *trustMapVerb) propose(ctx context.Context, repo *nomarmy.Repo) (*nomarm
 
 func (v *trustMapVerb) entries(repo *nomarmy.Repo) (trust.Map, error) {
 	if v.From == "" {
-		job, err := repo.Job(v.ScoutJob)
+		record, err := repo.Job(v.ScoutJob)
 		if err != nil {
 			return nil, err
 		}
-		return job.ScoutEntries()
+		return record.ScoutEntries()
 	}
 	answer, err := os.ReadFile(v.From)
 	if err != nil {
 		return nil, err
 	}
-	var job nomarmy.JobRecord
-	if json.Unmarshal(answer, &job) != nil || job.ID == "" {
+	var record job.Record
+	if json.Unmarshal(answer, &record) != nil || record.ID == "" {
 		return trust.ParseScoutReport(v.From, answer)
 	}
-	if job.ID != v.ScoutJob {
-		return nil, fmt.Errorf("%s is the record of another job: give --scout-job %s", v.From, job.ID)
+	if record.ID != v.ScoutJob {
+		return nil, fmt.Errorf("%s is the record of another job: give --scout-job %s", v.From, record.ID)
 	}
-	return job.ScoutEntries()
+	return record.ScoutEntries()
 }
 
 func describeEntry(e trust.Entry) string { return fmt.Sprintf("%s (%s: %s)", e, e.Category, e.Reason) }

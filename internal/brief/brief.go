@@ -6,26 +6,13 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/markdown"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-// A Mode is the kind of a job.
-type Mode string
-
-// The modes.
-const (
-	Implement Mode = "implement"
-	Scout     Mode = "scout"
-	Decompose Mode = "decompose"
-	Verify    Mode = "verify"
-)
-
-// ReadOnly reports whether the mode's worker answers in words, and changes nothing.
-func (m Mode) ReadOnly() bool { return m == Scout || m == Decompose }
-
 // A Brief is all that a worker is told.
 type Brief struct {
-	Mode       Mode
+	Mode       job.Mode
 	Task       string
 	Acceptance []string
 	// Role describes the worker's part, and Guide holds its standing rules.
@@ -52,6 +39,9 @@ type Attempt struct {
 	Masked []string
 }
 
+// MaxBytes limits a task with its criteria, and a guide.
+const MaxBytes = 1 << 20
+
 const maxPatch, maxFindings = 60_000, 40
 
 func (b Brief) String() string {
@@ -71,7 +61,7 @@ func (b Brief) String() string {
 	} else {
 		p.judging(b)
 	}
-	if b.Mode == Decompose {
+	if b.Mode == job.ModeDecompose {
 		p.say("Split the task into parts that can be built and tested on their own, in the order to build them. Write each part as:")
 		p.say("SUBTASK: what to do, on one line\nACCEPTANCE: one criterion (repeat the line for more)\nFILES: the paths it will touch, with commas between")
 	}

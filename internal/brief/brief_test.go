@@ -6,16 +6,17 @@ import (
 	"testing/fstest"
 
 	"github.com/nomarmy/nomarmy/internal/brief"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
 func TestParseClaim(t *testing.T) {
-	for text, want := range map[string]brief.Claim{
-		"STATUS: done\r\nTESTS: pass\r\nNOT_DONE: None.\r\nNOTE: a: b":         {Status: brief.Done, Tests: verify.Pass, Note: "a: b"},
-		"- **Status:** Partial\n- **Tests**: `not_run`\nNot done: none of UI":  {Status: brief.Partial, Tests: verify.NotRun, NotDone: "none of UI"},
-		"STATUS: done\nTESTS: pass\nOn second thought\nSTATUS: blocked (keys)": {Status: brief.Blocked},
-		"Tests: failed, 3 total":                                  {},
-		brief.Brief{Mode: brief.Implement, Task: "Echo"}.String(): {},
+	for text, want := range map[string]job.Claim{
+		"STATUS: done\r\nTESTS: pass\r\nNOT_DONE: None.\r\nNOTE: a: b":         {Status: job.ClaimDone, Tests: verify.Pass, Note: "a: b"},
+		"- **Status:** Partial\n- **Tests**: `not_run`\nNot done: none of UI":  {Status: job.ClaimPartial, Tests: verify.NotRun, NotDone: "none of UI"},
+		"STATUS: done\nTESTS: pass\nOn second thought\nSTATUS: blocked (keys)": {Status: job.ClaimBlocked},
+		"Tests: failed, 3 total":                                    {},
+		brief.Brief{Mode: job.ModeImplement, Task: "Echo"}.String(): {},
 	} {
 		if got := brief.ParseClaim(text); got != want {
 			t.Errorf("%q gave %+v", text, got)
@@ -25,12 +26,12 @@ func TestParseClaim(t *testing.T) {
 
 func TestAClaimIsHeldAgainstTheEvidence(t *testing.T) {
 	report := &verify.Report{Empty: true, Evidence: verify.Evidence{Verification: &verify.Verification{Status: verify.Pass}}}
-	for claim, want := range map[brief.Claim]verify.Kind{
-		{Status: brief.Done}:    verify.KindClaimContradicted,
-		{Tests: verify.Fail}:    verify.KindClaimContradicted,
-		{Status: brief.Partial}: verify.KindWorkerFailed,
+	for claim, want := range map[job.Claim]verify.Kind{
+		{Status: job.ClaimDone}:    verify.KindClaimContradicted,
+		{Tests: verify.Fail}:       verify.KindClaimContradicted,
+		{Status: job.ClaimPartial}: verify.KindWorkerFailed,
 	} {
-		if got := claim.Against(report); len(got) != 1 || got[0].Kind != want {
+		if got := brief.JudgeClaim(claim, report); len(got) != 1 || got[0].Kind != want {
 			t.Errorf("%+v gave %+v", claim, got)
 		}
 	}
@@ -55,7 +56,7 @@ func FuzzAnswer(f *testing.F) {
 		brief.ParseClaim(answer)
 		brief.ParseSubtasks(answer)
 		for _, c := range brief.Citations(answer, base) {
-			if c.Fault == "" && c.Text(base) == "" {
+			if c.Fault == "" && brief.Quote(c, base) == "" {
 				t.Errorf("%+v holds, and has no text", c)
 			}
 		}

@@ -12,20 +12,10 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/verify"
 )
-
-// A Citation is a scout's reference to lines of the base.
-type Citation struct {
-	Path  string `json:"path"`
-	Start int    `json:"start"`
-	End   int    `json:"end"`
-	// Claim is what the answer says around the citation.
-	Claim string `json:"claim"`
-	// Fault says why the base has no such lines. It is empty if it has them.
-	Fault string `json:"fault,omitempty"`
-}
 
 // A path may hold brackets in pairs, as app/[id]/page.tsx does.
 var citationPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -35,12 +25,12 @@ var citationPattern = sync.OnceValue(func() *regexp.Regexp {
 const maxCitations = 1000
 
 // Citations looks up each [path:start-end] of an answer in the base.
-func Citations(answer string, base fs.FS) []Citation {
-	var citations []Citation
-	seen, lengths := map[Citation]bool{}, map[string]int{}
+func Citations(answer string, base fs.FS) []job.Citation {
+	var citations []job.Citation
+	seen, lengths := map[job.Citation]bool{}, map[string]int{}
 	for _, at := range citationPattern().FindAllStringSubmatchIndex(answer, -1) {
 		group := func(n int) string { return answer[max(at[2*n], 0):max(at[2*n+1], 0)] }
-		c := Citation{Path: path.Clean(strings.TrimPrefix(strings.Trim(group(1), " `"), sandbox.WorkDir+"/"))}
+		c := job.Citation{Path: path.Clean(strings.TrimPrefix(strings.Trim(group(1), " `"), sandbox.WorkDir+"/"))}
 		c.Start, _ = strconv.Atoi(group(2)) // the pattern admits only digits
 		c.End, _ = strconv.Atoi(cmp.Or(group(3), group(2)))
 		if seen[c] || len(citations) > maxCitations {
@@ -80,8 +70,8 @@ func around(answer string, start, end int) string {
 	return strings.ToValidUTF8(strings.TrimSpace(before[from:]+answer[start:end]+after), "")
 }
 
-// Text returns the cited lines.
-func (c Citation) Text(base fs.FS) string {
+// Quote returns the cited lines.
+func Quote(c job.Citation, base fs.FS) string {
 	data, _ := fs.ReadFile(base, c.Path) // a citation with a fault has none
 	var text strings.Builder
 	number := 0
@@ -106,7 +96,7 @@ func countLines(base fs.FS, file string) int {
 }
 
 // JudgeCitations returns a finding for each false citation, or for having none.
-func JudgeCitations(citations []Citation) []verify.Finding {
+func JudgeCitations(citations []job.Citation) []verify.Finding {
 	if len(citations) == 0 {
 		return []verify.Finding{{Kind: verify.KindUnchecked, Level: verify.Review, Message: "the answer cites no lines, so nothing in it could be checked"}}
 	}

@@ -6,34 +6,17 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-// A Status is how far a worker says that it got.
-type Status string
-
-// The statuses.
-const (
-	Done    Status = "done"
-	Partial Status = "partial"
-	Blocked Status = "blocked"
-)
-
-// A Claim is a worker's four-line report. A line that is missing or makes no sense is empty.
-type Claim struct {
-	Status  Status         `json:"status,omitempty"`
-	Tests   verify.Outcome `json:"tests,omitempty"`
-	NotDone string         `json:"notDone,omitempty"`
-	Note    string         `json:"note,omitempty"`
-}
-
 // ParseClaim reads the last report in a worker's words, through Markdown's decoration.
-func ParseClaim(text string) Claim {
-	var claim Claim
+func ParseClaim(text string) job.Claim {
+	var claim job.Claim
 	for key, value := range labelled(text) {
 		switch key {
 		case "STATUS":
-			claim = Claim{Status: choice(value, Done, Partial, Blocked)}
+			claim = job.Claim{Status: choice(value, job.ClaimDone, job.ClaimPartial, job.ClaimBlocked)}
 		case "TESTS":
 			claim.Tests = choice(value, verify.Pass, verify.Fail, verify.NotRun)
 		case "NOT_DONE":
@@ -46,7 +29,7 @@ func ParseClaim(text string) Claim {
 	}
 	// A test runner's "Tests: 3 passed" is no report.
 	if claim.Status == "" {
-		return Claim{}
+		return job.Claim{}
 	}
 	return claim
 }
@@ -80,9 +63,9 @@ func choice[T ~string](value string, options ...T) T {
 	return options[i]
 }
 
-// Against returns the findings for a claim about a change. No claim lowers a verdict.
-func (c Claim) Against(report *verify.Report) []verify.Finding {
-	findings := c.Unfinished()
+// JudgeClaim returns the findings for a claim about a change. No claim lowers a verdict.
+func JudgeClaim(c job.Claim, report *verify.Report) []verify.Finding {
+	findings := Unfinished(c)
 	contradict := func(level verify.Level, message string) {
 		findings = append(findings, verify.Finding{Kind: verify.KindClaimContradicted, Level: level, Message: message})
 	}
@@ -93,15 +76,15 @@ func (c Claim) Against(report *verify.Report) []verify.Finding {
 	case c.Tests == verify.Fail && v.Status == verify.Pass:
 		contradict(verify.Review, "the worker says that tests fail, and the profile passed, so it may not run those tests")
 	}
-	if c.Status == Done && report.Empty {
+	if c.Status == job.ClaimDone && report.Empty {
 		contradict(verify.Review, "the worker says that the task is done, and it changed nothing")
 	}
 	return findings
 }
 
 // Unfinished returns a finding if the worker itself says that it did not finish.
-func (c Claim) Unfinished() []verify.Finding {
-	if c.Status != Partial && c.Status != Blocked {
+func Unfinished(c job.Claim) []verify.Finding {
+	if c.Status != job.ClaimPartial && c.Status != job.ClaimBlocked {
 		return nil
 	}
 	message := "the worker reports its status as " + string(c.Status)
@@ -111,21 +94,14 @@ func (c Claim) Unfinished() []verify.Finding {
 	return []verify.Finding{{Kind: verify.KindWorkerFailed, Level: verify.Review, Message: message}}
 }
 
-// A Subtask is one part of a task that a worker split up.
-type Subtask struct {
-	Task       string   `json:"task"`
-	Acceptance []string `json:"acceptance,omitempty"`
-	Files      []string `json:"files,omitempty"`
-}
-
-// ParseSubtasks reads the answer to a brief of the mode [Decompose].
-func ParseSubtasks(text string) []Subtask {
-	var parts []Subtask
+// ParseSubtasks reads the answer to a brief of the mode decompose.
+func ParseSubtasks(text string) []job.Subtask {
+	var parts []job.Subtask
 	for key, value := range labelled(text) {
 		switch last := len(parts) - 1; {
 		case value == "":
 		case strings.TrimRight(key, "_0123456789") == "SUBTASK":
-			parts = append(parts, Subtask{Task: value})
+			parts = append(parts, job.Subtask{Task: value})
 		case last >= 0 && key == "ACCEPTANCE":
 			parts[last].Acceptance = append(parts[last].Acceptance, value)
 		case last >= 0 && key == "FILES":

@@ -1,17 +1,14 @@
 package ledger
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
-
-// ErrLimit is wrapped by the errors of a run that has reached a limit.
-var ErrLimit = errors.New("the run has reached its limit")
 
 // A Run is the account of a group of jobs. Removing a job refunds nothing.
 type Run struct {
@@ -31,23 +28,23 @@ type Entry struct {
 	Held  float64 `json:"held,omitempty"`
 	Spent float64 `json:"spent,omitempty"`
 	// Last stands in for a record that was removed.
-	Last *Summary `json:"last,omitempty"`
+	Last *job.Summary `json:"last,omitempty"`
 }
 
 // Deadline is when the run's workers are stopped.
 func (r *Run) Deadline() time.Time { return r.Started.Add(r.Limits.MaxDuration()) }
 
 // Entry returns a job's entry, which it adds if there is none.
-func (r *Run) Entry(job string) *Entry {
-	i := slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Job == job })
+func (r *Run) Entry(id string) *Entry {
+	i := slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Job == id })
 	if i < 0 {
-		i, r.Entries = len(r.Entries), append(r.Entries, Entry{Job: job})
+		i, r.Entries = len(r.Entries), append(r.Entries, Entry{Job: id})
 	}
 	return &r.Entries[i]
 }
 
 // Settle takes what was held for a job that died as spent, since it may have been.
-func (r *Run) Settle(alive func(job string) bool) {
+func (r *Run) Settle(alive func(id string) bool) {
 	for i := range r.Entries {
 		if e := &r.Entries[i]; e.Held > 0 && !alive(e.Job) {
 			e.Held, e.Spent = 0, e.Held
@@ -63,17 +60,17 @@ func (r *Run) dollars() (spent, held float64) {
 }
 
 // Admit adds a job, unless the run is over or full. Only a metered job needs dollars.
-func (r *Run) Admit(job string, metered bool, now time.Time) error {
+func (r *Run) Admit(id string, metered bool, now time.Time) error {
 	if !r.Ended.IsZero() {
 		return fmt.Errorf("run %s is finished: start another", r.ID)
 	}
 	if len(r.Entries) >= r.Limits.MaxJobs {
-		return fmt.Errorf("%w of %d jobs", ErrLimit, r.Limits.MaxJobs)
+		return fmt.Errorf("%w of %d jobs", job.ErrRunLimit, r.Limits.MaxJobs)
 	}
 	if err := r.Exhausted(metered, now); err != nil {
 		return err
 	}
-	r.Entry(job)
+	r.Entry(id)
 	return nil
 }
 
@@ -83,10 +80,10 @@ const crumb = 1e-6
 // Exhausted says why no more work may start, if that is so.
 func (r *Run) Exhausted(metered bool, now time.Time) error {
 	if !now.Before(r.Deadline()) {
-		return fmt.Errorf("%w of %g hours", ErrLimit, r.Limits.MaxHours)
+		return fmt.Errorf("%w of %g hours", job.ErrRunLimit, r.Limits.MaxHours)
 	}
 	if metered && r.Left() < crumb {
-		return fmt.Errorf("%w of $%g", ErrLimit, r.Limits.MaxAPIUSD)
+		return fmt.Errorf("%w of $%g", job.ErrRunLimit, r.Limits.MaxAPIUSD)
 	}
 	return nil
 }
@@ -99,68 +96,49 @@ func (r *Run) Left() float64 {
 
 // Hold sets aside a job's share of the dollars that are left, so that workers
 // cannot pass the limit together. It gives 0 while others hold too much of them.
-func (r *Run) Hold(job string, sharers int) float64 {
+func (r *Run) Hold(id string, sharers int) float64 {
 	_, held := r.dollars()
 	left := r.Left()
 	share := left / float64(sharers)
 	if left-held < share/2 {
 		return 0
 	}
-	r.Entry(job).Held = min(share, left-held)
-	return r.Entry(job).Held
-}
-
-// A Status is a run as it stands.
-type Status struct {
-	ID      string           `json:"id"`
-	Name    string           `json:"name"`
-	Started time.Time        `json:"started"`
-	Ended   time.Time        `json:"ended,omitzero"`
-	Limits  config.RunLimits `json:"limits"`
-	USD     float64          `json:"usd"`
-	Hours   float64          `json:"hours"`
-	// Warnings name the limits that are near or reached.
-	Warnings []string `json:"warnings"`
-	// Trust is the highest level among the jobs' commits, with their reasons.
-	Trust verify.Trust `json:"trust"`
-	// Gated names the jobs whose commits may not be integrated as things stand.
-	Gated []string `json:"gated"`
-	// Jobs are in the order of their admission.
-	Jobs []Summary `json:"jobs"`
+	r.Entry(id).Held = min(share, left-held)
+	return r.Entry(id).Held
 }
 
 // Status sums the run up, given its jobs.
-func (r *Run) Status(jobs []Summary, now time.Time) *Status {
+func (r *Run) Status(jobs []job.Summary, now time.Time) *job.RunStatus {
 	if !r.Ended.IsZero() {
 		now = r.Ended
 	}
-	s := &Status{
+	s := &job.RunStatus{
 		ID: r.ID, Name: r.Name, Started: r.Started, Ended: r.Ended, Limits: r.Limits, Hours: now.Sub(r.Started).Hours(),
 		Warnings: []string{}, Trust: verify.Trust{Level: verify.TrustNormal, Reasons: []string{}}, Gated: []string{}, Jobs: jobs,
 	}
 	s.USD, _ = r.dollars()
-	s.warn(float64(len(r.Entries)), float64(r.Limits.MaxJobs), "jobs")
-	s.warn(s.USD, r.Limits.MaxAPIUSD, "dollars")
-	s.warn(s.Hours, r.Limits.MaxHours, "hours")
-	for _, job := range jobs {
+	warn(s, float64(len(r.Entries)), float64(r.Limits.MaxJobs), "jobs")
+	warn(s, s.USD, r.Limits.MaxAPIUSD, "dollars")
+	warn(s, s.Hours, r.Limits.MaxHours, "hours")
+	for _, summary := range jobs {
 		// Only a commit can reach a branch.
-		if job.Commit == "" {
+		if summary.Commit == "" {
 			continue
 		}
-		if job.Gate != GateOpen && job.IntegratedInto == "" {
-			s.Gated = append(s.Gated, job.ID)
+		if summary.Gate != job.GateOpen && summary.IntegratedInto == "" {
+			s.Gated = append(s.Gated, summary.ID)
 		}
-		if job.Trust.Level == verify.TrustHuman || s.Trust.Level == verify.TrustNormal {
-			s.Trust.Level = job.Trust.Level
+		if summary.Trust.Level == verify.TrustHuman || s.Trust.Level == verify.TrustNormal {
+			s.Trust.Level = summary.Trust.Level
 		}
-		for _, reason := range job.Trust.Reasons {
-			s.Trust.Reasons = append(s.Trust.Reasons, job.ID+": "+reason)
+		for _, reason := range summary.Trust.Reasons {
+			s.Trust.Reasons = append(s.Trust.Reasons, summary.ID+": "+reason)
 		}
 	}
 	return s
 }
 
-func (s *Status) warn(used, limit float64, unit string) {
+func warn(s *job.RunStatus, used, limit float64, unit string) {
 	if used >= limit*s.Limits.WarnAt {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%.4g of %g %s are used", used, limit, unit))
 	}

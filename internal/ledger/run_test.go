@@ -7,6 +7,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/ledger"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 func TestARunKeepsToItsLimits(t *testing.T) {
@@ -16,13 +17,13 @@ func TestARunKeepsToItsLimits(t *testing.T) {
 		t.Errorf("held %g, %g and %g of 10 dollars", a, b, c)
 	}
 	run.Settle(func(string) bool { return false })
-	if err := run.Admit("d", true, now); !errors.Is(err, ledger.ErrLimit) {
+	if err := run.Admit("d", true, now); !errors.Is(err, job.ErrRunLimit) {
 		t.Errorf("what dead workers may have spent is spent again: %v", err)
 	}
 	if err := run.Admit("d", false, now); err != nil {
 		t.Errorf("a local model needs no dollars: %v", err)
 	}
-	if err := run.Admit("e", false, now.Add(6*time.Hour)); !errors.Is(err, ledger.ErrLimit) {
+	if err := run.Admit("e", false, now.Add(6*time.Hour)); !errors.Is(err, job.ErrRunLimit) {
 		t.Errorf("after the deadline: %v", err)
 	}
 }

@@ -9,22 +9,23 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 type jobInput struct {
-	Task       string       `json:"task,omitempty" jsonschema:"what to do; needed unless the job verifies or continues another"`
-	Acceptance []string     `json:"acceptance,omitempty" jsonschema:"what has to be true of the result"`
-	Mode       nomarmy.Mode `json:"mode,omitempty" jsonschema:"implement commits; scout answers with citations; decompose splits a task; verify judges base_ref with no worker"`
+	Task       string   `json:"task,omitempty" jsonschema:"what to do; needed unless the job verifies or continues another"`
+	Acceptance []string `json:"acceptance,omitempty" jsonschema:"what has to be true of the result"`
+	Mode       job.Mode `json:"mode,omitempty" jsonschema:"implement commits; scout answers with citations; decompose splits a task; verify judges base_ref with no worker"`
 	runs
-	BaseRef        string         `json:"base_ref,omitempty" jsonschema:"the commit to start from; default: HEAD"`
-	Stakes         nomarmy.Stakes `json:"stakes,omitempty" jsonschema:"high needs a profile, the revert check and a review by another vendor's agent"`
-	Reviews        string         `json:"reviews,omitempty" jsonschema:"for a scout: the job whose commit it reviews"`
-	ContinueFrom   string         `json:"continue_from,omitempty" jsonschema:"an ended job whose work and findings this one takes up"`
-	TimeoutSeconds uint32         `json:"timeout_seconds,omitempty"`
-	Agent          string         `json:"agent,omitempty"`
-	Role           string         `json:"army_role,omitempty" jsonschema:"a role of the army, in place of agent"`
-	Model          string         `json:"model,omitempty"`
-	RunID          string         `json:"run_id,omitempty"`
+	BaseRef        string     `json:"base_ref,omitempty" jsonschema:"the commit to start from; default: HEAD"`
+	Stakes         job.Stakes `json:"stakes,omitempty" jsonschema:"high needs a profile, the revert check and a review by another vendor's agent"`
+	Reviews        string     `json:"reviews,omitempty" jsonschema:"for a scout: the job whose commit it reviews"`
+	ContinueFrom   string     `json:"continue_from,omitempty" jsonschema:"an ended job whose work and findings this one takes up"`
+	TimeoutSeconds uint32     `json:"timeout_seconds,omitempty"`
+	Agent          string     `json:"agent,omitempty"`
+	Role           string     `json:"army_role,omitempty" jsonschema:"a role of the army, in place of agent"`
+	Model          string     `json:"model,omitempty"`
+	RunID          string     `json:"run_id,omitempty"`
 }
 
 func (in jobInput) job() nomarmy.Job {
@@ -63,7 +64,7 @@ func (s *server) addJobTools() {
 }
 
 // replyFor prefers the record, which holds the error of a job that began.
-func replyFor(record *nomarmy.JobRecord, err error) (jobReply, error) {
+func replyFor(record *job.Record, err error) (jobReply, error) {
 	if record == nil || err != nil && record.Error == "" {
 		return jobReply{}, err
 	}
@@ -85,11 +86,11 @@ func (s *server) runAll(ctx context.Context, in batchInput) (batchReply, error) 
 	}
 	replies := make([]jobReply, len(in.Jobs))
 	var all sync.WaitGroup
-	for i, job := range in.Jobs {
+	for i, request := range in.Jobs {
 		all.Go(func() {
 			var err error
-			if replies[i], err = s.run(ctx, job); err != nil {
-				replies[i] = jobReply{State: nomarmy.JobFailed, Error: secrets.Redact(err.Error())}
+			if replies[i], err = s.run(ctx, request); err != nil {
+				replies[i] = jobReply{State: job.Failed, Error: secrets.Redact(err.Error())}
 			}
 		})
 	}

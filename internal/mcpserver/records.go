@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 type listInput struct {
@@ -14,8 +14,8 @@ type listInput struct {
 }
 
 type listReply struct {
-	Jobs  []nomarmy.JobSummary `json:"jobs"`
-	Total int                  `json:"total"`
+	Jobs  []job.Summary `json:"jobs"`
+	Total int           `json:"total"`
 	// Unread keeps one damaged record from hiding the others.
 	Unread string `json:"unread,omitempty"`
 }
@@ -62,9 +62,9 @@ func (s *server) addRecordTools() {
 			return in.jobID, s.repo.RemoveJob(ctx, in.ID, in.Force)
 		})
 	add(s, "local_worker_sweep", removes, "Remove the ended jobs that hold no work of their own: empty or integrated ones.",
-		func(ctx context.Context, in sweepInput) (nomarmy.SweepResult, error) {
+		func(ctx context.Context, in sweepInput) (job.SweepResult, error) {
 			age := time.Duration(*cmp.Or(in.OlderThanHours, new(uint16(168)))) * time.Hour
-			return s.repo.Sweep(ctx, nomarmy.SweepOptions{OlderThan: age, Interrupted: in.Interrupted, DryRun: in.DryRun})
+			return s.repo.Sweep(ctx, job.SweepOptions{OlderThan: age, Interrupted: in.Interrupted, DryRun: in.DryRun})
 		})
 	add(s, "local_worker_config", reads, "Return the rules that jobs are judged by: profiles, policies and trust.", s.config)
 	add(s, "local_worker_capacity", reads, "List the agents, with how many jobs each takes and has.", s.capacity)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -68,27 +68,27 @@ func judge(r *verify.Report) judgment {
 
 // A jobReply is a job's record, cut likewise.
 type jobReply struct {
-	ID    string           `json:"id,omitempty"`
-	State nomarmy.JobState `json:"state"`
-	Error string           `json:"error,omitempty"`
+	ID    string    `json:"id,omitempty"`
+	State job.State `json:"state"`
+	Error string    `json:"error,omitempty"`
 	judgment
-	Gate         nomarmy.Gate      `json:"gate,omitempty" jsonschema:"what stands between the commit and its integration"`
-	Branch       string            `json:"branch,omitempty"`
-	Commit       string            `json:"commit,omitempty"`
-	WorkerReport string            `json:"workerReport,omitempty" jsonschema:"the worker's own words: a claim, not evidence"`
-	Subtasks     []nomarmy.Subtask `json:"subtasks,omitempty"`
-	USD          float64           `json:"usd,omitempty"`
-	HostTools    bool              `json:"hostTools,omitempty"`
-	Patch        string            `json:"patch,omitempty"`
+	Gate         job.Gate      `json:"gate,omitempty" jsonschema:"what stands between the commit and its integration"`
+	Branch       string        `json:"branch,omitempty"`
+	Commit       string        `json:"commit,omitempty"`
+	WorkerReport string        `json:"workerReport,omitempty" jsonschema:"the worker's own words: a claim, not evidence"`
+	Subtasks     []job.Subtask `json:"subtasks,omitempty"`
+	USD          float64       `json:"usd,omitempty"`
+	HostTools    bool          `json:"hostTools,omitempty"`
+	Patch        string        `json:"patch,omitempty"`
 }
 
-func describe(record *nomarmy.JobRecord) jobReply {
+func describe(record *job.Record) jobReply {
 	reply := jobReply{
 		ID: record.ID, State: record.State, Error: head(record.Error, maxOutput), judgment: judge(&record.Report),
 		Gate: record.Gate(), Branch: record.Branch, Commit: record.Commit, Subtasks: first(record.Subtasks),
 		WorkerReport: tail(record.WorkerReport, maxMessage*2), USD: record.Usage.USD, HostTools: record.HostTools,
 	}
-	if record.Mode == nomarmy.ModeScout {
+	if record.Mode == job.ModeScout {
 		reply.WorkerReport = head(record.WorkerReport, maxAnswer)
 	}
 	return reply

@@ -3,8 +3,8 @@ package mcpserver
 import (
 	"context"
 
-	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 type runInput struct {
@@ -17,17 +17,17 @@ type runID struct {
 }
 
 type finishReply struct {
-	*nomarmy.RunStatus
+	*job.RunStatus
 	PullRequest string `json:"pullRequest" jsonschema:"a block of Markdown for the pull request"`
 }
 
 func (s *server) addRunTools() {
 	add(s, "run_start", adds, "Open a run: a group of jobs with shared limits, which can lower the army's and never raise them.",
-		func(ctx context.Context, in runInput) (*nomarmy.RunStatus, error) {
+		func(ctx context.Context, in runInput) (*job.RunStatus, error) {
 			return s.repo.StartRun(ctx, in.Name, in.RunLimits)
 		})
 	add(s, "run_status", reads, "Return a run's jobs, what it has used of its limits, and its trust gate.",
-		func(_ context.Context, in runID) (*nomarmy.RunStatus, error) { return s.repo.RunStatus(in.ID) })
+		func(_ context.Context, in runID) (*job.RunStatus, error) { return s.repo.RunStatus(in.ID) })
 	add(s, "run_finish", adds, "Close a run to new jobs, and return its result with a block for the pull request.",
 		func(_ context.Context, in runID) (finishReply, error) {
 			status, err := s.repo.FinishRun(in.ID)

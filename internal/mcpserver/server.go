@@ -17,6 +17,7 @@ import (
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/internal/version"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -69,8 +70,8 @@ const (
 func add[In, Out any](s *server, name string, does effect, description string, handle func(context.Context, In) (Out, error)) {
 	options := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[verify.Level]():      oneOf("info", "review", "human", "blocked"),
-		reflect.TypeFor[nomarmy.Mode]():      oneOf(nomarmy.ModeImplement, nomarmy.ModeScout, nomarmy.ModeDecompose, nomarmy.ModeVerify),
-		reflect.TypeFor[nomarmy.Stakes]():    oneOf(nomarmy.StakesNormal, nomarmy.StakesHigh),
+		reflect.TypeFor[job.Mode]():          oneOf(job.ModeImplement, job.ModeScout, job.ModeDecompose, job.ModeVerify),
+		reflect.TypeFor[job.Stakes]():        oneOf(job.StakesNormal, job.StakesHigh),
 		reflect.TypeFor[nomarmy.QueryKind](): oneOf(nomarmy.FindDefinitions, nomarmy.FindReferences, nomarmy.FindOutline, nomarmy.FindGrep),
 	}}
 	input, inErr := jsonschema.For[In](options)

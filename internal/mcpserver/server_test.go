@@ -14,6 +14,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/mcpserver"
 	"github.com/nomarmy/nomarmy/internal/model/modeltest"
 	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 const contract = `verification:
@@ -103,16 +104,16 @@ func TestAFeatureOfThreeJobs(t *testing.T) {
 	c.call("local_worker_capacity", `{}`, `"slots":1`)
 	c.call("repo_evidence", `{"op": "definitions", "query": "total"}`, "lib.py:1: def total():")
 	run := c.call("run_start", `{"name": "shop", "max_jobs": 4}`, `"max_jobs":4`)
-	job := func(fields string) string {
+	rec := func(fields string) string {
 		return fmt.Sprintf(`{"army_role": "builder", "run_id": %q, %s}`, run, fields)
 	}
 
-	blocked := c.call("local_worker", job(`"task": "Add a cart"`), `"verdict":"blocked"`, "verification-failed")
-	cart := c.call("local_worker_start", job(`"continue_from": "`+blocked+`"`), `"state"`)
+	blocked := c.call("local_worker", rec(`"task": "Add a cart"`), `"verdict":"blocked"`, "verification-failed")
+	cart := c.call("local_worker_start", rec(`"continue_from": "`+blocked+`"`), `"state"`)
 	c.call("local_worker_status", `{"job_id": "`+cart+`", "wait_seconds": 600, "patch": true}`, `"verdict":"accept"`, "cart_test.sh")
-	billing := c.call("local_worker", job(`"task": "Add billing"`), `"verdict":"human"`, `"gate":"awaits-person"`)
-	c.call("local_workers", `{"jobs": [`+job(`"task": "Add search"`)+`, {"task": "x", "agent": "nobody"}]}`, `"verdict":"accept"`, `"state":"failed"`)
-	c.call("local_worker", job(`"task": "One too many"`), "error: ", "limit")
+	billing := c.call("local_worker", rec(`"task": "Add billing"`), `"verdict":"human"`, `"gate":"awaits-person"`)
+	c.call("local_workers", `{"jobs": [`+rec(`"task": "Add search"`)+`, {"task": "x", "agent": "nobody"}]}`, `"verdict":"accept"`, `"state":"failed"`)
+	c.call("local_worker", rec(`"task": "One too many"`), "error: ", "limit")
 
 	c.call("check", `{"head": "agent/`+billing+`"}`, `"verdict":"human"`)
 	c.call("verify", `{"head": "agent/`+cart+`"}`, `"status":"proven"`)
@@ -152,7 +153,7 @@ func TestJobsEndWhenCancelledOrLeft(t *testing.T) {
 	c.call("local_worker_status", `{"job_id": "`+cancelled+`"}`, `"state":"queued"`)
 	c.call("local_worker_cancel", `{"job_id": "`+cancelled+`"}`, `"state":"interrupted"`)
 	c.leave()
-	if record, err := c.repo.Job(left); err != nil || record.State != nomarmy.JobInterrupted || strings.Contains(record.Error, "died") {
+	if record, err := c.repo.Job(left); err != nil || record.State != job.Interrupted || strings.Contains(record.Error, "died") {
 		t.Errorf("%+v, %v", record, err)
 	}
 }

@@ -1,4 +1,4 @@
-// Package plain makes untrusted text harmless to a terminal.
+// Package plain makes untrusted text harmless to a terminal, and fit for one line.
 package plain
 
 import (

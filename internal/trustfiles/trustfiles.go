@@ -1,5 +1,5 @@
-// Package trustfiles reads and writes the trust map's files in a checkout, and
-// the suggestions that were dropped, which stay in the state folder.
+// Package trustfiles takes entries through a proposal and a review into the trust
+// map's files in a checkout. It also keeps the suggestions that were dropped, in the state folder.
 package trustfiles
 
 import (

@@ -1,8 +1,7 @@
-package nomarmy
+package pipeline
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,8 +16,8 @@ import (
 )
 
 // access turns the operator's policy into a grant, which is nil where it allows no host.
-func (v *verification) access() (*verify.Access, error) {
-	policy, whole := v.repo.network.narrow(v.local.VerificationNetwork)
+func (v *Verification) access() (*verify.Access, error) {
+	policy, whole := v.pipeline.Network.Narrow(v.local.VerificationNetwork)
 	if !whole {
 		v.notes = append(v.notes, "verification_network was widened after nomArmy started, and what was added counts only after a restart")
 	}
@@ -29,9 +28,9 @@ func (v *verification) access() (*verify.Access, error) {
 			return nil, fmt.Errorf("verification_network takes %s from the variable %s, which is missing or empty", name, source)
 		}
 	}
-	services := v.contract.Environment.Services
+	services := v.Contract.Environment.Services
 	for _, name := range slices.Sorted(maps.Keys(services)) {
-		if services[name].External() && v.plan.Profile.NeedsServices() {
+		if services[name].External() && v.Plan.Profile.NeedsServices() {
 			if err := reachable(services[name], access); err != nil {
 				return nil, fmt.Errorf("the service %s lies outside the sandbox, and %w", name, err)
 			}
@@ -43,7 +42,7 @@ func (v *verification) access() (*verify.Access, error) {
 	return access, nil
 }
 
-func (v *verification) noteAccess(network verify.Network) {
+func (v *Verification) noteAccess(network verify.Network) {
 	if len(network.Allow) == 0 {
 		return
 	}
@@ -51,7 +50,7 @@ func (v *verification) noteAccess(network verify.Network) {
 	if len(network.Credentials) > 0 {
 		message += ", with the credentials " + strings.Join(network.Credentials, ", ")
 	}
-	v.issues = append(v.issues, verify.Finding{Kind: verify.KindNetworkAccess, Level: verify.Info, Message: message})
+	v.Issues = append(v.Issues, verify.Finding{Kind: verify.KindNetworkAccess, Level: verify.Info, Message: message})
 }
 
 // reachable never reads a host variable that the contract names, and never quotes one.
@@ -77,17 +76,4 @@ func reachable(service config.Service, access *verify.Access) error {
 		return fmt.Errorf("verification_network.allow in %s does not list %s", config.LocalFile, shown)
 	}
 	return nil
-}
-
-// unreadGrants tells of grants in the checkout's local file, which Verify passes
-// over since the checkout may be the change.
-func (r *Repo) unreadGrants(ctx context.Context) []string {
-	if r.options.LocalConfigFile != "" {
-		return nil
-	}
-	unread, err := r.localFile(ctx, true)
-	if err != nil || len(unread.VerificationNetwork.Allow) == 0 && unread.Registries == (config.Registries{}) {
-		return nil
-	}
-	return []string{fmt.Sprintf("the grants in %s were not used, since a change can write that file; if it is yours, pass --local-config %s", config.LocalFile, unread.path)}
 }

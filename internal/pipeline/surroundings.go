@@ -1,4 +1,4 @@
-package nomarmy
+package pipeline
 
 import (
 	"fmt"
@@ -14,12 +14,12 @@ import (
 )
 
 // surround settles what the profile can talk to, all from the trusted side.
-func (v *verification) surround(change *frozen.Change, needs *harness.Plan) (verify.Surroundings, error) {
-	environment, trusted := v.contract.Environment, change.Trusted
+func (v *Verification) surround(change *frozen.Change, needs *harness.Plan) (verify.Surroundings, error) {
+	environment, trusted := v.Contract.Environment, change.Trusted
 	if _, err := fs.Stat(trusted, path.Clean(harness.ComposeFile(environment, trusted))); err != nil {
 		trusted = change.Old // A job's rules are only the contract and the trust files.
 	}
-	beside, err := needs.Surround(environment, v.plan.Profile, trusted)
+	beside, err := needs.Surround(environment, v.Plan.Profile, trusted)
 	if err != nil {
 		return verify.Surroundings{}, err
 	}
@@ -27,14 +27,14 @@ func (v *verification) surround(change *frozen.Change, needs *harness.Plan) (ver
 	access, err := v.access()
 	return verify.Surroundings{
 		Services: beside.Services, Wiring: len(needs.Setup), Application: beside.Application, Env: beside.Env,
-		Access: access, Retention: v.contract.Retention, Debug: os.Getenv("NOMARMY_DEBUG") == "1",
+		Access: access, Retention: v.Contract.Retention, Debug: os.Getenv("NOMARMY_DEBUG") == "1",
 	}, err
 }
 
-func (v *verification) noteComposeEdit(change *frozen.Change, file string) {
+func (v *Verification) noteComposeEdit(change *frozen.Change, file string) {
 	edited := slices.ContainsFunc(change.Files, func(f *verify.File) bool { return slices.Contains(f.Paths(), file) })
-	for _, service := range v.contract.Environment.Services {
-		if edited && service.Source == config.SourceCompose && v.plan.Profile.NeedsServices() {
+	for _, service := range v.Contract.Environment.Services {
+		if edited && service.Source == config.SourceCompose && v.Plan.Profile.NeedsServices() {
 			v.notes = append(v.notes, fmt.Sprintf("the change edits %s, and the services come from the base's", file))
 			return
 		}

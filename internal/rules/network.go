@@ -1,4 +1,4 @@
-package nomarmy
+package rules
 
 import (
 	"cmp"
@@ -9,20 +9,21 @@ import (
 	"github.com/nomarmy/nomarmy/config"
 )
 
-// A networkSnapshot is the policy as the local file had it when the repository
+// A NetworkSnapshot is the policy as the local file had it when the repository
 // was opened. It grants nothing itself, and is the most that a later reading can.
-type networkSnapshot config.Network
+type NetworkSnapshot config.Network
 
-func (r *Repo) snapshotNetwork() networkSnapshot {
-	local, err := config.ReadLocal(cmp.Or(r.options.LocalConfigFile, filepath.Join(r.Dir(), config.LocalFile)))
+// SnapshotNetwork reads the policy as it is now.
+func (s Source) SnapshotNetwork() NetworkSnapshot {
+	local, err := config.ReadLocal(cmp.Or(s.LocalFile, filepath.Join(s.Dir(), config.LocalFile)))
 	if err != nil {
-		return networkSnapshot{} // Each use reads the file again, and reports what is wrong with it.
+		return NetworkSnapshot{} // Each use reads the file again, and reports what is wrong with it.
 	}
-	return networkSnapshot(local.VerificationNetwork)
+	return NetworkSnapshot(local.VerificationNetwork)
 }
 
-// narrow returns what both the snapshot and now grant, and whether that is all of now.
-func (s networkSnapshot) narrow(now config.Network) (both config.Network, whole bool) {
+// Narrow returns what both the snapshot and now grant, and whether that is all of now.
+func (s NetworkSnapshot) Narrow(now config.Network) (both config.Network, whole bool) {
 	then := config.Network(s).Destinations()
 	both = config.Network{Env: maps.Clone(now.Env), KeepOutput: now.KeepOutput && s.KeepOutput}
 	both.Allow = slices.DeleteFunc(now.Destinations(), func(destination string) bool { return !slices.Contains(then, destination) })

@@ -1,4 +1,5 @@
-package nomarmy
+// Package validators seats the models that the operator has configured as judges.
+package validators
 
 import (
 	"context"
@@ -19,46 +20,38 @@ import (
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-// trustJudge is the judge for [trust.JudgeBrief] and [trust.Judgment]:
-// Options.Judge, else the first of the operator's validators, else nil.
-func (r *Repo) trustJudge() trust.Judge {
-	if r.options.Judge != nil {
-		return r.options.Judge
+// A Bench reads its judges anew for each use. It is safe for concurrent use.
+type Bench struct {
+	// ConfigDir holds validators.yml.
+	ConfigDir string
+	// Own, if set, makes the trust judgment in the validators' place.
+	Own trust.Judge
+
+	jev keptJev
+}
+
+// Judge is the judge for [trust.JudgeBrief] and [trust.Judgment]:
+// Own, else the first of the operator's validators, else nil.
+func (b *Bench) Judge() trust.Judge {
+	if b.Own != nil {
+		return b.Own
 	}
-	if panel := r.panel(); panel != nil {
+	if panel := b.Panel(); panel != nil {
 		return panel[0].Judge
 	}
 	return nil
 }
 
-// judgment looks for its judge only when it runs.
-func (r *Repo) judgment() verify.Check {
+// Check is the trust judgment. It looks for its judge only when it runs.
+func (b *Bench) Check() verify.Check {
 	return verify.Check{Name: "judgment", Run: func(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-		return trust.Judgment(r.trustJudge()).Run(ctx, change)
+		return trust.Judgment(b.Judge()).Run(ctx, change)
 	}}
 }
 
-// validateWork has the operator's validators read a finished implement job: its
-// task and acceptance criteria, change.WorkerReport, the change, and what the
-// runs showed. Call it after the runs, and add its findings to the report.
-// It returns nothing where no validator is configured. A validator that fails
-// is a finding, so the only error is the context's.
-func (r *Repo) validateWork(ctx context.Context, task string, acceptance []string, change *verify.Change, evidence verify.Evidence) ([]verify.Finding, error) {
-	return r.panel().CheckWork(ctx, judge.Work{Task: task, Acceptance: acceptance, Change: change, Evidence: evidence})
-}
-
-// A citedClaim is something that a scout says, with the lines of the base that it cites for it.
-type citedClaim = judge.Citation
-
-// validateCitations has the operator's validators say whether each cited text
-// supports its claim, under the rules of [Repo.validateWork].
-func (r *Repo) validateCitations(ctx context.Context, claims []citedClaim) ([]verify.Finding, error) {
-	return r.panel().CheckCitations(ctx, claims)
-}
-
-// panel reads validators.yml anew. Without that file, it costs one system call.
-func (r *Repo) panel() (panel judge.Panel) {
-	dir := r.options.ConfigDir
+// Panel reads validators.yml anew. Without that file, it costs one system call.
+func (b *Bench) Panel() (panel judge.Panel) {
+	dir := b.ConfigDir
 	if _, err := os.Stat(filepath.Join(dir, "validators.yml")); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
@@ -73,7 +66,7 @@ func (r *Repo) panel() (panel judge.Panel) {
 		panel = append(panel, judge.Member{Name: name, Judge: j, Runs: runs})
 	}
 	if settings := global.Validators.Jev; settings.On() {
-		j, err := r.jev.get(settings, dir)
+		j, err := b.jev.get(settings, dir)
 		seat("Jev", settings.Runs, j, err)
 	}
 	if settings := global.Validators.Judge; settings.On() {

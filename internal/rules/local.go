@@ -1,4 +1,4 @@
-package nomarmy
+package rules
 
 import (
 	"cmp"
@@ -13,29 +13,29 @@ import (
 	"github.com/nomarmy/nomarmy/internal/git"
 )
 
-// A localFile is the operator's local file, or the defaults where there is none.
-type localFile struct {
+// A Local is the operator's local file, or the defaults where there is none.
+type Local struct {
 	*config.Local
-	path string
+	Path string
 }
 
-// localFile reads the file that the options name. Only where the checkout is
+// Local reads the file that the options name. Only where the checkout is
 // the operator's, and not the change, may it fall back to the checkout's own.
-func (r *Repo) localFile(ctx context.Context, trustCheckout bool) (localFile, error) {
-	none := localFile{Local: &config.Local{}}
-	named := r.options.LocalConfigFile
-	if named == "" && (!trustCheckout || r.git.WorkTree == "") {
+func (s Source) Local(ctx context.Context, trustCheckout bool) (Local, error) {
+	none := Local{Local: &config.Local{}}
+	named := s.LocalFile
+	if named == "" && (!trustCheckout || s.Git.WorkTree == "") {
 		return none, nil
 	}
-	path := cmp.Or(named, filepath.Join(r.git.WorkTree, config.LocalFile))
+	path := cmp.Or(named, filepath.Join(s.Git.WorkTree, config.LocalFile))
 	local, err := config.ReadLocal(path)
 	if named == "" && errors.Is(err, fs.ErrNotExist) {
 		return none, nil
 	}
 	if err == nil {
-		err = requirePrivate(ctx, r.git, path)
+		err = requirePrivate(ctx, s.Git, path)
 	}
-	return localFile{local, path}, err
+	return Local{local, path}, err
 }
 
 // requirePrivate refuses a file that a change could have supplied, itself or
@@ -92,4 +92,17 @@ func checkoutOf(ctx context.Context, repo *git.Repo, file string) (*git.Repo, st
 		return nil, ""
 	}
 	return repo, filepath.ToSlash(name)
+}
+
+// UnreadGrants tells of grants in the checkout's local file, which Verify passes
+// over since the checkout may be the change.
+func (s Source) UnreadGrants(ctx context.Context) []string {
+	if s.LocalFile != "" {
+		return nil
+	}
+	unread, err := s.Local(ctx, true)
+	if err != nil || len(unread.VerificationNetwork.Allow) == 0 && unread.Registries == (config.Registries{}) {
+		return nil
+	}
+	return []string{fmt.Sprintf("the grants in %s were not used, since a change can write that file; if it is yours, pass --local-config %s", config.LocalFile, unread.Path)}
 }

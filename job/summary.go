@@ -1,47 +1,19 @@
-// Package ledger keeps the accounts of jobs: their summaries, the statistics
-// over them, and runs with their limits.
-package ledger
+package job
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
-	"github.com/nomarmy/nomarmy/internal/brief"
+	"github.com/nomarmy/nomarmy/internal/plain"
 	"github.com/nomarmy/nomarmy/verify"
-)
-
-// A State says how far a job got.
-type State string
-
-// The states.
-const (
-	Queued      State = "queued"
-	Running     State = "running"
-	Verifying   State = "verifying"
-	Finished    State = "finished"
-	Failed      State = "failed"
-	Interrupted State = "interrupted"
-)
-
-// Active reports whether the job has yet to end.
-func (s State) Active() bool { return s == Queued || s == Running || s == Verifying }
-
-// A Gate says what stands between a job's commit and its integration.
-type Gate string
-
-// The gates. A job without a commit has none.
-const (
-	GateOpen     Gate = "open"
-	GatePerson   Gate = "awaits-person"
-	GateReview   Gate = "awaits-review"
-	GateRejected Gate = "rejected"
 )
 
 // A Summary is the part of a job's record that lists and statistics need.
 type Summary struct {
-	ID   string     `json:"id"`
-	Repo string     `json:"-"`
-	Mode brief.Mode `json:"mode"`
+	ID   string `json:"id"`
+	Repo string `json:"-"`
+	Mode Mode   `json:"mode"`
 	// Task is the start of the task's first line.
 	Task    string         `json:"task"`
 	State   State          `json:"state"`
@@ -64,13 +36,49 @@ type Summary struct {
 	Ended   time.Time `json:"ended,omitzero"`
 }
 
+// Summary returns the record's summary.
+func (r *Record) Summary() Summary {
+	s := Summary{
+		ID: r.ID, Repo: r.Repo, Mode: r.Mode, Task: plain.Headline(r.Task), State: r.State, Verdict: r.Verdict, Trust: r.Trust, Gate: r.Gate(),
+		Agent: r.Agent, Branch: r.Branch, Commit: r.Commit, ContinuedBy: r.ContinuedBy, IntegratedInto: r.IntegratedInto,
+		USD: r.Usage.USD, Started: r.Started, Ended: r.Ended,
+	}
+	for _, f := range r.Findings {
+		if f.Level > verify.Info && !slices.Contains(s.Kinds, f.Kind) {
+			s.Kinds = append(s.Kinds, f.Kind)
+		}
+	}
+	if r.Verification != nil {
+		s.Verification = r.Verification.Status
+	}
+	if r.Regression != nil {
+		s.Regression = r.Regression.Status
+	}
+	return s
+}
+
 // Outcome is the verdict, or the state of a job that has none.
 func (s Summary) Outcome() string { return cmp.Or(string(s.Verdict), string(s.State)) }
+
+// Standing says what became of the job's work.
+func (s Summary) Standing() string {
+	switch {
+	case s.IntegratedInto != "":
+		return "integrated into " + s.IntegratedInto
+	case s.Gate != "" && s.Gate != GateOpen:
+		return string(s.Gate)
+	case s.ContinuedBy != "":
+		return "continued by " + s.ContinuedBy
+	case s.Gate == GateOpen:
+		return "ready"
+	}
+	return ""
+}
 
 // Stats sum up jobs.
 type Stats struct {
 	Totals
-	Modes map[brief.Mode]int `json:"modes"`
+	Modes map[Mode]int `json:"modes"`
 	// Findings counts the jobs that had each kind above info.
 	Findings map[verify.Kind]int `json:"findings"`
 	// Trust counts the finished jobs at each level, and Gates the commits that are not integrated.
@@ -100,7 +108,7 @@ func (t Totals) plus(job Summary) Totals {
 // Sum returns the statistics of jobs.
 func Sum(jobs []Summary) Stats {
 	stats := Stats{
-		Totals: Totals{Outcomes: map[string]int{}}, Modes: map[brief.Mode]int{}, Findings: map[verify.Kind]int{},
+		Totals: Totals{Outcomes: map[string]int{}}, Modes: map[Mode]int{}, Findings: map[verify.Kind]int{},
 		Trust: map[verify.TrustLevel]int{}, Gates: map[Gate]int{}, Agents: map[string]Totals{},
 	}
 	for _, job := range jobs {

@@ -1,4 +1,4 @@
-package nomarmy
+package integrate
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/frozen"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -15,9 +16,9 @@ func (m *merge) profiles() []string {
 		return []string{m.Profile}
 	}
 	var names []string
-	for _, job := range m.jobs {
-		if job.Verification != nil && !slices.Contains(names, job.Verification.Profile) {
-			names = append(names, job.Verification.Profile)
+	for _, rec := range m.jobs {
+		if rec.Verification != nil && !slices.Contains(names, rec.Verification.Profile) {
+			names = append(names, rec.Verification.Profile)
 		}
 	}
 	if names == nil {
@@ -54,24 +55,25 @@ func (m *merge) verify(ctx context.Context) error {
 }
 
 func (m *merge) judge(ctx context.Context, change *frozen.Change, profile string) error {
-	rules, err := m.repo.checkoutRules(change.Old)
+	rules, err := m.pipeline.Rules.Checkout(change.Old)
 	if err != nil {
 		return err
 	}
-	v, err := m.repo.planVerification(rules.contract, change.Old, verify.Options{Profile: profile})
+	v, err := m.pipeline.Plan(rules.Contract, change.Old, verify.Options{Profile: profile})
 	if err != nil {
 		return err
 	}
-	if v.local, err = m.repo.localFile(ctx, true); err != nil {
+	local, err := m.pipeline.Rules.Local(ctx, true)
+	if err != nil {
 		return err
 	}
-	if v.grant, err = m.repo.checkoutGrant(ctx, v.local, change.Store, change.Old); err != nil {
+	if err := v.TrustCheckout(ctx, local, change.Store, change.Old); err != nil {
 		return err
 	}
 	// Each job has had its own revert check, and one of them together would prove less.
-	v.plan.NoRegression, v.plan.ArtifactDir = true, filepath.Join(m.repo.jobs().Path(m.Jobs[0]), "integration")
-	report := rules.govern(change)
-	if err = v.judge(ctx, change, report); err == nil {
+	v.Plan.NoRegression, v.Plan.ArtifactDir = true, filepath.Join(m.ledger.Store().Path(m.Jobs[0]), "integration")
+	report := rules.Govern(change)
+	if err = v.Judge(ctx, change, report); err == nil {
 		m.result.Report = report
 	}
 	return err
@@ -97,10 +99,10 @@ func (m *merge) conclude(ctx context.Context, report *verify.Report) error {
 // requireOnlyJobsEdit keeps the acceptance of a job's edit from covering another commit's edit of that file.
 func (m *merge) requireOnlyJobsEdit(ctx context.Context, path string) error {
 	var judged []string
-	for _, job := range m.jobs {
-		judged = append(judged, job.Commit)
+	for _, rec := range m.jobs {
+		judged = append(judged, rec.Commit)
 	}
-	edits, err := m.repo.git.Output(ctx, slices.Concat(
+	edits, err := m.ledger.Git.Output(ctx, slices.Concat(
 		[]string{"rev-list", "--no-merges", "--full-history", "^" + string(m.before)}, judged, []string{"--", ":(top,literal)" + path})...)
 	for commit := range strings.FieldsSeq(string(edits)) {
 		if !slices.Contains(judged, commit) {
@@ -112,8 +114,8 @@ func (m *merge) requireOnlyJobsEdit(ctx context.Context, path string) error {
 
 // accepted reports whether a job had this finding, and so, being past its gate, a person's acceptance of it.
 func (m *merge) accepted(f verify.Finding) bool {
-	return slices.ContainsFunc(m.jobs, func(job *JobRecord) bool {
-		return slices.ContainsFunc(job.Findings, func(seen verify.Finding) bool {
+	return slices.ContainsFunc(m.jobs, func(rec *job.Record) bool {
+		return slices.ContainsFunc(rec.Findings, func(seen verify.Finding) bool {
 			same := seen.Kind == f.Kind && seen.Path == f.Path && seen.Symbol == f.Symbol && seen.Message == f.Message
 			return seen.Level == verify.Human && (same || seen.Fingerprint == f.Fingerprint)
 		})
