@@ -13,6 +13,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/atomicfile"
 	"github.com/nomarmy/nomarmy/internal/attestation"
+	"github.com/nomarmy/nomarmy/internal/frozen"
 	"github.com/nomarmy/nomarmy/internal/version"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -42,9 +43,6 @@ type Attestation struct {
 	Time     time.Time `json:"time"`
 }
 
-// A witness learns the rules at the moment that they are read.
-type witness struct{ contract string }
-
 // Attest is [Repo.Verify], and signs the result whatever the verdict. The key
 // is Ed25519 or ECDSA P-256. It returns a DSSE envelope with an in-toto
 // statement, and keeps a copy at [Repo.AttestationFile].
@@ -52,15 +50,20 @@ func (r *Repo) Attest(ctx context.Context, target Target, options verify.Options
 	if err := attestation.Supported(key.Public()); err != nil {
 		return nil, nil, err
 	}
-	target.witness = &witness{}
-	report, err := r.Verify(ctx, target, options)
+	var contract string
+	report, err := r.judge(ctx, r.freezer(ctx, target), func(change *frozen.Change, report *verify.Report) (err error) {
+		if contract, err = r.rules.Digest(change, report.Contract); err != nil {
+			return err
+		}
+		return r.pipeline.Verify(ctx, change, report, options)
+	})
 	if err != nil {
 		return nil, nil, err
 	}
 	v := report.Verification
 	options.Profile = v.Profile
 	said := Attestation{
-		Tree: report.Tree, Base: report.Base, Contract: target.witness.contract, Verdict: report.Verdict, Findings: map[verify.Kind]int{},
+		Tree: report.Tree, Base: report.Base, Contract: contract, Verdict: report.Verdict, Findings: map[verify.Kind]int{},
 		Verify: options, Verification: v.Status, Regression: verify.ProofNotRun, Sandbox: v.Sandbox, Environment: v.Environment, Reached: v.Network.Reached,
 		Verifier: version.String(), Time: time.Now().UTC().Truncate(time.Second),
 	}
@@ -119,8 +122,7 @@ func (r *Repo) VerifyAttestation(ctx context.Context, target Target, envelope []
 		return nil, err
 	}
 	defer store.Close()
-	target.witness = &witness{}
-	_, here, err := r.freeze(ctx, store, target)
+	change, here, err := r.freeze(ctx, store, target)
 	if err != nil {
 		return nil, err
 	}
@@ -137,10 +139,14 @@ func (r *Repo) VerifyAttestation(ctx context.Context, target Target, envelope []
 	}
 	if err == nil && here.Empty && said.Base != here.Base && r.isAncestor(ctx, said.Base, here.Base) {
 		// The change has been merged since, so it was judged by the rules of its time.
-		_, here, err = r.freeze(ctx, store, Target{Base: said.Base, Head: here.Base, witness: target.witness})
+		change, here, err = r.freeze(ctx, store, Target{Base: said.Base, Head: here.Base})
+	}
+	var contract string
+	if err == nil {
+		contract, err = r.rules.Digest(change, here.Contract)
 	}
 	if err == nil {
-		err = demand.unmet(&said, here, target.witness.contract)
+		err = demand.unmet(&said, here, contract)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotAttested, err)

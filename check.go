@@ -29,32 +29,19 @@ type Target struct {
 	// Index is the file that Staged reads, if not the checkout's own. Git names
 	// it to a hook in $GIT_INDEX_FILE.
 	Index string
-
-	// witness, if set, learns which contract the change was judged by.
-	witness *witness
 }
 
 // Check reads a change and runs nothing. It needs no sandbox and no set-up.
 func (r *Repo) Check(ctx context.Context, target Target) (*verify.Report, error) {
-	return r.check(ctx, func(store *git.Store) (*frozen.Change, *verify.Report, error) { return r.freeze(ctx, store, target) })
+	return r.check(ctx, r.freezer(ctx, target))
 }
 
 // Verify checks a change, runs a profile on it in a sandbox beside its services,
 // and proves that the tests catch it. Where nothing could run, the report says so.
 func (r *Repo) Verify(ctx context.Context, target Target, options verify.Options) (*verify.Report, error) {
-	store, err := r.git.NewStore(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer store.Close()
-	change, report, err := r.freeze(ctx, store, target)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.pipeline.Verify(ctx, change, report, options); err != nil {
-		return nil, err
-	}
-	return report, nil
+	return r.judge(ctx, r.freezer(ctx, target), func(change *frozen.Change, report *verify.Report) error {
+		return r.pipeline.Verify(ctx, change, report, options)
+	})
 }
 
 // A Push is one ref that git is about to update, as a pre-push hook is told of it.
@@ -81,23 +68,36 @@ func (r *Repo) CheckPush(ctx context.Context, push Push) (*verify.Report, error)
 	})
 }
 
-func (r *Repo) check(ctx context.Context, freeze func(*git.Store) (*frozen.Change, *verify.Report, error)) (*verify.Report, error) {
+// A freezer returns a change under its trusted rules, with a report that has no verdict yet.
+type freezer func(*git.Store) (*frozen.Change, *verify.Report, error)
+
+func (r *Repo) check(ctx context.Context, freeze freezer) (*verify.Report, error) {
+	return r.judge(ctx, freeze, func(change *frozen.Change, report *verify.Report) error {
+		return r.pipeline.Inspect(ctx, change, report)
+	})
+}
+
+// judge keeps a change readable while complete fills in its report.
+func (r *Repo) judge(ctx context.Context, freeze freezer, complete func(*frozen.Change, *verify.Report) error) (*verify.Report, error) {
 	store, err := r.git.NewStore(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer store.Close()
 	change, report, err := freeze(store)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = complete(change, report)
 	}
-	if err := r.pipeline.Inspect(ctx, change, report); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return report, nil
 }
 
-// freeze returns the target under its trusted rules, with a report that has no verdict yet.
+func (r *Repo) freezer(ctx context.Context, target Target) freezer {
+	return func(store *git.Store) (*frozen.Change, *verify.Report, error) { return r.freeze(ctx, store, target) }
+}
+
 func (r *Repo) freeze(ctx context.Context, store *git.Store, target Target) (change *frozen.Change, report *verify.Report, err error) {
 	switch {
 	case target.Staged && target.Head != "":
@@ -110,9 +110,7 @@ func (r *Repo) freeze(ctx context.Context, store *git.Store, target Target) (cha
 	if err != nil {
 		return nil, nil, err
 	}
-	if report, err = r.startReport(ctx, change, target.Approved); err == nil && target.witness != nil {
-		target.witness.contract, err = r.rules.Digest(change, report.Contract)
-	}
+	report, err = r.startReport(ctx, change, target.Approved)
 	return change, report, err
 }
 

@@ -15,5 +15,16 @@
 // is no verdict.
 //
 // The rules come from the repository's contract, .nomarmy.yml, always read from
-// a side that the change cannot edit. The checkout is never written to.
+// a side that the change cannot edit. None of the three writes to the checkout.
+//
+// The other methods of [Repo] build on those:
+//
+//   - Jobs: [Repo.Start], [Repo.Wait], [Repo.Job] and [Repo.Integrate]. Package
+//     [job] has their records. [Repo.StartRun] puts several under one budget.
+//   - People: [Repo.Acknowledge] records a decision, and [Repo.ReviewTrustMap]
+//     settles which code guards access.
+//   - Pipelines: [Repo.CheckPush], [Repo.Replay] and [Repo.Attest].
+//
+// To extend it, give [Options] a [verify.Check], a [trust.Judge] or a
+// [sandbox.Backend], or give a [Job] your own [Worker].
 package nomarmy

@@ -45,6 +45,7 @@ type Hit struct {
 	Text string
 }
 
+// String gives path:line: text.
 func (h Hit) String() string { return fmt.Sprintf("%s:%d: %s", h.Path, h.Line, h.Text) }
 
 // Find answers a query from the repository itself, with no model. It reports

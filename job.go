@@ -17,7 +17,7 @@ type Job struct {
 	Task string
 	// Acceptance lists what has to be true of the result.
 	Acceptance []string
-	// Mode defaults to ModeScout for a review, else the role's, else ModeImplement.
+	// Mode defaults to [job.ModeScout] for a review, else the role's, else [job.ModeImplement].
 	Mode job.Mode
 
 	// Agent names one of the operator's agents, and Role one of the army's
@@ -31,6 +31,7 @@ type Job struct {
 	// Base is the commit that the work starts from. The default is HEAD.
 	Base   string
 	Verify verify.Options
+	// Stakes default to normal. A judge that reads the task may raise them.
 	Stakes job.Stakes
 	// Timeout limits the worker. The default is 30 minutes.
 	Timeout time.Duration

@@ -20,8 +20,8 @@ import (
 type Options struct {
 	// ConfigFile is a contract to use in place of the repository's.
 	ConfigFile string
-	// LocalConfigFile is the operator's local file. Check and Verify take
-	// network and registry grants from nowhere else.
+	// LocalConfigFile is the operator's local file. Verify takes network and
+	// registry grants from nowhere else. A job's default is the checkout's own.
 	LocalConfigFile string
 
 	// Sandbox chooses among the built-in backends. Backend, if set, replaces them.

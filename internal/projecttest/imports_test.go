@@ -39,43 +39,98 @@ func listed(t *testing.T, field string) map[string][]string {
 	return all
 }
 
+const docker, mcpSDK, treeSitter, kong = "github.com/docker/docker", "github.com/modelcontextprotocol", "github.com/smacker", "github.com/alecthomas/kong"
+
+func isPublic(pkg string) bool {
+	return !strings.Contains(pkg+"/", "/internal/") && !within(pkg, "./cmd", "./examples")
+}
+
+// owner is the public package that a package is, or is private to. It is "" for those that all may import.
+func owner(pkg string) string {
+	if within(pkg, "./internal") {
+		return ""
+	}
+	public, _, _ := strings.Cut(pkg, "/internal/")
+	return public
+}
+
+// mayUse lists the public packages that each is built on. It may also depend on what those do.
+var mayUse = map[string][]string{
+	"./config":              {},
+	"./sandbox":             {},
+	"./sandbox/local":       {"./sandbox"},
+	"./sandbox/container":   {"./sandbox"},
+	"./sandbox/egress":      {"./sandbox"},
+	"./sandbox/services":    {"./sandbox"},
+	"./sandbox/sandboxtest": {"./sandbox"},
+	"./registry":            {"./config", "./sandbox"},
+	"./harness":             {"./registry", "./sandbox/services"},
+	"./harness/scan":        {"./harness"},
+	"./verify/syntax":       {},
+	"./verify":              {"./config", "./sandbox/egress", "./sandbox/services", "./verify/syntax"},
+	"./verify/checks":       {"./verify"},
+	"./verify/report":       {"./verify"},
+	"./trust/detector":      {"./verify"},
+	"./trust":               {"./trust/detector"},
+	"./trust/judge":         {"./trust"},
+	"./job":                 {"./trust"},
+	".":                     {"./job", "./harness", "./trust/judge", "./verify/checks", "./sandbox/local", "./sandbox/container"},
+}
+
+func builtOn(pkg, other string) bool {
+	return pkg == other || slices.ContainsFunc(mayUse[pkg], func(next string) bool { return builtOn(next, other) })
+}
+
 func TestPackagesDependOnlyOnWhatTheyMay(t *testing.T) {
 	t.Parallel()
-	const docker, mcp, treeSitter, kong = "github.com/docker/docker", "github.com/modelcontextprotocol", "github.com/smacker", "github.com/alecthomas/kong"
-	// Each area's dependencies, direct or not, outside itself and internal.
-	rules := map[string]struct{ may, never []string }{
-		"./config":        {never: []string{docker, mcp, treeSitter}},
-		"./sandbox":       {never: []string{mcp, treeSitter}},
-		"./sandbox/local": {may: []string{"./sandbox"}, never: []string{docker}},
-		"./registry":      {may: []string{"./config", "./sandbox"}, never: []string{docker, mcp, treeSitter}},
-		"./harness":       {may: []string{"./config", "./sandbox", "./registry"}, never: []string{docker, mcp, treeSitter}},
-		"./verify":        {may: []string{"./config", "./sandbox"}, never: []string{docker, mcp, "./sandbox/local"}},
-		"./verify/syntax": {},
-		"./trust":         {may: []string{"./config", "./sandbox", "./verify"}, never: []string{docker, mcp, "./sandbox/local"}},
-	}
+	// Each is linked only by way of one package. The root lends the sandbox's tools to vendors' programs over MCP.
+	wrappers := map[string]string{docker: "./sandbox/container", treeSitter: "./verify/syntax", mcpSDK: ".", "./internal/mcpserver": "./cmd", kong: "./cmd"}
 	for pkg, deps := range listed(t, "Deps") {
+		if !isPublic(pkg) {
+			continue
+		}
+		if _, ok := mayUse[pkg]; !ok {
+			t.Errorf("%s is public, and has no rule", pkg)
+		}
 		for _, dep := range deps {
-			if (within(dep, kong) || within(dep, "./internal/mcpserver")) && !within(pkg, "./cmd") {
-				t.Errorf("%s depends on %s, which is for the command alone", pkg, dep)
+			if strings.HasPrefix(dep, ".") && owner(dep) != "" && !builtOn(pkg, owner(dep)) {
+				t.Errorf("%s depends on %s", pkg, dep)
 			}
-			for area, rule := range rules {
-				foreign := strings.HasPrefix(dep, ".") && !within(dep, append(rule.may, area, "./internal")...)
-				if within(pkg, area) && (foreign || within(dep, rule.never...)) {
-					t.Errorf("%s depends on %s", pkg, dep)
+			for heavy, wrapper := range wrappers {
+				if within(dep, heavy) && !builtOn(pkg, wrapper) {
+					t.Errorf("%s links %s", pkg, dep)
 				}
 			}
 		}
 	}
 }
 
-func TestExamplesUseThePublicAPIAlone(t *testing.T) {
+func TestProgramsGoThroughThePublicAPI(t *testing.T) {
 	t.Parallel()
+	composed := []string{"./internal/pipeline", "./internal/ledger", "./internal/rules", "./internal/machine", "./internal/validators",
+		"./internal/integrate", "./internal/workplace", "./internal/trustfiles", "./internal/frozen", "./internal/jobstore"}
 	for pkg, imports := range listed(t, "Imports") {
 		for _, imported := range imports {
-			if within(pkg, "./examples") && within(imported, "./internal") {
+			if within(pkg, "./examples") && within(imported, "./internal") || within(pkg, "./cmd", "./internal/mcpserver") && within(imported, composed...) {
 				t.Errorf("%s imports %s", pkg, imported)
 			}
 		}
+	}
+}
+
+func TestTheModuleCanBeInstalledByName(t *testing.T) {
+	t.Parallel()
+	if edits := run(t, root, nil, "go", "mod", "edit", "-json"); strings.Contains(edits, `"Old"`) {
+		t.Errorf("go install refuses a module with a replace line:\n%s", edits)
+	}
+}
+
+func TestConfigurationAndSandboxesNeedNoCgo(t *testing.T) {
+	t.Parallel()
+	cgo := run(t, root, nil, "go", "list", "-deps", "-f", "{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}",
+		"./config/...", "./sandbox/...", "./harness/...", "./registry/...")
+	if strings.TrimSpace(cgo) != "" {
+		t.Errorf("they link %s", cgo)
 	}
 }
 
