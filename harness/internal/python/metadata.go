@@ -21,7 +21,11 @@ type pyproject struct {
 		Dependencies   []string
 		Extras         map[string][]string `toml:"optional-dependencies"`
 	}
-	BuildSystem *struct{ Requires []string } `toml:"build-system"`
+	BuildSystem *struct {
+		Requires    []string
+		Backend     string   `toml:"build-backend"`
+		BackendPath []string `toml:"backend-path"`
+	} `toml:"build-system"`
 	// A group's item is a requirement, or a table that includes another group.
 	Groups map[string][]any `toml:"dependency-groups"`
 	Tool   struct {

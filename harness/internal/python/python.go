@@ -23,8 +23,8 @@ func plan(r install.Request) install.Plan {
 			"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_ROOT_USER_ACTION": "ignore", "PIP_PROGRESS_BAR": "off", "PIP_NO_INPUT": "1",
 			"UV_PYTHON_DOWNLOADS": "manual", "UV_LINK_MODE": "copy", "POETRY_NO_INTERACTION": "1",
 		},
-		// Dependencies are compiled as they are installed. For the tree, Python would trust
-		// bytecode after an edit that keeps the size and the second, so none is written.
+		// Python would trust bytecode after an edit that keeps the size and the second, so
+		// a run writes none. It has that of the install and of the warm-up.
 		RunEnv: map[string]string{"PYTHONDONTWRITEBYTECODE": "1", "UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"},
 		Path:   []string{sandbox.DepsDir + home(0) + "/venv/bin", sandbox.DepsDir + toolsBin},
 	}
@@ -33,6 +33,12 @@ func plan(r install.Request) install.Plan {
 		p.Require(project.interpreter(r).tool())
 		p.Steps = append(p.Steps, b.steps()...)
 		p.Setup = append(p.Setup, b.setup()...)
+		p.Warm = append(p.Warm, b.warm())
+	}
+	if len(p.Warm) > 0 {
+		first := builder{home: home(0)}
+		p.Warm = append(p.Warm, first.wire(" -IS", "keep"))
+		p.Setup = append(p.Setup, first.wire(" -IS", "restore")+" || true")
 	}
 	return p
 }

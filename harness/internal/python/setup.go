@@ -2,6 +2,7 @@ package python
 
 import (
 	"cmp"
+	_ "embed"
 	"path"
 	"slices"
 	"strconv"
@@ -12,6 +13,37 @@ import (
 
 // pretendVersion stands in for the git tags that a sandbox lacks. It is high, to satisfy any "at least".
 const pretendVersion = "SETUPTOOLS_SCM_PRETEND_VERSION=$v PDM_BUILD_SCM_VERSION=$v PBR_VERSION=$v POETRY_DYNAMIC_VERSIONING_BYPASS=$v UV_DYNAMIC_VERSIONING_BYPASS=$v"
+
+//go:embed wire.py
+var wire string
+
+// writeWire ends the step that makes a project's environment.
+var writeWire = " && cat >\"$home/wire.py\" <<'END'\n" + wire + "END"
+
+func (b builder) python() string { return `"$NOMARMY_DEPS` + b.home + `/venv/bin/python"` }
+
+// wire is the command that runs wire.py.
+func (b builder) wire(flags string, arguments ...string) string {
+	return b.python() + flags + ` "$NOMARMY_DEPS` + b.home + `/wire.py" ` + install.Quote(arguments...)
+}
+
+// backend names the module that builds the package, or is "" where only pip can find it.
+func (m metadata) backend() string {
+	system := m.toml.BuildSystem
+	if system == nil || system.BackendPath != nil || strings.Contains(system.Backend, ":") {
+		return ""
+	}
+	return system.Backend
+}
+
+// warm compiles what the tests import, and runs none of them.
+func (b builder) warm() string {
+	compile := " -m compileall -q -x /node_modules/ ."
+	if b.usesPytest(b.r) {
+		compile = " -m pytest --collect-only -qq"
+	}
+	return "unset PYTHONDONTWRITEBYTECODE\n" + strings.Join(append(b.setup(), install.In(b.dir, "timeout 120 "+b.python()+compile)), "\n")
+}
 
 func (m metadata) label() string { return cmp.Or(m.name, m.dir) }
 
@@ -32,21 +64,20 @@ func (m metadata) buildRequires() []string {
 // setup installs the repository's packages as editable, in each sandbox, so that their metadata,
 // commands and compiled parts come from the tree under test.
 func (b builder) setup() (commands []string) {
-	venv := `"$NOMARMY_DEPS` + b.home + `/venv/bin/python"`
 	for i, m := range b.local {
 		// A dependency may have brought a published copy, which would hide the tree.
 		source := m.dir
 		if len(b.r.Below(path.Join(m.dir, "src"))) > 0 {
 			source = path.Join(m.dir, "src")
 		}
-		plain := venv + " -c " + install.Quote(addToPath, cmp.Or(m.name, "-"), "./"+source)
+		plain := b.python() + " -c " + install.Quote(addToPath, cmp.Or(m.name, "-"), "./"+source)
 		if m.buildRequires() == nil {
 			commands = append(commands, plain)
 			continue
 		}
 		backend := `$NOMARMY_DEPS` + b.home + "/build-" + strconv.Itoa(i)
-		command := "v=999.0.0; " + pretendVersion + ` PYTHONPATH="` + backend + `" PATH="` + backend + `/bin:$PATH" ` + venv +
-			" -m pip install --quiet --no-index --no-deps --no-build-isolation --use-pep517 --no-compile --editable " + install.Quote("./"+m.dir)
+		command := "v=999.0.0; " + pretendVersion + ` PYTHONPATH="` + backend + `" PATH="` + backend + `/bin:$PATH" ` +
+			b.wire("", "install", "./"+m.dir, m.backend())
 		// Applications often have a name, or Poetry's default backend, and nothing to build.
 		if m.build == nil || slices.ContainsFunc(m.build, func(line string) bool { return strings.HasPrefix(line, "poetry") }) && b.r.First(m.dir, "build.py") == "" {
 			command += " || " + plain

@@ -50,7 +50,7 @@ func (b builder) twice(name, wheels, rest string, inputs ...sandbox.File) []inst
 
 func (b builder) steps() []install.Step {
 	// The link is where uv run and poetry run look.
-	steps := []install.Step{b.step("python -m venv", install.Tooling, b.interpreter(b.r).find()+"\n"+`"$python" -I -m venv "$home/venv" && ln -s "$home/venv" .venv`)}
+	steps := []install.Step{b.step("python -m venv", install.Tooling, b.interpreter(b.r).find()+"\n"+`"$python" -I -m venv "$home/venv" && ln -s "$home/venv" .venv`+writeWire)}
 	if b.r.Credentials.Covers(b.manager) {
 		return append(steps, b.privateSteps()...)
 	}
