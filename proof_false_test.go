@@ -37,3 +37,57 @@ func TestNoProofFromProductionsOwnAssertion(t *testing.T) {
 		verify.Weak, "", kinds(verify.KindProofWeak),
 	}})
 }
+
+func TestNoProofFromANameThatMerelyExists(t *testing.T) {
+	needProgram(t, "python3")
+	const (
+		calc  = "def half(n):\n    return n // 2\n"
+		grown = calc + "def double(n):\n    return n * 2\n"
+		suite = "import unittest, calc\nclass T(unittest.TestCase):\n    def test_even(self): self.assertEqual(calc.half(4), 2)\n"
+		there = "    def test_double(self):\n        self.assertTrue(hasattr(calc, 'double'))\n"
+	)
+	edit := func(tests string) repotest.Files {
+		return repotest.Files{"calc.py": grown, "test_calc.py": suite + tests}
+	}
+	weak := kinds(verify.KindProofWeak)
+	proveEach(t, repotest.Files{".nomarmy.yml": profile("python3 -m unittest"), "calc.py": calc, "test_calc.py": suite}, map[string]proofCase{
+		"only that":  {edit(there), verify.Weak, "also pass", weak},
+		"in a table": {edit("    def test_all(self):\n        for name in NAMES: self.assertIn(name, dir(calc))\nNAMES = ['double']\n"), verify.Weak, "also pass", weak},
+		"and more":   {edit(there + "        self.assertEqual(calc.double(2), 4)\n"), verify.Proven, "hollowed", nil},
+	})
+}
+
+func TestNoProofFromAScriptsNameThatMerelyExists(t *testing.T) {
+	needProgram(t, "node")
+	const suite = "const { test } = require('node:test'), assert = require('node:assert'), calc = require('./calc');\ntest('loads', () => {});\n"
+	edit := func(code, check string) repotest.Files {
+		return repotest.Files{"calc.js": code, "calc.test.js": suite + "test('is there', () => " + check + ");\n"}
+	}
+	weak := kinds(verify.KindProofWeak)
+	proveEach(t, repotest.Files{".nomarmy.yml": profile("node --test"), "calc.js": "", "calc.test.js": suite}, map[string]proofCase{
+		"function": {edit("exports.double = (n) => n * 2;\n", "assert.equal(typeof calc.double, 'function')"), verify.Weak, "also pass", weak},
+		"constant": {edit("exports.LIMIT = 3;\n", "assert.equal(calc.LIMIT, 3)"), verify.Proven, "hollowed", nil},
+	})
+}
+
+func TestAnApplicationsOwnSettingsNeedProof(t *testing.T) {
+	manifest := func(main, version string) string {
+		return `{"main": "` + main + `", "version": "` + version + `"}`
+	}
+	untested := kinds(verify.KindUntested)
+	proveEach(t, repotest.Files{
+		".nomarmy.yml": profile("sh tests/run.sh"), "tests/run.sh": "true\n", ".env": "LIMIT=1\n", ".editorconfig": "", "package.json": manifest("a.js", "1"),
+		"app.rb": "# See notes.md\nload(\".apprc\", \"prompts/system.md\")\n", ".apprc": "a\n", "prompts/system.md": "a\n", "notes.md": "a\n",
+	}, map[string]proofCase{
+		"variables":         {repotest.Files{".env": "LIMIT=2\n"}, verify.Unproven, "", untested},
+		"their comment":     {repotest.Files{".env": "# Rows.\nLIMIT=1\n"}, verify.NotApplicable, "", nil},
+		"named by the code": {repotest.Files{".apprc": "b\n"}, verify.Unproven, "", untested},
+		"prompt, tested":    {repotest.Files{"prompts/system.md": "b\n", "tests/run.sh": "grep -q b prompts/system.md\n"}, verify.Proven, "", nil},
+		"entry point": {
+			repotest.Files{"package.json": manifest("b.js", "2"), "tests/run.sh": "grep -q 2 package.json || exit 127\ngrep -q b.js package.json\n"}, verify.Proven, "", nil,
+		},
+		"tools and prose": {
+			repotest.Files{".editorconfig": "root = true\n", ".github/workflows/ci.yml": "on: push\n", "notes.md": "b\n", "package.json": manifest("a.js", "2")}, verify.NotApplicable, "", nil,
+		},
+	})
+}

@@ -38,13 +38,20 @@ func (r *runner) base(ctx context.Context) (base baseRun) {
 	if !r.first.results.Known() && r.first.status == Pass && !r.first.opaque {
 		return baseRun{Status: NotRun} // nothing in the profile runs tests
 	}
-	file := r.baseFile(ctx)
-	if data, err := os.ReadFile(file); err == nil && json.Unmarshal(data, &base) == nil && base.Status == Pass {
+	var file string
+	if r.first.status == Pass || r.first.each[r.first.stop()].Known() {
+		file = r.baseFile(ctx)
+	}
+	if base = recall(file); base.Status == Pass {
 		return base
 	}
-	r.progress("running it on the base")
 	// After a failure the linters are run too, since one of them may be what failed.
-	run := r.try(ctx, trial{testsOnly: r.first.status == Pass})
+	t := trial{testsOnly: r.first.status == Pass, earlier: r.first.each}
+	run, ok := r.earlyResult(t)
+	if !ok {
+		r.progress(runningBase)
+		run = r.try(ctx, t)
+	}
 	base = baseRun{run.status, run.stop(), run.results}
 	if file != "" && base.Status == Pass && r.first.status == Pass {
 		remember(file, base)
@@ -54,7 +61,7 @@ func (r *runner) base(ctx context.Context) (base baseRun) {
 
 // baseFile names the file for all that the base's run depends on, or gives "".
 func (r *runner) baseFile(ctx context.Context) string {
-	if r.CacheDir == "" || r.first.status != Pass && !r.first.each[r.first.stop()].Known() {
+	if r.CacheDir == "" {
 		return ""
 	}
 	env, scripts := maps.Clone(r.env), slices.Concat(r.Setup, r.Profile.Commands)
@@ -76,6 +83,13 @@ func (r *runner) baseFile(ctx context.Context) string {
 		}
 	}
 	return scoped
+}
+
+func recall(file string) (base baseRun) {
+	if data, err := os.ReadFile(file); err != nil || json.Unmarshal(data, &base) != nil {
+		return baseRun{}
+	}
+	return base
 }
 
 // remember ignores errors: without the file, the next change runs the base again.

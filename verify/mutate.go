@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/secrets"
@@ -100,14 +101,14 @@ func (r *runner) fate(ctx, budget context.Context, c candidate) Fate {
 		return MutantInvalid
 	}
 	t := trial{diff: r.rewritten(map[string][]byte{c.file.Path: text})}
-	if r.focus != nil {
-		t.focus = &results.Focus{Tests: r.focus.Tests, FailFast: true}
-		seen := r.read(budget, t, nil)
-		if seen.sign == stalled || seen.sign == unbuilt && seen.run.results.Broken || len(seen.tests) > 0 && r.focusHolds(ctx) {
+	if r.focus != nil && r.focusHolds(ctx) {
+		// Mutants often loop for ever, so they get less patience than a revert.
+		t.focus, t.limit = &results.Focus{Tests: r.focus.Tests, FailFast: true}, 5*time.Second+5*r.repeat(ctx, true).longest()
+		if seen := r.read(budget, t, nil); seen.sign == stalled || seen.sign == unbuilt && seen.run.results.Broken || len(seen.tests) > 0 {
 			return seen.fate()
 		}
 	}
-	t.focus = &results.Focus{FailFast: true}
+	t.focus, t.limit = &results.Focus{FailFast: true}, 0
 	return r.read(budget, t, nil).fate()
 }
 

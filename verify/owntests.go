@@ -13,6 +13,7 @@ import (
 type declaredTest struct {
 	path, name string
 	title      results.Title
+	source     *syntax.Test
 }
 
 func declared(path string, t *syntax.Test) declaredTest {
@@ -20,7 +21,7 @@ func declared(path string, t *syntax.Test) declaredTest {
 	if t.Parent != nil {
 		suite = t.Parent.Name
 	}
-	return declaredTest{path, t.Name, results.NewTitle(t.Name, suite)}
+	return declaredTest{path, t.Name, results.NewTitle(t.Name, suite), t}
 }
 
 // ownTests is what a change does to the tests.
@@ -97,8 +98,10 @@ func (o ownTests) focus(ran results.Run) *results.Focus {
 	}
 	tests := slices.DeleteFunc(ran.With(results.Passed), func(t results.Test) bool { return !t.Runner.Narrows() || !o.holds(t) })
 	for _, file := range ran.Files {
-		if slices.ContainsFunc(own, func(d declaredTest) bool { return d.in(file) }) {
-			tests = append(tests, results.Test{Runner: results.Jest, Unit: file})
+		for _, d := range own {
+			if d.in(file) {
+				tests = append(tests, results.Test{Runner: results.Jest, Unit: file, Name: d.title.Part()})
+			}
 		}
 	}
 	if len(tests) == 0 {

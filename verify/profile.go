@@ -31,6 +31,8 @@ type runner struct {
 	// focus holds the change's own tests, if they can be run alone.
 	focus *results.Focus
 	slots chan struct{}
+	// early is the run on the base that starts beside the first.
+	early *earlyRun
 	// The change is run a second time at most once with the focus, and once without.
 	repeats [2]struct {
 		sync.Once

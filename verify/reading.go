@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io/fs"
 	"path"
@@ -44,7 +45,7 @@ func (r reading) noticed() bool { return r.sign == asserted || r.sign == exited 
 
 // read runs a trial. Of the tests that fail, only those for which counts holds decide.
 func (r *runner) read(ctx context.Context, t trial, counts func(results.Test) bool) reading {
-	t.testsOnly, t.limit = true, r.hangLimit()
+	t.testsOnly, t.limit = true, cmp.Or(t.limit, r.hangLimit())
 	run := r.try(ctx, t)
 	failed, i := run.failed(), run.stop()
 	by := map[results.Status][]results.Test{}
@@ -52,6 +53,9 @@ func (r *runner) read(ctx context.Context, t trial, counts func(results.Test) bo
 	for _, test := range r.passingOnChange(failures) {
 		if counts == nil || counts(test) {
 			status := r.ownAssertion(ctx, t, test)
+			if status == results.Asserted && t.lookups.madeBy(test) {
+				status = results.Crashed
+			}
 			by[status] = append(by[status], test)
 		}
 	}
@@ -77,7 +81,7 @@ func (r *runner) read(ctx context.Context, t trial, counts func(results.Test) bo
 		return is(passed)
 	case r.first.each[i].Counted() || len(failures) > 0 || results.Static(failed.Command) || results.Unbuilt([]byte(failed.Output)) || failed.ExitCode == 126 || failed.ExitCode == 127:
 		return is(unbuilt)
-	case r.missesNewFile(failed.Output):
+	case r.missesNewFile(failed.Output) || t.lookups.made():
 		return is(unbuilt)
 	case results.Crash([]byte(failed.Output)):
 		return is(crashed)

@@ -28,10 +28,11 @@ func graded(status Proof, reason string, tests ...results.Test) grade {
 // revert grades how well the tests notice the loss of the edited files' changes.
 func (r *runner) revert(ctx context.Context, edited []*File) grade {
 	if len(edited) == 0 {
-		return graded(NotApplicable, "no production code changed, other than comments or formatting")
+		return graded(NotApplicable, "nothing in production changed, other than comments, formatting or dependency versions")
 	}
 	r.progress("running it again " + withoutChange)
-	seen := r.readReverted(ctx, r.reverted(ctx, edited))
+	whole := trial{diff: r.reverted(ctx, edited), lookups: findLookups(ctx, r.change, edited, r.own)}
+	seen := r.readReverted(ctx, whole)
 	switch {
 	case seen.noticed():
 		return r.confirm(ctx, seen, nil, withoutChange)
@@ -41,18 +42,26 @@ func (r *runner) revert(ctx context.Context, edited []*File) grade {
 		return graded(Unproven, "the tests also pass "+withoutChange)
 	}
 	r.progress("running it again " + withHollow)
-	return r.hollow(ctx, edited, seen)
+	g := r.hollow(ctx, edited, seen)
+	if g.Status != Proven && seen.sign == crashed && seen.trial.focus != nil {
+		// An older test may still notice, as through a new snapshot.
+		if seen = r.read(ctx, whole, nil); seen.noticed() {
+			return r.confirm(ctx, seen, nil, withoutChange)
+		}
+	}
+	return g
 }
 
 // readReverted tries the change's own tests first.
-func (r *runner) readReverted(ctx context.Context, diff sandbox.Diff) reading {
-	if r.focus != nil {
-		seen := r.read(ctx, trial{diff: diff, focus: r.focus}, nil)
-		if seen.sign == stalled || seen.sign == unbuilt && seen.run.results.Broken || seen.sign == asserted && r.focusHolds(ctx) {
+func (r *runner) readReverted(ctx context.Context, whole trial) reading {
+	if own := whole; r.focus != nil {
+		own.focus = r.focus
+		seen := r.readPastPanics(ctx, own, nil)
+		if seen.sign == stalled || seen.sign == unbuilt && seen.run.results.Broken || (seen.sign == asserted || seen.sign == crashed) && r.focusHolds(ctx) {
 			return seen
 		}
 	}
-	return r.read(ctx, trial{diff: diff}, nil)
+	return r.read(ctx, whole, nil)
 }
 
 // lostTests reports whether the revert took some of the change's tests away, or made them skip.
@@ -81,6 +90,8 @@ func (r *runner) hollow(ctx context.Context, edited []*File, reverted reading) g
 			next = r.confirm(ctx, seen, r.own.holds, withHollow)
 			next.Hollowed = true
 			return next
+		case seen.sign == stalled && len(seen.tests) > 0:
+			next = graded(Weak, withHollow+", the tests only wait in vain, and no assertion notices", seen.tests...)
 		case seen.sign == faulted || seen.sign == stalled:
 			next = inconclusive(seen, withHollow)
 		case seen.sign == passed:
@@ -105,11 +116,16 @@ func (r *runner) readHollow(ctx context.Context, diff sandbox.Diff) reading {
 	if r.focus != nil && r.focusHolds(ctx) {
 		t.focus = r.focus
 	}
-	seen := r.read(ctx, t, r.own.holds)
+	seen := r.readPastPanics(ctx, t, r.own.holds)
 	if seen.sign == unbuilt && len(seen.run.results.Failures()) > 0 && !seen.run.results.Broken {
 		seen.sign = passed // only other tests failed
 	}
-	// A panic ends a Go test binary, and hides the tests after it.
+	return seen
+}
+
+// readPastPanics goes on to the tests that a panic hid, since that ends a Go test binary.
+func (r *runner) readPastPanics(ctx context.Context, t trial, counts func(results.Test) bool) reading {
+	seen := r.read(ctx, t, counts)
 	for tries, last := 0, seen; tries < 3 && last.sign == crashed && t.focus != nil && len(last.tests) > 0 && last.tests[0].Runner == results.Go; tries++ {
 		t.focus = &results.Focus{Tests: slices.DeleteFunc(slices.Clone(t.focus.Tests), func(test results.Test) bool {
 			return slices.ContainsFunc(last.run.results.Tests, func(done results.Test) bool { return done.Root().ID() == test.Root().ID() })
@@ -117,7 +133,7 @@ func (r *runner) readHollow(ctx context.Context, diff sandbox.Diff) reading {
 		if len(t.focus.Tests) == 0 {
 			break
 		}
-		if last = r.read(ctx, t, r.own.holds); last.sign == asserted {
+		if last = r.read(ctx, t, counts); last.sign == asserted {
 			return last
 		}
 	}

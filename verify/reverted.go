@@ -16,7 +16,10 @@ import (
 // behaviouralEdits lists the files where the change may alter what production does.
 func behaviouralEdits(ctx context.Context, change *Change) []*File {
 	return slices.DeleteFunc(slices.Clone(change.Files), func(f *File) bool {
-		return !f.Old.inProduction() && !f.New.inProduction() || cosmetic(ctx, f)
+		if !f.Old.inProduction() && !f.New.inProduction() {
+			return !setsRuntime(ctx, change, f)
+		}
+		return cosmetic(ctx, f)
 	})
 }
 
@@ -34,7 +37,7 @@ func cosmetic(ctx context.Context, f *File) bool {
 	case ext == ".json":
 		var a, b bytes.Buffer
 		return json.Compact(&a, f.Old.Text) == nil && json.Compact(&b, f.New.Text) == nil && a.String() == b.String()
-	case slices.Contains([]string{".sh", ".yml", ".yaml", ".toml"}, ext):
+	case slices.Contains([]string{".sh", ".yml", ".yaml", ".toml"}, ext) || isServerSettings(f.Path):
 		return onlyHashComments(f)
 	}
 	return false
@@ -97,7 +100,7 @@ func bareFacts(ctx context.Context, v *Version) *syntax.File {
 }
 
 // reverted lays out the change without its edits to production. Tests,
-// documents and configuration stay, so new dependencies are still there.
+// documents and the tools' settings stay, so new dependencies are still there.
 func (r *runner) reverted(ctx context.Context, edited []*File) sandbox.Diff {
 	undone := map[*File]bool{}
 	for _, f := range edited {
@@ -105,6 +108,12 @@ func (r *runner) reverted(ctx context.Context, edited []*File) sandbox.Diff {
 	}
 	diff := r.Layout.Diff(slices.DeleteFunc(slices.Clone(r.change.Files), func(f *File) bool { return undone[f] }))
 	for _, f := range edited {
+		if !f.Old.inProduction() && !f.New.inProduction() {
+			if data := withOldEntryPoints(f); data != nil {
+				diff.Write = append(diff.Write, sandbox.File{Path: f.Path, Mode: f.New.Mode, Data: data})
+			}
+			continue
+		}
 		// Of a move between roles, the side that is not production stays.
 		move := r.Layout.Diff([]*File{f})
 		if f.Old != nil && !f.Old.inProduction() {

@@ -22,9 +22,14 @@ func runPlan(ctx context.Context, change *Change, plan Plan) (Evidence, []Findin
 	}
 
 	plan.progress("running profile " + plan.ProfileName)
+	r.slots <- struct{}{}
+	r.early = r.startBase(ctx)
+	defer r.early.stop()
 	r.first = r.variant(ctx, trial{diff: r.whole}, func(box sandbox.Sandbox) error {
 		return plan.collectArtifacts(ctx, box, verification)
 	})
+	r.early.spare()
+	<-r.slots
 	verification.Status, verification.Reason, verification.Commands = r.first.status, r.first.reason, r.first.commands
 	if doubt := r.first.ranNothing(); doubt != "" {
 		verification.Status, verification.Reason = NotRun, doubt

@@ -34,7 +34,7 @@ type scene struct {
 	Surroundings
 	proxy    *egress.Proxy
 	redactor *egress.Redactor
-	// notes come from the run on the change, which no other overlaps.
+	// notes come from the run on the change alone.
 	notes []string
 }
 

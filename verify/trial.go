@@ -19,10 +19,19 @@ type trial struct {
 	focus     *results.Focus
 	// limit, if set, lowers each command's time limit.
 	limit time.Duration
+	// earlier is what each command gave on the change, once that is known.
+	earlier map[int]results.Run
+	// lookups are the new names that the variant lacks.
+	lookups *lookups
 }
 
 // try makes a run of the proof, once a slot is free.
 func (r *runner) try(ctx context.Context, t trial) profileRun {
+	t.earlier = r.first.each
+	return r.inSlot(ctx, t)
+}
+
+func (r *runner) inSlot(ctx context.Context, t trial) profileRun {
 	select {
 	case r.slots <- struct{}{}:
 		defer func() { <-r.slots }()
@@ -55,7 +64,7 @@ func (r *runner) adapt(t trial, i int, script string) sandbox.Command {
 	if i < len(r.Setup) {
 		return sandbox.Command{Script: script}
 	}
-	command, earlier := sandbox.Command{Script: script, Env: results.Env(r.env)}, r.first.each[i]
+	command, earlier := sandbox.Command{Script: script, Env: results.Env(r.env)}, t.earlier[i]
 	if lean := results.WithoutLinters(script); t.testsOnly && (lean != "" || !earlier.Known()) {
 		command.Script = lean
 	}
@@ -63,7 +72,7 @@ func (r *runner) adapt(t trial, i int, script string) sandbox.Command {
 		if len(t.focus.Tests) > 0 && !slices.ContainsFunc(t.focus.Tests, earlier.MayHold) {
 			return sandbox.Command{}
 		}
-		command.Script, command.Env = t.focus.Script(command.Script, earlier), t.focus.Env(command.Env)
+		command.Script, command.Env = t.focus.Script(command.Script, earlier), t.focus.Env(command.Env, earlier)
 	}
 	return command
 }
@@ -157,10 +166,11 @@ func (r profileRun) ranNothing() string {
 }
 
 // hangLimit keeps an endless loop in a variant from taking all of the time limit.
-func (r *runner) hangLimit() time.Duration {
-	var longest int64
-	for _, command := range r.first.commands {
-		longest = max(longest, command.Milliseconds)
+func (r *runner) hangLimit() time.Duration { return 30*time.Second + 5*r.first.longest() }
+
+func (r profileRun) longest() (longest time.Duration) {
+	for _, command := range r.commands {
+		longest = max(longest, time.Duration(command.Milliseconds)*time.Millisecond)
 	}
-	return 30*time.Second + 5*time.Duration(longest)*time.Millisecond
+	return longest
 }

@@ -6,8 +6,11 @@ import (
 	"strings"
 )
 
-// maxFocus keeps a selection well within the limit on a variable's length.
-const maxFocus = 200
+// These keep a selection well within the limit on a variable's length.
+const (
+	maxFocus        = 200
+	maxIgnoredBytes = 64 << 10
+)
 
 // A Focus asks the runners for a few tests only. It is a hint: a command may
 // override it, so the caller goes by the tests that the results name.
@@ -38,8 +41,9 @@ func (f Focus) pick(safe *regexp.Regexp, name func(Test) string, runners ...Runn
 	return names
 }
 
-// Env returns the variables that narrow go test and pytest, added to what env gives them.
-func (f Focus) Env(env map[string]string) map[string]string {
+// Env returns the variables that narrow go test and pytest, added to what env gives
+// them. earlier is what the command gave when it ran in full.
+func (f Focus) Env(env map[string]string, earlier Run) map[string]string {
 	var goFlags, pytestFlags string
 	if names := f.pick(plainName(), func(t Test) string { return t.Root().Name }, Go); names != nil {
 		goFlags = "-test.run=^(" + strings.Join(names, "|") + ")$"
@@ -47,21 +51,47 @@ func (f Focus) Env(env map[string]string) map[string]string {
 	if names := f.pick(plainName(), Test.Function, Pytest); names != nil {
 		pytestFlags = "-k '" + strings.Join(names, " or ") + "'"
 	}
+	pytestFlags += f.ignored(earlier)
 	if f.FailFast {
 		goFlags, pytestFlags = goFlags+" -test.failfast", pytestFlags+" -x"
 	}
 	return extend(env, goFlags, pytestFlags)
 }
 
-// Script narrows a plain call of jest, vitest or mocha, which read no such
-// variable. earlier is what the script gave when it ran in full.
+// ignored keeps pytest from importing the files that hold none of the tests.
+func (f Focus) ignored(earlier Run) string {
+	wanted := f.pick(plainPath(), unit, Pytest)
+	var flags strings.Builder
+	seen := map[string]bool{}
+	for _, t := range earlier.Tests {
+		if t.Runner == Pytest && wanted != nil && !seen[t.Unit] && flags.Len() < maxIgnoredBytes {
+			if seen[t.Unit] = true; !slices.Contains(wanted, t.Unit) && plainPath().MatchString(t.Unit) {
+				flags.WriteString(" --ignore=" + t.Unit)
+			}
+		}
+	}
+	return flags.String()
+}
+
+func unit(t Test) string { return t.Unit }
+
+// Script narrows a plain call of jest, vitest or mocha, which read no such variable,
+// and spares go test the linking of other packages' tests.
 func (f Focus) Script(script string, earlier Run) string {
-	arguments, commands := f.arguments(earlier), chain(script)
-	if len(arguments) == 0 || commands == nil {
+	arguments, commands := f.arguments(script, earlier), chain(script)
+	if commands == nil {
 		return script
 	}
 	last := strings.TrimSpace(commands[len(commands)-1])
 	switch {
+	case len(commands) == 1 && strings.HasPrefix(last, "go test ") && strings.HasSuffix(last, " ./...") && !strings.HasSuffix(last, "pkg ./..."):
+		held := Focus{Tests: slices.DeleteFunc(slices.Clone(f.Tests), func(t Test) bool { return !earlier.MayHold(t) })}
+		if packages := held.pick(plainPath(), unit, Go); packages != nil {
+			return strings.TrimSuffix(last, "./...") + strings.Join(packages, " ")
+		}
+		return script
+	case len(arguments) == 0:
+		return script
 	case strings.HasPrefix(last, "npm ") && !strings.Contains(last, " -- "):
 		arguments = slices.Insert(arguments, 0, "--")
 	case !slices.Contains(earlier.Runners, Runner(program(last)[0])) && !hasPrefix(last, "npm ", "pnpm ", "yarn "):
@@ -70,11 +100,11 @@ func (f Focus) Script(script string, earlier Run) string {
 	return strings.TrimSpace(script) + " " + strings.Join(arguments, " ")
 }
 
-func (f Focus) arguments(earlier Run) []string {
+func (f Focus) arguments(script string, earlier Run) []string {
 	if slices.Equal(earlier.Runners, []Runner{Mocha}) {
 		// A failed test may leave a server open, and mocha would wait for it.
 		arguments := []string{"--exit"}
-		if titles := f.pick(plainTitle(), func(t Test) string { return notWord().ReplaceAllString(t.Name, ".+") }, Mocha); titles != nil {
+		if titles := f.pick(plainTitle(), titlePattern, Mocha); titles != nil {
 			arguments = append(arguments, "--grep", "'("+strings.Join(titles, "|")+")$'")
 		}
 		if f.FailFast {
@@ -82,12 +112,17 @@ func (f Focus) arguments(earlier Run) []string {
 		}
 		return arguments
 	}
-	files := f.pick(plainPath(), func(t Test) string { return t.Unit }, Jest, Vitest)
-	if files = slices.DeleteFunc(files, func(file string) bool { return !slices.Contains(earlier.Files, file) }); len(files) == len(earlier.Files) {
-		return nil
+	arguments := slices.DeleteFunc(f.pick(plainPath(), unit, Jest, Vitest), func(file string) bool { return !slices.Contains(earlier.Files, file) })
+	if titles := f.pick(plainTitle(), titlePattern, Jest, Vitest); len(arguments) > 0 && titles != nil && !contains(script, " -t", "testNamePattern") {
+		arguments = append(arguments, "-t", "'("+strings.Join(titles, "|")+")'")
 	}
-	return files
+	if f.FailFast && len(earlier.Files) > 0 && !strings.Contains(script, "--bail") {
+		arguments = append(arguments, "--bail=1")
+	}
+	return arguments
 }
+
+func titlePattern(t Test) string { return notWord().ReplaceAllString(t.Name, ".+") }
 
 // Narrows reports whether tests of this runner can be asked for by name or by file.
 func (r Runner) Narrows() bool { return slices.Contains([]Runner{Go, Pytest, Jest, Vitest, Mocha}, r) }

@@ -107,7 +107,7 @@ func TestATestsNameNeverBecomesShellOrAnOption(t *testing.T) {
 	focus := results.Focus{Tests: []results.Test{
 		{Runner: results.Go, Name: "TestA -exec=evil"}, {Runner: results.Pytest, Name: "a' -p evil '"}, {Runner: results.Jest, Unit: "a;evil.js"},
 	}}
-	env := focus.Env(nil)
+	env := focus.Env(nil, results.Run{})
 	if got := focus.Script("npx jest", results.Run{Files: []string{"a;evil.js", "b.js"}}) + env["GOFLAGS"] + env["PYTEST_ADDOPTS"]; got != "npx jest" {
 		t.Errorf("got %q", got)
 	}

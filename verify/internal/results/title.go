@@ -41,6 +41,9 @@ func NewTitle(name, suite string) Title {
 	return t
 }
 
+// Part is text that the name of each case of the test holds.
+func (t Title) Part() string { return t.name }
+
 // Names reports whether test may be the one declared, or a case of it.
 func (t Title) Names(test Test) bool {
 	switch {
