@@ -3,8 +3,11 @@
 package nomarmy_test
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,7 +16,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -26,7 +28,7 @@ import (
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-// A subject is a commit of a real repository. docs/performance.md says how to name one.
+// A subject is a commit of a real repository. docs/proof.md says how to name one.
 type subject struct {
 	*repotest.Repo
 	commit, command string
@@ -40,29 +42,27 @@ func benchSubject(b *testing.B) subject {
 	}
 	s := subject{Repo: repotest.At(b, dir), command: os.Getenv("NOMARMY_BENCH_COMMAND")}
 	s.commit = s.Git("rev-parse", os.Getenv("NOMARMY_BENCH_COMMIT"))
-	s.options = nomarmy.Options{ConfigFile: filepath.Join(b.TempDir(), "contract.yml"), CacheDir: os.Getenv("NOMARMY_BENCH_CACHE")}
-	if s.options.CacheDir == "" {
-		s.options.CacheDir = b.TempDir()
-	}
+	s.options = nomarmy.Options{ConfigFile: filepath.Join(b.TempDir(), "contract.yml"), CacheDir: filepath.Join(cmp.Or(os.Getenv("NOMARMY_BENCH_CACHE"), b.TempDir()), "nomarmy")}
 	s.Must(os.WriteFile(s.options.ConfigFile, []byte(profile(s.command)), 0o600))
 	return s
 }
 
-func (s subject) verify(repo *nomarmy.Repo, head string, runs verify.Options) {
-	report, err := repo.Verify(s.T.Context(), nomarmy.Target{Base: s.commit + "^", Head: head}, runs)
+func (s subject) verify(repo *nomarmy.Repo, how verify.Options) *verify.Report {
+	report, err := repo.Verify(s.T.Context(), nomarmy.Target{Base: s.commit + "^", Head: s.commit}, how)
 	if s.Must(err); report.Verification.Status != verify.Pass {
 		s.T.Fatalf("%+v", report.Verification)
 	}
+	return report
 }
 
-// A recorder notes the recipe, each distinct variant of the change, and the first run's commands.
+// A recorder notes the recipe, each distinct variant that is started, and the first one's commands.
 type recorder struct {
 	sandbox.Backend
 	sandbox.Environment
 	sync.Mutex
 	recipe   sandbox.Recipe
 	variants []sandbox.Spec
-	scripts  []string
+	commands []sandbox.Command
 	base     *heldTree
 }
 
@@ -82,7 +82,7 @@ func (h *heldTree) Walk(_ context.Context, visit func(sandbox.File) error) (err 
 }
 
 func (r *recorder) Prepare(ctx context.Context, recipe sandbox.Recipe) (_ sandbox.Environment, err error) {
-	r.recipe, r.variants, r.scripts = recipe, nil, nil
+	r.recipe = recipe
 	r.Environment, err = r.Backend.Prepare(ctx, recipe)
 	return r, err
 }
@@ -102,7 +102,7 @@ func (r *recorder) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbo
 	if r.variants == nil && err == nil {
 		box = recordedBox{box, r}
 	}
-	if len(spec.Diff.Write) > 0 && !slices.ContainsFunc(r.variants, func(s sandbox.Spec) bool { return reflect.DeepEqual(s.Diff, spec.Diff) }) {
+	if !slices.ContainsFunc(r.variants, func(s sandbox.Spec) bool { return reflect.DeepEqual(s.Diff, spec.Diff) }) {
 		r.variants = append(r.variants, spec)
 	}
 	return box, err
@@ -114,87 +114,119 @@ type recordedBox struct {
 }
 
 func (b recordedBox) Run(ctx context.Context, command sandbox.Command) (sandbox.Result, error) {
-	b.scripts = append(b.scripts, command.Script)
+	b.commands = append(b.commands, sandbox.Command{Script: command.Script})
 	return b.Sandbox.Run(ctx, command)
 }
 
-// BenchmarkFullProof compares a whole proof, with the base's run, against the
-// same variants run in full, one after another, each in a fresh container.
+// inContainer runs a variant's commands in a fresh container, and gives the last one's result.
+func (r *recorder) inContainer(b *testing.B, environment sandbox.Environment, spec sandbox.Spec, limit time.Duration) (result sandbox.Result) {
+	spec.Base, spec.Warm = r.base, nil
+	box, err := environment.Start(b.Context(), spec)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer box.Close()
+	for _, command := range r.commands {
+		command.Timeout = limit
+		if result, err = box.Run(b.Context(), command); err != nil {
+			b.Fatal(err)
+		} else if !result.Passed() {
+			break
+		}
+	}
+	return result
+}
+
+// BenchmarkFullProof compares a proof against its variants, each run once and in full, one after
+// another, in fresh containers. "first" has the base's run on both sides, and "later" on neither.
 func BenchmarkFullProof(b *testing.B) {
 	s := benchSubject(b)
-	options := container.Options{Host: enginetest.Docker(b).Host, BaseImage: enginetest.ToolsImage(b), CacheDir: s.options.CacheDir}
 	rec := &recorder{Backend: local.New(local.Options{CacheDir: s.options.CacheDir})}
 	s.options.Backend = rec
 	repo := open(b, s.Dir, s.options)
-	s.verify(repo, s.commit, verify.Options{NoRegression: true})
+	s.verify(repo, verify.Options{NoRegression: true})
 	s.Must(os.WriteFile(s.options.ConfigFile, []byte(profile(s.command)+"mutation: {mutants: 5, max_seconds: 3600}\n"), 0o600))
-	inContainer := func(spec sandbox.Spec, scripts []string) (took time.Duration, passed bool) {
-		engine, err := container.New(b.Context(), options)
-		s.Must(err)
-		defer engine.Close()
-		environment, err := engine.Prepare(b.Context(), rec.recipe)
-		s.Must(err)
-		start := time.Now()
-		spec.Base, spec.Warm = rec.base, nil
-		box, err := environment.Start(b.Context(), spec)
-		s.Must(err)
-		passed = !slices.ContainsFunc(scripts, func(script string) bool {
-			result, err := box.Run(b.Context(), sandbox.Command{Script: script, Timeout: 10 * time.Minute})
-			s.Must(err)
-			return !result.Passed()
-		})
-		s.Must(box.Close())
-		return time.Since(start), passed
-	}
-	inContainer(rec.variants[0], nil) // builds the image
-	var ours, theirs time.Duration
+	engine, err := container.New(b.Context(), container.Options{Host: enginetest.Docker(b).Host, BaseImage: enginetest.ToolsImage(b), CacheDir: s.options.CacheDir})
+	s.Must(err)
+	defer engine.Close()
+	environment, err := engine.Prepare(b.Context(), rec.recipe)
+	s.Must(err)
+	image, err := environment.Start(b.Context(), sandbox.Spec{Base: rec.base})
+	s.Must(err)
+	s.Must(image.Close())
+
+	var first, later, onBase, onOthers time.Duration
+	var report *verify.Report
 	for b.Loop() {
 		s.Must(os.RemoveAll(filepath.Join(s.options.CacheDir, "results")))
-		wall, _ := clocked(func() { s.verify(repo, s.commit, verify.Options{}) })
-		ours += wall
+		first += clocked(func() { s.verify(repo, verify.Options{}) })
+		later += clocked(func() { report = s.verify(repo, verify.Options{}) })
+		limit := time.Hour
 		for i, spec := range rec.variants {
-			took, passed := inContainer(spec, rec.scripts)
-			if theirs += took; i == 0 && !passed {
-				b.Fatal("the change fails in a container")
+			var result sandbox.Result
+			took := clocked(func() { result = rec.inContainer(b, environment, spec, limit) })
+			if i == 0 {
+				// A mutant that hangs must not flatter the proof.
+				if limit = 2 * took; !result.Passed() {
+					b.Fatalf("the change fails in a container, where %+v\n%s", environment.Build().Failures, result.Output[max(0, len(result.Output)-4000):])
+				}
+			}
+			if len(spec.Diff.Write)+len(spec.Diff.Remove) == 0 {
+				onBase += took
+			} else {
+				onOthers += took
 			}
 		}
 	}
+	m := report.Mutation
+	b.Logf("%s; %d killed, %d survived, %d invalid, %d timed out", report.Regression.Status, m.Killed, m.Survived, m.Invalid, m.TimedOut)
 	b.ReportMetric(float64(len(rec.variants)), "variants")
-	b.ReportMetric(ours.Seconds()/float64(b.N), "proof-s")
-	b.ReportMetric(theirs.Seconds()/float64(b.N), "containers-s")
-	b.ReportMetric(float64(ours)/float64(theirs), "ratio")
+	reportRatio(b, "first", first, onBase+onOthers)
+	reportRatio(b, "later", later, onOthers)
 }
 
-// BenchmarkNoRegression compares one sandboxed run against the bare command,
+func reportRatio(b *testing.B, name string, ours, theirs time.Duration) {
+	b.ReportMetric(ours.Seconds()/float64(b.N), name+"-s")
+	b.ReportMetric(theirs.Seconds()/float64(b.N), name+"-baseline-s")
+	b.ReportMetric(float64(ours)/float64(theirs), name+"-ratio")
+}
+
+// BenchmarkNoRegression compares the whole nomarmy process against the bare command,
 // each as the first run after an edit.
 func BenchmarkNoRegression(b *testing.B) {
 	s := benchSubject(b)
-	repo := open(b, s.Dir, s.options)
-	bare := func() {
-		cmd := exec.CommandContext(b.Context(), "sh", "-c", s.command)
-		cmd.Dir, cmd.Env = s.Dir, append(os.Environ(), "GOFLAGS=-count=1", "CI=true")
-		if out, err := cmd.CombinedOutput(); err != nil {
+	binary := filepath.Join(b.TempDir(), "nomarmy")
+	run := func(dir string, env []string, words ...string) {
+		cmd := exec.CommandContext(b.Context(), words[0], words[1:]...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+		out, err := cmd.CombinedOutput()
+		// The checks may ask for a review, so the verification's own status decides.
+		var report verify.Report
+		if words[0] == binary && json.NewDecoder(bytes.NewReader(out[max(0, bytes.Index(out, []byte("{\n"))):])).Decode(&report) == nil && report.Verification.Status == verify.Pass {
+			return
+		}
+		if err != nil || words[0] == binary {
 			b.Fatalf("%v\n%s", err, out)
 		}
+	}
+	run(".", nil, "go", "build", "-o", binary, "./cmd/nomarmy")
+	bare := func() { run(s.Dir, []string{"GOFLAGS=-count=1", "CI=true"}, "sh", "-c", s.command) }
+	sandboxed := func() {
+		run(s.Dir, []string{"XDG_CACHE_HOME=" + filepath.Dir(s.options.CacheDir)},
+			binary, "verify", "--no-regression", "--json", "--sandbox", "local", "--config", s.options.ConfigFile, "--base", s.commit+"^")
 	}
 	s.Git("checkout", "--quiet", "--detach", s.commit+"^")
 	bare()
 	s.Git("checkout", "--quiet", "--detach", s.commit)
-	sandboxed := func() { s.verify(repo, "", verify.Options{NoRegression: true}) }
 	sandboxed()
-	var wall, cpu [2]time.Duration
+	var ours, theirs time.Duration
 	for b.Loop() {
 		restore := s.touchSources()
-		for i, run := range []func(){sandboxed, bare} {
-			w, c := clocked(run)
-			wall[i], cpu[i] = wall[i]+w, cpu[i]+c
-		}
+		ours += clocked(sandboxed)
+		theirs += clocked(bare)
 		restore()
 	}
-	b.ReportMetric(wall[0].Seconds()/float64(b.N), "verify-s")
-	b.ReportMetric(wall[1].Seconds()/float64(b.N), "bare-s")
-	b.ReportMetric(float64(wall[0])/float64(wall[1]), "ratio")
-	b.ReportMetric(float64(cpu[0])/float64(cpu[1]), "cpu-ratio")
+	reportRatio(b, "verify", ours, theirs)
 }
 
 // touchSources adds a new comment to the commit's source files, so that no cache holds them.
@@ -211,17 +243,8 @@ func (s subject) touchSources() (restore func()) {
 	return func() { s.Write(originals) }
 }
 
-// clocked gives the wall time of run, and the CPU time of this process and its children.
-func clocked(run func()) (wall, cpu time.Duration) {
-	used := func() (total time.Duration) {
-		for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-			var usage syscall.Rusage
-			_ = syscall.Getrusage(who, &usage) // it fails only on a bad argument
-			total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-		}
-		return total
-	}
-	start, before := time.Now(), used()
+func clocked(run func()) time.Duration {
+	start := time.Now()
 	run()
-	return time.Since(start), used() - before
+	return time.Since(start)
 }
