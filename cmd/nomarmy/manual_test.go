@@ -1,53 +1,164 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"io"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/alecthomas/kong"
-	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/syntax"
+	"gopkg.in/yaml.v3"
 
 	"github.com/nomarmy/nomarmy/internal/manual"
+	"github.com/nomarmy/nomarmy/internal/repotest"
 )
 
-func TestEveryCommandInTheManualParses(t *testing.T) {
-	placeholders := &expand.Config{Env: expand.FuncEnviron(func(name string) string { return name })}
-	for _, page := range manual.Pages(t, "../..") {
-		for _, block := range page.Blocks("sh") {
-			script, err := syntax.NewParser().Parse(strings.NewReader(block), page.Path)
-			if err != nil {
-				t.Error(err)
-				continue
-			}
-			for node := range syntax.Preorder(script) {
-				call, ok := node.(*syntax.CallExpr)
-				if !ok || len(call.Args) == 0 || call.Args[0].Lit() != "nomarmy" {
-					continue
+const moduleRoot = "../.."
+
+// notRun lists, by their start, the commands that no test can run as they stand.
+// Each names a file, and the text in it that does the same work.
+var notRun = map[string][2]string{
+	// They build or start the tests themselves.
+	"go test ./...":            {".ci/run", "go test ./..."},
+	"go test -run '^$' -bench": {"proof_bench_test.go", "func Benchmark"},
+	"export NOMARMY_BENCH_":    {"proof_bench_test.go", "NOMARMY_BENCH_CLONE"},
+	`eval "$(sudo env`:         {".ci/run", ".ci/engines"},
+	"sudo -E env":              {".ci/run", `eval "$engines"`},
+	"go run ./examples/":       {"examples/quickstart/main_test.go", "run(t.Context()"},
+	// They need the public repository, or an image registry.
+	"go install ":  {"internal/projecttest/install_test.go", `"go install "`},
+	"go get ":      {"internal/projecttest/install_test.go", "go get "},
+	"docker build": {"examples/prbot/main_test.go", "func TestEachHeadGetsItsCheckRun"},
+	"docker run":   {"examples/prbot/main_test.go", "func TestEachHeadGetsItsCheckRun"},
+	// They would alter the machine, or remove the images of other tests.
+	"sudo sysctl":        {"sandbox/local/internal/jail/spawn_linux_test.go", "apparmor_restrict_unprivileged_userns"},
+	"docker image prune": {"sandbox/container/lifetime_test.go", "dev.nomarmy.store"},
+}
+
+func byStart[T any](table map[string]T, command string) (start string, found T) {
+	for key, value := range table {
+		if strings.HasPrefix(command, key) && len(key) > len(start) {
+			start, found = key, value
+		}
+	}
+	return start, found
+}
+
+func TestTheManualsCommandsRun(t *testing.T) {
+	t.Parallel()
+	for start, instead := range notRun {
+		if text, err := os.ReadFile(filepath.Join(moduleRoot, instead[0])); !strings.Contains(string(text), instead[1]) {
+			t.Errorf("%s no longer stands in for %s (%v)", instead[0], start, err)
+		}
+	}
+	for _, page := range manual.Pages(t, moduleRoot) {
+		commands := slices.DeleteFunc(page.Commands(t), func(command string) bool {
+			start, _ := byStart(notRun, command)
+			return start != ""
+		})
+		if name := filepath.Base(page.Path); len(commands) > 0 {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				play(t, scenes[name], page, commands)
+			})
+		}
+	}
+}
+
+// play runs a page's commands in order in one shell, as a reader would.
+func play(t *testing.T, s scene, page manual.Page, commands []string) {
+	script := "newest() { nomarmy jobs | grep -v 'Review job' | head -1 | cut -d' ' -f1; }\n(set -e; " + cmp.Or(s.before, ":") + ") || exit\n"
+	unused := maps.Clone(s.steps)
+	for _, command := range commands {
+		start, step := byStart(s.steps, command)
+		if delete(unused, start); start == "" {
+			t.Fatalf("say in scenes what is to come of: %s", command)
+		}
+		if program, _, _ := strings.Cut(command, " "); program == "openssl" {
+			needProgram(t, program)
+		}
+		typed := strings.NewReplacer("JOB...", "$(newest)", "JOB", "$(newest)", "BRANCH", "main").Replace(command)
+		script += fmt.Sprintf("echo %s\n{ %s\n} >~/out 2>&1 <<<y; status=$?; cat ~/out\n", quoted("$ "+command), typed)
+		script += fmt.Sprintf("[ $status = %d ] || { echo its status is $status; exit 1; }\n", step.exits)
+		if step.prints != "" {
+			script += fmt.Sprintf("grep -qF -- %s ~/out || { echo it did not print %[1]s; exit 1; }\n", quoted(step.prints))
+		}
+		script += "(set -e; " + cmp.Or(step.after, ":") + ") || exit\n"
+	}
+	if len(unused) > 0 {
+		t.Errorf("the page no longer has %q", slices.Sorted(maps.Keys(unused)))
+	}
+	if out, err := stage(t, s, page, script).CombinedOutput(); err != nil {
+		t.Errorf("%v:\n%s", err, out)
+	}
+}
+
+func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// Tables and sentences quote parts of commands, which can only be looked up.
+func TestTheManualNamesOnlyVerbsAndFlagsThatExist(t *testing.T) {
+	t.Parallel()
+	parser, err := newParser(context.Background(), &verbs{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	quote, verb := regexp.MustCompile("`nomarmy ([^`\n]+)`"), regexp.MustCompile(`^[a-z]+$`)
+	for _, page := range manual.Pages(t, moduleRoot) {
+		for _, match := range quote.FindAllStringSubmatch(page.Text, -1) {
+			node := parser.Model.Node
+			for word := range strings.FieldsSeq(match[1]) {
+				known := true
+				if flag, isFlag := strings.CutPrefix(word, "--"); isFlag {
+					known = slices.ContainsFunc(slices.Concat(node.AllFlags(false)...), func(f *kong.Flag) bool { return f.Name == flag })
+				} else if len(node.Children) > 0 && verb.MatchString(word) {
+					i := slices.IndexFunc(node.Children, func(child *kong.Node) bool { return child.Name == word })
+					if known = i >= 0; known {
+						node = node.Children[i]
+					}
 				}
-				var args []string
-				for _, word := range call.Args[1:] {
-					arg, _ := expand.Literal(placeholders, word) // a substitution stands for any value
-					args = append(args, arg)
-				}
-				if err := parses(args); err != nil {
-					t.Errorf("%s: nomarmy %s: %v", page.Path, strings.Join(args, " "), err)
+				if !known {
+					t.Errorf("%s: %s has no %s", page.Path, match[0], word)
 				}
 			}
 		}
 	}
 }
 
-func parses(args []string) error {
-	answered := false
-	parser, err := newParser(context.Background(), &verbs{}, kong.Writers(io.Discard, io.Discard), kong.Exit(func(int) { answered = true }))
-	if err == nil {
-		_, err = parser.Parse(args)
+func TestTheDocumentedPreCommitHooksRun(t *testing.T) {
+	t.Parallel()
+	var offered []struct{ ID, Entry string }
+	var settings struct {
+		Repos []struct {
+			Hooks []struct {
+				ID   string
+				Args []string
+			}
+		}
 	}
-	if answered {
-		return nil
+	r := repotest.New(t, repotest.Files{"a.txt": "a\n"})
+	manifest, err := os.ReadFile(filepath.Join(moduleRoot, ".pre-commit-hooks.yaml"))
+	r.Must(err)
+	r.Must(yaml.Unmarshal(manifest, &offered))
+	r.Must(yaml.Unmarshal([]byte(documentedYAML(t, "hooks.md")), &settings))
+	base, head := r.Git("rev-parse", "HEAD"), r.Commit("leak", repotest.Files{"a.txt": repotest.Token()})
+	r.Write(repotest.Files{"b.txt": repotest.Token()})
+	r.Git("add", "b.txt")
+	for _, hook := range settings.Repos[0].Hooks {
+		i := slices.IndexFunc(offered, func(o struct{ ID, Entry string }) bool { return o.ID == hook.ID })
+		if i < 0 {
+			t.Fatalf("no hook %s is offered", hook.ID)
+		}
+		run := exec.Command("nomarmy", append(strings.Fields(offered[i].Entry)[1:], hook.Args...)...)
+		run.Dir, run.Env = r.Dir, append(isolated(t.TempDir()), "PRE_COMMIT=1", "PRE_COMMIT_REMOTE_NAME=origin", "PRE_COMMIT_FROM_REF="+base, "PRE_COMMIT_TO_REF="+head)
+		if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != 1 || !strings.Contains(string(out), "secret") {
+			t.Errorf("%s let a secret through:\n%s", hook.ID, out)
+		}
 	}
-	return err
 }

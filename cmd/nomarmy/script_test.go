@@ -9,8 +9,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"github.com/nomarmy/nomarmy/internal/repotest"
 )
 
 func TestMain(m *testing.M) {
@@ -23,14 +21,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			for name, value := range map[string]string{
-				"HOME": filepath.Join(env.WorkDir, "home"), "TOKEN": repotest.Token(), "GIT_CONFIG_NOSYSTEM": "1",
-				"GIT_AUTHOR_NAME": "test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.com",
-				// No script may find an engine that the tests did not start.
-				"DOCKER_HOST": "unix://" + filepath.Join(env.WorkDir, "no-engine.sock"),
-			} {
-				env.Setenv(name, value)
-			}
+			env.Vars = append(env.Vars, isolated(filepath.Join(env.WorkDir, "home"))...)
 			env.Cd = filepath.Join(env.WorkDir, "repo")
 			if err := os.MkdirAll(env.Cd, 0o755); err != nil {
 				return err

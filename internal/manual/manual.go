@@ -5,9 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // A Page is one Markdown file.
@@ -37,4 +39,23 @@ func (p Page) Blocks(language string) (blocks []string) {
 		blocks = append(blocks, match[1])
 	}
 	return blocks
+}
+
+// Commands returns each statement of the page's sh blocks, and each prompt of its console blocks.
+func (p Page) Commands(t testing.TB) (commands []string) {
+	t.Helper()
+	script := strings.Join(p.Blocks("sh"), "")
+	for line := range strings.Lines(strings.Join(p.Blocks("console"), "")) {
+		if command, typed := strings.CutPrefix(line, "$ "); typed {
+			script += command
+		}
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), p.Path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, statement := range file.Stmts {
+		commands = append(commands, script[statement.Pos().Offset():statement.End().Offset()])
+	}
+	return commands
 }

@@ -1,12 +1,15 @@
 package projecttest
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness"
@@ -73,6 +76,35 @@ func TestEveryKindIsInTheManual(t *testing.T) {
 	for _, info := range verify.Kinds() {
 		if !strings.Contains(string(page), "`"+string(info.Kind)+"`") {
 			t.Errorf("docs/findings.md lacks %s (%v)", info.Kind, err)
+		}
+	}
+}
+
+// So each compiles, and stays true.
+func TestEveryGoBlockIsPartOfAnExample(t *testing.T) {
+	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
+	names, err := doublestar.Glob(os.DirFS(root), "{**/example*_test.go,examples/*/main.go}")
+	var examples string
+	for _, name := range names {
+		code, readErr := os.ReadFile(filepath.Join(root, name))
+		examples, err = examples+squeeze(string(code)), errors.Join(err, readErr)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, page := range manual.Pages(t, root) {
+		for _, block := range page.Blocks("go") {
+			if !strings.Contains(examples, squeeze(block)) {
+				t.Errorf("%s has a block that is in no example:\n%s", page.Path, block)
+			}
+		}
+	}
+}
+
+func TestNoBlockEscapesTheTestsByItsLabel(t *testing.T) {
+	for _, page := range manual.Pages(t, root) {
+		if fence := regexp.MustCompile("(?m)^([ \t>]+```|~~~|```(bash|shell|zsh|yml|golang)$)").FindString(page.Text); fence != "" {
+			t.Errorf("%s has a block that starts with %q: start it in the first column, as sh, yaml or go", page.Path, fence)
 		}
 	}
 }

@@ -15,7 +15,7 @@ func Example() {
 	ctx := context.Background()
 	backend, err := container.New(ctx, container.Options{})
 	if err != nil {
-		log.Panic(err)
+		log.Panic(err) // wraps sandbox.ErrUnavailable, and names the remedy
 	}
 	defer backend.Close()
 
