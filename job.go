@@ -98,7 +98,7 @@ func (r *Repo) enlist(ctx context.Context, request Job) (_ *jobRun, err error) {
 			j.release()
 		}
 	}()
-	if err := j.admit(ctx, r); err != nil {
+	if err := j.admit(j.meter.Watch(ctx), r); err != nil {
 		return nil, err
 	}
 	if j.claim, err = r.ledger.Store().Create(); err != nil {
@@ -121,7 +121,7 @@ func (j *jobRun) enter() (err error) {
 		}
 		j.record.State = job.Queued
 	}
-	if err := j.account().Open(); err != nil {
+	if err := j.account().Open(j.meter.Usage().USD); err != nil {
 		return err
 	}
 	return j.save()
@@ -140,7 +140,7 @@ func (j *jobRun) complete(ctx context.Context) error {
 		}
 	}(j.repo.ledger.Store(), j.record.ID)
 
-	state, err := job.Finished, j.carryOut(ctx)
+	state, err := job.Finished, j.carryOut(j.meter.Watch(ctx))
 	if err != nil {
 		if state = job.Failed; ctx.Err() != nil {
 			state, err = job.Interrupted, context.Cause(ctx)
@@ -148,7 +148,7 @@ func (j *jobRun) complete(ctx context.Context) error {
 		j.record.Verdict, j.record.Error = "", secrets.Redact(j.record.Error+err.Error())
 	}
 	j.record.State, j.record.Ended = state, time.Now().UTC()
-	return errors.Join(err, j.repo.ledger.TellOthers(j.record), j.save())
+	return errors.Join(err, j.pay(), j.repo.ledger.TellOthers(j.record), j.save())
 }
 
 func (j *jobRun) save() error { return j.repo.ledger.Store().Save(j.record.ID, j.record) }

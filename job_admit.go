@@ -17,6 +17,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/rules"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/internal/slots"
+	"github.com/nomarmy/nomarmy/internal/validators"
 	"github.com/nomarmy/nomarmy/internal/workplace"
 	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/trust"
@@ -37,6 +38,9 @@ type jobRun struct {
 	earlier *job.Record
 	// findings are those that came up before there was a change to report on.
 	findings []verify.Finding
+
+	meter     validators.Meter
+	paidJudge bool
 
 	record *job.Record
 	claim  *jobstore.Claim
@@ -68,6 +72,10 @@ func (j *jobRun) admit(ctx context.Context, r *Repo) (err error) {
 		return err
 	}
 	if err := j.check(); err != nil {
+		return err
+	}
+	j.paidJudge = j.RunID != "" && !j.Mode.ReadOnly() && r.validators.Metered()
+	if err := j.account().Room(); err != nil {
 		return err
 	}
 	if err := j.weigh(ctx, r); err != nil {

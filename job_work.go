@@ -70,12 +70,18 @@ func (j *jobRun) assign(ctx context.Context, box sandbox.Sandbox) (said string, 
 	stop()
 	checkpoints.Wait()
 	j.record.Usage, j.record.HostTools, j.record.WorkerReport = result.Usage, result.HostTools, secrets.Tail([]byte(result.Report))
-	return result.Report, j.account().Spend(result.Usage.USD)
+	return result.Report, j.pay()
+}
+
+// pay tells the record and the run what the job has spent so far.
+func (j *jobRun) pay() error {
+	j.record.JudgeUsage = j.meter.Usage()
+	return j.account().Spend(j.record.Summary().USD)
 }
 
 func (j *jobRun) account() ledger.Account {
 	// The caller's own worker may cost dollars too.
-	account := ledger.Account{Ledger: j.repo.ledger, Run: j.RunID, Job: j.record.ID, Metered: j.Worker != nil && j.Agent == ""}
+	account := ledger.Account{Ledger: j.repo.ledger, Run: j.RunID, Job: j.place.Job, Metered: j.Worker != nil && j.Agent == "", JudgeMetered: j.paidJudge}
 	if j.agent.Kind == config.AgentAPI {
 		account.Metered, account.Sharers = true, j.agent.Concurrency()
 	}

@@ -2,6 +2,7 @@ package nomarmy_test
 
 import (
 	"crypto/rand"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/model/modeltest"
 	"github.com/nomarmy/nomarmy/internal/repotest"
 	"github.com/nomarmy/nomarmy/job"
@@ -98,4 +100,51 @@ func TestValidatorsReadAJobsWorkAndAScoutsCitations(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantKinds(t, &record.Report, verify.KindClaimContradicted)
+}
+
+func TestAJudgesDollarsCountAgainstTheRun(t *testing.T) {
+	t.Setenv("TEST_JUDGE_KEY", rand.Text())
+	// A reply has 1000 tokens of input, so it costs a dollar.
+	server := modeltest.Start(t, modeltest.Turn{Text: `{"access":0,"checks":0,"data":0,"report":0,"tests":0}`})
+	files := repotest.Files{
+		"agents.yml":     "agents:\n  critic: {kind: api, provider: openai, auth_env: TEST_JUDGE_KEY, model: m, base_url: '" + server.URL + "', prices: {m: {input: 1000, output: 0}}}\n",
+		"validators.yml": "judge: {agent: critic}\n",
+	}
+	r := repotest.New(t, calculator(""))
+	repo := open(t, r.Dir, nomarmy.Options{ConfigDir: operatorFolder(t, files)})
+	run, err := repo.StartRun(t.Context(), "", config.RunLimits{MaxAPIUSD: 2})
+	r.Must(err)
+	request := nomarmy.Job{Task: "Mend add", RunID: run.ID, Agent: "local", Worker: nomarmy.CommandWorker(`echo 'echo $(($1 + $2))' > add.sh`)}
+	record, err := repo.Run(t.Context(), request)
+	r.Must(err)
+	run, err = repo.RunStatus(run.ID)
+	r.Must(err)
+	if calls := len(server.Requests()); calls != 3 || record.JudgeUsage.Turns != 3 || run.USD != record.JudgeUsage.USD || run.USD < 2 || record.Summary().USD != run.USD {
+		t.Errorf("after %d calls, the job has %+v and the run $%g", calls, record.JudgeUsage, run.USD)
+	}
+	if _, err := repo.Run(t.Context(), request); !errors.Is(err, job.ErrRunLimit) || len(server.Requests()) != 3 {
+		t.Errorf("past the limit: %v, after %d calls", err, len(server.Requests()))
+	}
+}
+
+func TestAHugeProductionDiffNeedsReviewWithoutAJudgeToo(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		contract, file string
+		lines          int
+		verdict        verify.Verdict
+	}{
+		{"", "rates.txt", 6100, verify.VerdictReview},
+		{"", "rates.txt", 5900, verify.VerdictAccept},
+		{"", "tests/rates.txt", 9000, verify.VerdictAccept},
+		{"", "docs/rates.md", 9000, verify.VerdictAccept},
+		{"", "yarn.lock", 9000, verify.VerdictAccept},
+		{"trust: {judgment: false}", "rates.txt", 9000, verify.VerdictAccept},
+	} {
+		r := repotest.New(t, repotest.Files{".nomarmy.yml": c.contract})
+		r.Write(repotest.Files{c.file: strings.Repeat("rate = 1\n", c.lines)})
+		if report, err := open(t, r.Dir, nomarmy.Options{}).Check(t.Context(), nomarmy.Target{}); err != nil || report.Verdict != c.verdict {
+			t.Errorf("%+v gave %+v, %v", c, report, err)
+		}
+	}
 }

@@ -46,7 +46,9 @@ type Record struct {
 	Claim        Claim      `json:"claim,omitzero"`
 	Citations    []Citation `json:"citations,omitempty"`
 	Subtasks     []Subtask  `json:"subtasks,omitempty"`
-	Usage        Usage      `json:"usage,omitzero"`
+	// Usage is the worker's, and JudgeUsage that of the operator's judge.
+	Usage      Usage `json:"usage,omitzero"`
+	JudgeUsage Usage `json:"judgeUsage,omitzero"`
 	// HostTools is true if the worker had tools that run outside the sandbox.
 	HostTools bool `json:"hostTools,omitempty"`
 
@@ -61,7 +63,7 @@ type Record struct {
 	IntegratedInto string `json:"integratedInto,omitempty"`
 }
 
-// Usage is what a worker spent.
+// Usage is what a worker or a judge spent.
 type Usage struct {
 	// InputTokens includes those read from a cache.
 	InputTokens  int `json:"inputTokens"`

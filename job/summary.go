@@ -30,7 +30,7 @@ type Summary struct {
 	ContinuedBy  string         `json:"continuedBy,omitempty"`
 	// IntegratedInto names a branch.
 	IntegratedInto string `json:"integratedInto,omitempty"`
-	// USD is what the job spent through an API key.
+	// USD is what the job spent through API keys, for its worker and its judge.
 	USD     float64   `json:"usd,omitempty"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
@@ -41,7 +41,7 @@ func (r *Record) Summary() Summary {
 	s := Summary{
 		ID: r.ID, Repo: r.Repo, Mode: r.Mode, Task: plain.Headline(r.Task), State: r.State, Verdict: r.Verdict, Trust: r.Trust, Gate: r.Gate(),
 		Agent: r.Agent, Branch: r.Branch, Commit: r.Commit, ContinuedBy: r.ContinuedBy, IntegratedInto: r.IntegratedInto,
-		USD: r.Usage.USD, Started: r.Started, Ended: r.Ended,
+		USD: r.Usage.USD + r.JudgeUsage.USD, Started: r.Started, Ended: r.Ended,
 	}
 	for _, f := range r.Findings {
 		if f.Level > verify.Info && !slices.Contains(s.Kinds, f.Kind) {

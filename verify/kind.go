@@ -95,7 +95,7 @@ var kinds = []KindInfo{
 	{KindSensitiveContent, Human, "The contract asks for a person on such lines.", "Have a person approve this tree.", true},
 	{KindCodeowners, Human, "CODEOWNERS names an owner for this file.", "Have an owner approve this tree.", true},
 	{KindTrustConfig, Human, "The change edits the rules by which later changes are judged.", "Have a person approve this tree.", true},
-	{KindJudgment, Review, "A validator objects, or could not give its answer.", "Read the change with that objection in mind.", true},
+	{KindJudgment, Review, "A validator objects or could not give its answer, or the change is too long for one to read.", "Read the change with that in mind.", true},
 	{KindClaimContradicted, Review, "The worker's report disagrees with the evidence.", "Believe the evidence, and read the rest of the report with care.", false},
 	{KindWorkerFailed, Review, "The worker did not reach its end, so its work may be unfinished.", "Compare the change with the task, or run the job again.", false},
 	{KindNetworkAccess, Info, "Code that a worker wrote could talk to real hosts.", "Read the proxy's verdicts, and keep to credentials that you can throw away.", false},

@@ -13,8 +13,8 @@ import (
 type Account struct {
 	Ledger   Ledger
 	Run, Job string
-	// Metered is true if the worker may cost dollars.
-	Metered bool
+	// Metered is true if the worker may cost dollars, and JudgeMetered if the judge does.
+	Metered, JudgeMetered bool
 	// Sharers is how many workers its API key serves at once, or 0 where it has no such key.
 	Sharers int
 }
@@ -27,9 +27,20 @@ func (a Account) edit(edit func(*Run) error) error {
 	return err
 }
 
-// Open joins the run, if that has room.
-func (a Account) Open() error {
-	return a.edit(func(run *Run) error { return run.Admit(a.Job, a.Metered, time.Now()) })
+// Room says why the run would refuse the job, so that no judge is paid to read it first.
+func (a Account) Room() error {
+	return a.edit(func(run *Run) error { return run.Room(a.Metered || a.JudgeMetered, time.Now()) })
+}
+
+// Open joins the run, if that has room, with what the job has spent on its admission.
+func (a Account) Open(usd float64) error {
+	return a.edit(func(run *Run) error {
+		if err := run.Room(a.Metered || a.JudgeMetered, time.Now()); err != nil {
+			return err
+		}
+		run.Entry(a.Job).Spent = usd
+		return nil
+	})
 }
 
 // Spend notes all that the job has spent so far, and frees what was held for it.

@@ -47,7 +47,7 @@ func (r *Run) Entry(id string) *Entry {
 func (r *Run) Settle(alive func(id string) bool) {
 	for i := range r.Entries {
 		if e := &r.Entries[i]; e.Held > 0 && !alive(e.Job) {
-			e.Held, e.Spent = 0, e.Held
+			e.Held, e.Spent = 0, e.Spent+e.Held
 		}
 	}
 }
@@ -59,19 +59,15 @@ func (r *Run) dollars() (spent, held float64) {
 	return spent, held
 }
 
-// Admit adds a job, unless the run is over or full. Only a metered job needs dollars.
-func (r *Run) Admit(id string, metered bool, now time.Time) error {
+// Room refuses a job where the run is over or full. Only a metered job needs dollars.
+func (r *Run) Room(metered bool, now time.Time) error {
 	if !r.Ended.IsZero() {
 		return fmt.Errorf("run %s is finished: start another", r.ID)
 	}
 	if len(r.Entries) >= r.Limits.MaxJobs {
 		return fmt.Errorf("%w of %d jobs", job.ErrRunLimit, r.Limits.MaxJobs)
 	}
-	if err := r.Exhausted(metered, now); err != nil {
-		return err
-	}
-	r.Entry(id)
-	return nil
+	return r.Exhausted(metered, now)
 }
 
 // Dollars below crumb buy nothing.

@@ -17,13 +17,13 @@ func TestARunKeepsToItsLimits(t *testing.T) {
 		t.Errorf("held %g, %g and %g of 10 dollars", a, b, c)
 	}
 	run.Settle(func(string) bool { return false })
-	if err := run.Admit("d", true, now); !errors.Is(err, job.ErrRunLimit) {
+	if err := run.Room(true, now); !errors.Is(err, job.ErrRunLimit) {
 		t.Errorf("what dead workers may have spent is spent again: %v", err)
 	}
-	if err := run.Admit("d", false, now); err != nil {
+	if err := run.Room(false, now); err != nil {
 		t.Errorf("a local model needs no dollars: %v", err)
 	}
-	if err := run.Admit("e", false, now.Add(6*time.Hour)); !errors.Is(err, job.ErrRunLimit) {
+	if err := run.Room(false, now.Add(6*time.Hour)); !errors.Is(err, job.ErrRunLimit) {
 		t.Errorf("after the deadline: %v", err)
 	}
 }

@@ -170,11 +170,11 @@ func (c *Client) finish(reply Reply, turn int) Reply {
 	return reply
 }
 
-// Ask puts one question, without tools, and returns the whole answer.
-func (c *Client) Ask(ctx context.Context, system, question string) (string, error) {
+// Ask puts one question, without tools, and returns the whole answer. It adds what was spent to usage.
+func (c *Client) Ask(ctx context.Context, system, question string, usage *Usage) (string, error) {
 	var reply Reply
 	err := Retry(ctx, 3, func() (err error) {
-		reply, err = c.Complete(ctx, Request{System: system, Messages: []Message{{Text: question}}, MaxTokens: 8192}, new(Usage))
+		reply, err = c.Complete(ctx, Request{System: system, Messages: []Message{{Text: question}}, MaxTokens: 8192}, usage)
 		return err
 	})
 	if reply.Cut {

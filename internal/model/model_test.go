@@ -37,7 +37,7 @@ func TestTheKeyGoesOnlyInItsHeader(t *testing.T) {
 		agent := server.Agent(provider)
 		agent.AuthEnv = "TEST_MODEL_KEY"
 		for _, want := range []string{"401: wrong key [redacted]", "redirect is never followed"} {
-			if _, err := client(t, agent).Ask(t.Context(), "s", "it is "+key); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := client(t, agent).Ask(t.Context(), "s", "it is "+key, new(model.Usage)); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: want %q, got %v", provider, want, err)
 			}
 		}
@@ -70,7 +70,7 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		server := modeltest.Start(t, modeltest.Turn{Status: 429, Header: header}, modeltest.Turn{Text: "too early"})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
-		if text, err := client(t, server.Agent("openai")).Ask(ctx, "s", "q"); err == nil || !strings.Contains(err.Error(), "no time is left") {
+		if text, err := client(t, server.Agent("openai")).Ask(ctx, "s", "q", new(model.Usage)); err == nil || !strings.Contains(err.Error(), "no time is left") {
 			t.Errorf("%v: got %q, %v", header, text, err)
 		}
 	}

@@ -45,17 +45,24 @@ func (b *Bench) Judge() trust.Judge {
 // Check is the trust judgment. It looks for its judge only when it runs.
 func (b *Bench) Check() verify.Check {
 	return verify.Check{Name: "judgment", Run: func(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-		return trust.Judgment(b.Judge()).Run(ctx, change)
+		if judge := b.Judge(); judge != nil {
+			return trust.Judgment(judge).Run(ctx, change)
+		}
+		return tooLongToJudge(change), nil
 	}}
 }
 
-// Panel reads validators.yml anew. Without that file, it costs one system call.
-func (b *Bench) Panel() (panel judge.Panel) {
-	dir := b.ConfigDir
-	if _, err := os.Stat(filepath.Join(dir, "validators.yml")); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil
+// settings reads validators.yml anew. Without that file, it costs one system call.
+func (b *Bench) settings() (*config.Global, error) {
+	if _, err := os.Stat(filepath.Join(b.ConfigDir, "validators.yml")); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return &config.Global{}, nil
 	}
-	global, err := config.LoadGlobal(dir)
+	return config.LoadGlobal(b.ConfigDir)
+}
+
+// Panel seats the validators that are on.
+func (b *Bench) Panel() (panel judge.Panel) {
+	global, err := b.settings()
 	if err != nil {
 		return judge.Panel{{Name: "the validators", Judge: judge.Unavailable(err), Runs: func(config.ValidatorCheck) bool { return true }}}
 	}
@@ -66,7 +73,7 @@ func (b *Bench) Panel() (panel judge.Panel) {
 		panel = append(panel, judge.Member{Name: name, Judge: j, Runs: runs})
 	}
 	if settings := global.Validators.Jev; settings.On() {
-		j, err := b.jev.get(settings, dir)
+		j, err := b.jev.get(settings, b.ConfigDir)
 		seat("Jev", settings.Runs, j, err)
 	}
 	if settings := global.Validators.Judge; settings.On() {
@@ -128,5 +135,5 @@ func agentJudge(global *config.Global, settings *config.Judge) (judge.Model, err
 		return program.Ask, err
 	}
 	client, err := model.New(agent, name)
-	return client.Ask, err
+	return metered(client), err
 }
