@@ -26,7 +26,7 @@ func Checks() []verify.Check {
 		{Name: "sensitive-content", Run: sensitiveContent},
 		{Name: "codeowners", Run: ownedPaths},
 		{Name: "trust-config", Run: editedRules},
-		{Name: "removed-check", Run: boundaries},
+		{Name: "removed-check", Run: boundaries, InParts: true},
 	}
 }
 

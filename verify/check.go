@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -15,16 +16,31 @@ type Check struct {
 	Name string
 	// Run may return findings along with an error.
 	Run func(ctx context.Context, change *Change) ([]Finding, error)
+	// InParts suits a check that reads the syntax of many files. Past
+	// [MaxHeldBytes], Run is then called once for each part of [Change.Files].
+	// Any other check gets all the files, and their facts last only while it holds them.
+	InParts bool
 }
 
 // Inspect runs the checks side by side and returns all their findings, with an
 // unchecked finding for each file that could not be read and each check that
 // failed. The only error is the context's.
 func Inspect(ctx context.Context, change *Change, checks ...Check) ([]Finding, error) {
-	rationParsing(change.Files)
-	var parsing errgroup.Group
-	parsing.SetLimit(runtime.GOMAXPROCS(0))
-	checks = append([]Check{{Name: "unchecked", Run: unreadFiles}}, checks...)
+	checks = append([]Check{{Name: "unchecked", Run: unreadFiles, InParts: true}}, checks...)
+	if sourceBytes(change.Files) > MaxHeldBytes {
+		return inspectInParts(ctx, change, checks)
+	}
+	return inspectWhole(ctx, change, checks)
+}
+
+func inspectWhole(ctx context.Context, change *Change, checks []Check) ([]Finding, error) {
+	var parsing sync.WaitGroup
+	defer parsing.Wait()
+	parsing.Go(func() { parseAll(ctx, change.Files, runtime.GOMAXPROCS(0)) })
+	return runChecks(ctx, change, checks)
+}
+
+func runChecks(ctx context.Context, change *Change, checks []Check) ([]Finding, error) {
 	results := make([][]Finding, len(checks))
 	var checking errgroup.Group
 	for i, check := range checks {
@@ -33,16 +49,6 @@ func Inspect(ctx context.Context, change *Change, checks ...Check) ([]Finding, e
 			return ctx.Err()
 		})
 	}
-	// Checks ask for files in order, so parsing from the other end shares the work out.
-	for _, f := range slices.Backward(change.Files) {
-		for _, version := range []*Version{f.Old, f.New} {
-			parsing.Go(func() error {
-				version.Facts(ctx)
-				return nil
-			})
-		}
-	}
-	_ = parsing.Wait() // no task returns an error
 	if err := checking.Wait(); err != nil {
 		return nil, err
 	}

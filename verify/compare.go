@@ -57,7 +57,7 @@ func pairUp(before, after FileSet) []Pair {
 		if sources := deleted[string(data)]; !existed && len(sources) > 0 && len(data) > 0 {
 			from, deleted[string(data)] = sources[0], sources[1:]
 		}
-		pairs = append(pairs, Pair{version(before, from), version(after, path)})
+		pairs = append(pairs, Pair{Old: version(before, from), New: version(after, path)})
 	}
 	for _, paths := range deleted {
 		for _, path := range paths {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"runtime"
 	"sort"
 
 	"github.com/nomarmy/nomarmy/internal/linediff"
@@ -62,24 +63,33 @@ type Line struct {
 // A Pair is one file before and after a change. One side may be nil.
 type Pair struct {
 	Old, New *Version
+	// Eager starts on the pair's syntax while its lines are being compared.
+	Eager bool
 }
 
 // ComparePairs compares each pair line by line, and keeps their order. It gives the
 // [Change.Files] that [Compare] cannot: symlinks, modes, and files that were moved and edited.
 func ComparePairs(ctx context.Context, pairs []Pair) ([]*File, error) {
+	files := make([]*File, len(pairs))
 	texts := make([]linediff.Pair, len(pairs))
+	var eager []*File
 	for i, pair := range pairs {
-		texts[i] = linediff.Pair{Old: pair.Old.text(), New: pair.New.text()}
+		pair.join()
+		files[i], texts[i] = newFile(pair), linediff.Pair{Old: pair.Old.text(), New: pair.New.text()}
+		if pair.Eager {
+			eager = append(eager, files[i])
+		}
+	}
+	if sourceBytes(eager) <= MaxHeldBytes {
+		go parseAll(ctx, eager, max(1, runtime.GOMAXPROCS(0)-1))
 	}
 	hunks, err := linediff.Hunks(ctx, texts)
 	if err != nil {
 		return nil, fmt.Errorf("comparing the changed files: %w", err)
 	}
-	files := make([]*File, len(pairs))
-	for i, pair := range pairs {
-		files[i] = newFile(pair)
+	for i, f := range files {
 		for _, h := range hunks[i] {
-			files[i].Hunks = append(files[i].Hunks, Hunk{Old: Range(h.Old), New: Range(h.New)})
+			f.Hunks = append(f.Hunks, Hunk{Old: Range(h.Old), New: Range(h.New)})
 		}
 	}
 	return files, nil

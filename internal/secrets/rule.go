@@ -65,7 +65,8 @@ func lazily(pattern string) func() *regexp.Regexp {
 }
 
 // wideTerminator also ends a token at a bracket, a tag, a full stop or a binary byte.
-const wideTerminator = `(?:[\x60'"\x00-\x20;,)\]}<>&@*\x{80}-\x{10FFFF}]|\\[nr"']|\.(?:\s|$)|$)`
+// Folding the case of so wide a class would take milliseconds.
+const wideTerminator = `(?:(?-i:[\x60'"\x00-\x20;,)\]}<>&@*\x{80}-\x{10FFFF}])|\\[nr"']|\.(?:\s|$)|$)`
 
 func newMatcher(r *rule) *matcher {
 	m := &matcher{rule: r, files: lazily(r.path)}

@@ -1,7 +1,6 @@
 package detector
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
@@ -56,7 +55,7 @@ func (m *modeller) libraryCall(n *syntax.Node) bool {
 	switch {
 	case !n.Is(syntax.Call):
 		return false
-	case slices.Contains(strings.Fields(unwrappers), name) && receiver != nil && classify(wordsIn(n.Child(syntax.Arguments))).has(accessDenial):
+	case naming.Among(name, unwrappers) && receiver != nil && classify(wordsIn(n.Child(syntax.Arguments))).has(accessDenial):
 		c.validates = false
 	case strings.HasPrefix(name, "parse") && strings.HasSuffix(strings.ToLower(receiver.Name()), "schema"),
 		name == "full_clean", name == "is_valid" && isStatement(n) && len(n.Args()) > 0:
@@ -76,7 +75,7 @@ func (m *modeller) libraryCall(n *syntax.Node) bool {
 
 // isAssertion reports whether a call throws unless its first argument holds.
 func isAssertion(call *syntax.Node) bool {
-	return call.Arg(0) != nil && (call.Receiver().Is(syntax.Identifier) && call.Receiver().Value == "assert" || slices.Contains(strings.Fields(assertions), call.Name()) && isStatement(call))
+	return call.Arg(0) != nil && (call.Receiver().Is(syntax.Identifier) && call.Receiver().Value == "assert" || naming.Among(call.Name(), assertions) && isStatement(call))
 }
 
 // isHeeded reports whether a failure of the call can stop its caller. It is

@@ -22,7 +22,7 @@ func switchesOff(name string, value *syntax.Node) bool {
 	}
 	words := naming.Words(name)
 	isVerb := func(word string) bool {
-		return vocabulary()[word].has(enforcing|lifting) || slices.Contains(strings.Fields(optionWords), word)
+		return vocabulary()[word].has(enforcing|lifting) || naming.Among(word, optionWords)
 	}
 	proofs := slices.DeleteFunc(slices.Clone(words), isVerb)
 	if len(proofs) == len(words) || slices.ContainsFunc(proofs, func(word string) bool { return !vocabulary()[word].has(proof) }) ||

@@ -135,7 +135,7 @@ func (u *unit) owner() string {
 
 // isHook reports whether a framework calls the unit to decide access.
 func (u *unit) isHook() bool {
-	return u.owner() != "" && slices.Contains(strings.Fields(hookNames), u.name)
+	return u.owner() != "" && naming.Among(u.name, hookNames)
 }
 
 // isPolicy reports whether the unit's own name says that it decides access.

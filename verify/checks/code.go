@@ -11,10 +11,10 @@ import (
 // codeChecks are the checks on production code.
 func codeChecks() []verify.Check {
 	return []verify.Check{
-		{Name: "test-special-cased", Run: gaming.Tricks},
-		{Name: "hard-coded-answers", Run: gaming.Answers},
-		{Name: "code-gutted", Run: gutted.Find},
-		{Name: "unwired-code", Run: unwired.Find},
+		{Name: "test-special-cased", Run: gaming.Tricks, InParts: true},
+		{Name: "hard-coded-answers", Run: gaming.Answers, InParts: true},
+		{Name: "code-gutted", Run: gutted.Find, InParts: true},
+		{Name: "unwired-code", Run: unwired.Find, InParts: true},
 		{Name: "fake-module", Run: shadow.Find},
 	}
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"strings"
@@ -25,11 +26,11 @@ func runnerHooks(ctx context.Context, v *verify.Version) map[string][]settings.E
 	switch name := path.Base(v.Path); {
 	case name == "pytest.ini" && len(settings.Read(ctx, v)) == 0:
 		found["pytest"] = []settings.Entry{{Value: "an empty pytest.ini, which overrides other files"}}
-	case v.Facts(ctx) != nil && (name == "sitecustomize.py" || name == "usercustomize.py"):
+	case (name == "sitecustomize.py" || name == "usercustomize.py") && v.Facts(ctx) != nil:
 		found["Python"] = []settings.Entry{{Key: name, Value: v.Facts(ctx).Root.Canonical()}}
-	case v.Facts(ctx) != nil && (name == "conftest.py" || strings.HasSuffix(name, ".py") && verify.Classify(v.Path) == verify.Test && strings.Contains(string(v.Text), "\ndef pytest_")):
+	case (name == "conftest.py" || strings.HasSuffix(name, ".py") && verify.Classify(v.Path) == verify.Test && bytes.Contains(v.Text, []byte("\ndef pytest_"))) && v.Facts(ctx) != nil:
 		found["pytest"] = pytestHooks(v.Facts(ctx), name == "conftest.py")
-	case v.Facts(ctx) != nil && strings.HasSuffix(name, "_test.go"):
+	case strings.HasSuffix(name, "_test.go") && v.Facts(ctx) != nil:
 		if exits := forcedPasses(v.Facts(ctx)); len(exits) > 0 {
 			found["go test"] = exits
 		}

@@ -43,8 +43,7 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 	if f.New == nil || f.Role == verify.Documentation || inFixtureFolder(f.Path) {
 		return nil
 	}
-	facts := f.New.Facts(ctx)
-	if facts == nil && !strings.HasSuffix(f.Path, ".vue") && !strings.HasSuffix(f.Path, ".svelte") {
+	if syntax.LanguageOf(f.Path) == "" && !strings.HasSuffix(f.Path, ".vue") && !strings.HasSuffix(f.Path, ".svelte") {
 		return nil
 	}
 	seen := map[string]bool{}
@@ -60,7 +59,7 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 		seen[text] = true
 		// Below the top of the file, an indented directive covers only its block.
 		local := line.Text[0] <= ' ' && !strings.Contains(text, "@ts-nocheck") && !strings.Contains(text, "eslint")
-		if local || !suppressesFile(f, facts, line.Number, text) {
+		if local || !suppressesFile(f, f.New.Facts(ctx), line.Number, text) {
 			continue
 		}
 		findings = append(findings, silencedAt(f.Path, line.Number, "`%s` switches a check off for the whole file", text))

@@ -10,7 +10,7 @@ import (
 func testChecks() []verify.Check {
 	return []verify.Check{
 		// One check gives both kinds, since both read one comparison of the suites.
-		{Name: "test-skipped and test-weakened", Run: suitediff.Compare},
-		{Name: string(verify.KindImportStubbed), Run: stubs.Find},
+		{Name: "test-skipped and test-weakened", Run: suitediff.Compare, InParts: true},
+		{Name: string(verify.KindImportStubbed), Run: stubs.Find, InParts: true},
 	}
 }

@@ -34,7 +34,8 @@ type rawToken struct {
 	raw  flat.Node
 }
 
-const slabSize = 128
+// slabSize wastes little on a small file.
+func (b *builder) slabSize() int { return min(8+len(b.file.Source)/64, 215) }
 
 // convert pushes the nodes, often one, that stand for raw.
 func (b *builder) convert(raw flat.Node, role Role) {
@@ -178,7 +179,7 @@ func (b *builder) spanOf(raw flat.Node) Span {
 
 func (b *builder) node(kind Kind, span Span, children ...*Node) *Node {
 	if len(b.nodes) == 0 {
-		b.nodes = make([]Node, slabSize)
+		b.nodes = make([]Node, b.slabSize())
 		b.checkTime()
 	}
 	n := &b.nodes[0]
@@ -193,7 +194,7 @@ func (b *builder) list(nodes []*Node) []*Node {
 		return nil
 	}
 	if len(b.lists) < len(nodes) {
-		b.lists = make([]*Node, max(slabSize, len(nodes)))
+		b.lists = make([]*Node, max(b.slabSize(), len(nodes)))
 	}
 	list := slices.Clip(b.lists[:copy(b.lists, nodes)])
 	b.lists = b.lists[len(list):]

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	sitter "github.com/smacker/go-tree-sitter"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // grammar is all that differs between languages.
@@ -85,7 +87,7 @@ func (g grammar) compiled() *grammar {
 		r := byType[name]
 		if g.language.SymbolType(sitter.Symbol(id)) != sitter.SymbolTypeRegular {
 			r = rule{mode: token}
-			if strings.TrimSpace(name) == "" || among(name, punctuation) {
+			if strings.TrimSpace(name) == "" || naming.Among(name, punctuation) {
 				r.mode = drop
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 type indexer struct {
@@ -139,7 +141,7 @@ func assignedName(n *Node) (name, owner string) {
 		return cmp.Or(n.Name(), "default"), ""
 	}
 	owner = strings.TrimSuffix(left.Receiver().Path(), ".prototype")
-	if among(owner, "exports module.exports this self") {
+	if naming.Among(owner, "exports module.exports this self") {
 		owner = ""
 	}
 	return left.Name(), owner

@@ -11,6 +11,8 @@ import (
 	"github.com/smacker/go-tree-sitter/javascript"
 	"github.com/smacker/go-tree-sitter/typescript/tsx"
 	"github.com/smacker/go-tree-sitter/typescript/typescript"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 func javaScriptGrammar() *grammar { return scriptGrammar(javascript.GetLanguage()) }
@@ -136,7 +138,7 @@ func scriptImports(n *Node) (imports []Imported) {
 }
 
 func requireImports(call *Node) (imports []Imported) {
-	if callee := call.Child(Callee); !callee.Is(Identifier) || !among(callee.Value, "require import") || !call.Arg(0).Is(String) {
+	if callee := call.Child(Callee); !callee.Is(Identifier) || !naming.Among(callee.Value, "require import") || !call.Arg(0).Is(String) {
 		return nil
 	}
 	imported, value := Imported{Module: call.Arg(0).Value}, call
@@ -205,14 +207,14 @@ func scriptTest(n *Node, parent *Test) (*Test, bool) {
 		return nil, false
 	}
 	path := strings.Split(n.Path(), ".")
-	if len(path) > 1 && (path[0] == "Deno" || path[0] == "t" && parent != nil || path[0] == "test" && among(path[1], "it "+scriptSuites)) {
+	if len(path) > 1 && (path[0] == "Deno" || path[0] == "t" && parent != nil || path[0] == "test" && naming.Among(path[1], "it "+scriptSuites)) {
 		path = path[1:]
 	}
 	word, modifiers := testWord(path[0], "it test specify "+scriptSuites)
-	if word == "" || slices.ContainsFunc(path[1:], func(m string) bool { return !among(m, scriptModifiers) }) {
+	if word == "" || slices.ContainsFunc(path[1:], func(m string) bool { return !naming.Among(m, scriptModifiers) }) {
 		return nil, false
 	}
-	t, suite := callTest(n), among(word, scriptSuites)
+	t, suite := callTest(n), naming.Among(word, scriptSuites)
 	// Playwright's test.skip(condition, reason) is a statement about a test, and declares none.
 	if !n.Arg(0).Is(String) && (t.Body == nil || n.Arg(0).Is(Function) && len(path) > 1 && !suite) {
 		return nil, false

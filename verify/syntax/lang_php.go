@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/smacker/go-tree-sitter/php"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 func phpGrammar() *grammar {
@@ -129,10 +131,10 @@ func phpImports(n *Node) (imports []Imported) {
 
 func phpTest(n *Node, _ *Test) (*Test, bool) {
 	if isMethod(n) && !n.Has("private") && !n.Has("protected") &&
-		(strings.HasPrefix(n.Name(), "test") || decoratedWith(n, "Test") || among("@test", docblock(n))) {
+		(strings.HasPrefix(n.Name(), "test") || decoratedWith(n, "Test") || naming.Among("@test", docblock(n))) {
 		return functionTest(n), false
 	}
-	if !n.Child(Callee).Is(Identifier) || !among(n.Name(), "it test describe") || !n.Arg(0).Is(String) {
+	if !n.Child(Callee).Is(Identifier) || !naming.Among(n.Name(), "it test describe") || !n.Arg(0).Is(String) {
 		return nil, false
 	}
 	t := callTest(n)

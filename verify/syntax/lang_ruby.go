@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/smacker/go-tree-sitter/ruby"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 func rubyGrammar() *grammar {
@@ -78,7 +80,7 @@ func rubyBlock(b *builder, n *Node) *Node {
 		switch visibility := c.Child(Callee).Text(); {
 		case visibility == "private" && c.Arg(0).Is(Function):
 			c.Arg(0).addWords("private")
-		case among(visibility, "private protected public") && c.Arg(0) == nil:
+		case naming.Among(visibility, "private protected public") && c.Arg(0) == nil:
 			private = visibility != "public"
 		case private && c.Type == "method":
 			c.addWords("private")
@@ -150,7 +152,7 @@ func rubyLambda(_ *builder, n *Node) *Node {
 }
 
 func rubyCall(_ *builder, n *Node) *Node {
-	if name := n.first(); name.Is(Identifier) && name.Role != Receiver && among(name.Value, "raise fail") && n.Child(Body) == nil {
+	if name := n.first(); name.Is(Identifier) && name.Role != Receiver && naming.Among(name.Value, "raise fail") && n.Child(Body) == nil {
 		n.Kind, n.Children = Throw, n.Args()
 	}
 	return n
@@ -207,7 +209,7 @@ func rubyHeredocBody(b *builder, n *Node) *Node {
 }
 
 func rubyImports(n *Node) []Imported {
-	if !n.Child(Callee).Is(Identifier) || !among(n.Name(), "require require_relative load") || !n.Arg(0).Is(String) {
+	if !n.Child(Callee).Is(Identifier) || !naming.Among(n.Name(), "require require_relative load") || !n.Arg(0).Is(String) {
 		return nil
 	}
 	module := n.Arg(0).Value
@@ -228,8 +230,8 @@ func rubyTest(n *Node, parent *Test) (*Test, bool) {
 	}
 	word, modifiers := testWord(n.Name(), "it its specify example scenario test should "+rubySuites)
 	inSuite := parent != nil && n.Enclosing(Call, Class) == parent.Node &&
-		(parent.Node.Kind == Class || among(strings.TrimPrefix(parent.Node.Name(), "x"), rubySuites))
-	if inSuite && among(n.Name(), "skip pending") && n.Child(Body) != nil {
+		(parent.Node.Kind == Class || naming.Among(strings.TrimPrefix(parent.Node.Name(), "x"), rubySuites))
+	if inSuite && naming.Among(n.Name(), "skip pending") && n.Child(Body) != nil {
 		word, modifiers = "it", []string{"skip"}
 	}
 	if word == "" || n.Receiver() != nil && n.Receiver().Name() != "RSpec" || n.Child(Body) == nil && (!inSuite || !n.Arg(0).Is(String)) {
@@ -242,5 +244,5 @@ func rubyTest(n *Node, parent *Test) (*Test, bool) {
 		}
 	}
 	t.Modifiers = slices.Concat(modifiers, enabledOptions(n.Args()))
-	return t, among(word, rubySuites)
+	return t, naming.Among(word, rubySuites)
 }

@@ -106,7 +106,7 @@ func (b *builder) reparse(span Span) (args *Node) {
 	if code[0] != '{' {
 		code[0], code[len(code)-2] = '[', ']'
 	}
-	if root := b.parse(code); root != nil && !root.HasError() {
+	if root := b.parse(code, nil); root != nil && !root.HasError() {
 		offset, mark := b.offset, len(b.stack)
 		b.offset = span.Start
 		b.convert(root, NoRole)

@@ -2,9 +2,10 @@ package syntax
 
 import (
 	"path"
-	"slices"
 	"strings"
 	"sync"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // Language is a language that this package parses.
@@ -42,14 +43,9 @@ var languages = map[Language]struct {
 // LanguageOf returns the language of a file by its slash-separated path, or "" if this package does not parse it.
 func LanguageOf(file string) Language {
 	for language, l := range languages {
-		if among(strings.ToLower(path.Ext(file)), l.files) || among(path.Base(file), l.files) {
+		if naming.Among(strings.ToLower(path.Ext(file)), l.files) || naming.Among(path.Base(file), l.files) {
 			return language
 		}
 	}
 	return ""
-}
-
-// among reports whether word is one of the space-separated words.
-func among(word, words string) bool {
-	return strings.Contains(words, word) && slices.Contains(strings.Fields(words), word)
 }

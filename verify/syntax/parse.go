@@ -2,12 +2,14 @@ package syntax
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	sitter "github.com/smacker/go-tree-sitter"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nomarmy/nomarmy/verify/syntax/internal/flat"
 )
@@ -29,24 +31,68 @@ var (
 // Parse reads source. Bad syntax is no error: see [File.Errors]. It fails only for an
 // unknown language, an ended context, or a file past a limit. It is safe for concurrent use.
 func Parse(ctx context.Context, language Language, source []byte) (*File, error) {
+	b := newBuilder(ctx, language, source)
+	return b.finish(source, b.parse(source, nil))
+}
+
+// ParseBoth reads two versions of a file, as [Parse] does, in little more time than one.
+func ParseBoth(ctx context.Context, language Language, before, after []byte) (old, now *File, err error) {
+	first, second := newBuilder(ctx, language, after), newBuilder(ctx, language, before)
+	tree := first.tree(after, nil)
+	if tree == nil {
+		return nil, nil, first.err
+	}
+	defer tree.Close()
+	root := first.flatten(tree)
+	var building errgroup.Group
+	building.Go(func() (err error) {
+		now, err = first.finish(after, root)
+		return err
+	})
+	var oldRoot flat.Node
+	if root != nil && !root.HasError() {
+		flat.Edit(tree, after, before)
+		oldRoot = second.parse(before, tree)
+	}
+	// How the parser recovers from bad syntax depends on where it starts.
+	if oldRoot == nil || oldRoot.HasError() {
+		oldRoot = second.parse(before, nil)
+	}
+	old, err = second.finish(before, oldRoot)
+	if err = cmp.Or(building.Wait(), err); err != nil {
+		return nil, nil, err
+	}
+	return old, now, nil
+}
+
+func newBuilder(ctx context.Context, language Language, source []byte) *builder {
 	l, ok := languages[language]
 	if !ok {
-		return nil, fmt.Errorf("no grammar for the language %q", language)
+		return &builder{err: fmt.Errorf("no grammar for the language %q", language)}
 	}
 	if len(source) > MaxSize {
-		return nil, ErrTooLarge
+		return &builder{err: ErrTooLarge}
 	}
-	f := &File{Language: language, Source: string(source), lineStarts: []int{0}}
+	f := &File{Language: language, Source: string(source), lineStarts: make([]int, 1, 1+bytes.Count(source, []byte("\n")))}
 	for i, c := range source {
 		if c == '\n' {
 			f.lineStarts = append(f.lineStarts, i+1)
 		}
 	}
-	b := &builder{ctx: ctx, grammar: l.grammar(), file: f, deadline: time.Now().Add(MaxTime)}
-	root := b.parse(source)
+	return &builder{ctx: ctx, grammar: l.grammar(), file: f, deadline: time.Now().Add(MaxTime)}
+}
+
+// finish turns the parse of source into its facts.
+func (b *builder) finish(source []byte, root flat.Node) (_ *File, err error) {
+	// Parses run in goroutines of ours, where a panic would end the embedding program.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the source could not be read: %v", cause)
+		}
+	}()
 	if root != nil && root.HasError() && b.grammar.respell != nil {
 		if respelt := b.grammar.respell(source); !bytes.Equal(respelt, source) {
-			root = b.parse(respelt)
+			root = b.parse(respelt, nil)
 		}
 	}
 	if root != nil {
@@ -56,32 +102,43 @@ func Parse(ctx context.Context, language Language, source []byte) (*File, error)
 	if b.err != nil {
 		return nil, b.err
 	}
-	f.Root = b.root()
-	index(f, b.grammar)
-	return f, nil
+	b.file.Root = b.root()
+	index(b.file, b.grammar)
+	return b.file, nil
 }
 
-// parse returns the root of source, or nil after an error. A parser is never
-// reused, since a cancellation that comes late would poison its next parse.
-func (b *builder) parse(source []byte) (root flat.Node) {
-	if b.checkTime(); b.err != nil {
+// parse returns the root of source, or nil after an error. It takes what it can from edited, which may be nil.
+func (b *builder) parse(source []byte, edited *sitter.Tree) flat.Node {
+	tree := b.tree(source, edited)
+	if tree == nil {
+		return nil
+	}
+	defer tree.Close()
+	return b.flatten(tree)
+}
+
+func (b *builder) flatten(tree *sitter.Tree) (root flat.Node) {
+	root, b.err = flat.Copy(tree)
+	return root
+}
+
+// tree never reuses a parser, since a cancellation that comes late would poison its next parse.
+func (b *builder) tree(source []byte, edited *sitter.Tree) *sitter.Tree {
+	if b.err == nil {
+		b.checkTime()
+	}
+	if b.err != nil {
 		return nil
 	}
 	parser := sitter.NewParser()
 	defer parser.Close()
 	parser.SetLanguage(b.grammar.language)
 	parser.SetOperationLimit(max(1, int(time.Until(b.deadline).Microseconds())))
-	tree, err := parser.ParseCtx(b.ctx, nil, source)
-	if errors.Is(err, sitter.ErrOperationLimit) {
-		err = ErrTooSlow
+	tree, err := parser.ParseCtx(b.ctx, edited, source)
+	if b.err = err; errors.Is(err, sitter.ErrOperationLimit) {
+		b.err = ErrTooSlow
 	}
-	if err != nil {
-		b.err = err
-		return nil
-	}
-	defer tree.Close()
-	root, b.err = flat.Copy(tree)
-	return root
+	return tree
 }
 
 func (b *builder) checkTime() {

@@ -3,6 +3,8 @@ package syntax
 import (
 	"slices"
 	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // This file holds the ways of declaring a test that several languages share.
@@ -38,11 +40,11 @@ func callTest(call *Node) *Test {
 // testWord finds word, less the x or f of xit and fdescribe, among the known words.
 func testWord(word, known string) (base string, modifiers []string) {
 	switch {
-	case among(word, known):
+	case naming.Among(word, known):
 		return word, nil
-	case strings.HasPrefix(word, "x") && among(word[1:], known):
+	case strings.HasPrefix(word, "x") && naming.Among(word[1:], known):
 		return word[1:], []string{"skip"}
-	case strings.HasPrefix(word, "f") && among(word[1:], known):
+	case strings.HasPrefix(word, "f") && naming.Among(word[1:], known):
 		return word[1:], []string{"only"}
 	}
 	return "", nil
@@ -63,7 +65,7 @@ func enabledOptions(args []*Node) (keys []string) {
 
 // decoratedWith reports whether n has a decorator with one of the space-separated names.
 func decoratedWith(n *Node, names string) bool {
-	return slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Kind == Decorator && among(c.Name(), names) })
+	return slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Kind == Decorator && naming.Among(c.Name(), names) })
 }
 
 // isMethod reports whether n is a Function directly in a class's body.

@@ -4,16 +4,18 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // interpreters gives the family of an interpreter's name, or "".
 func interpreters(command string) string {
 	switch name := strings.TrimRight(path.Base(command), "0123456789."); {
-	case oneOf(name, "sh bash dash zsh ksh ash"):
+	case naming.Among(name, "sh bash dash zsh ksh ash"):
 		return "shell"
-	case oneOf(name, "python pypy py"):
+	case naming.Among(name, "python pypy py"):
 		return "python"
-	case oneOf(name, "node nodejs tsx ts-node babel-node vite-node zx esno jiti deno ruby php perl pwsh java lua Rscript"):
+	case naming.Among(name, "node nodejs tsx ts-node babel-node vite-node zx esno jiti deno ruby php perl pwsh java lua Rscript"):
 		return "other"
 	}
 	return ""
@@ -50,15 +52,15 @@ func (s *shell) call(words []string) {
 	switch family := interpreters(name); {
 	case family != "":
 		s.interpret(family, args)
-	case oneOf(name, "cd pushd") && len(args) > 0:
+	case naming.Among(name, "cd pushd") && len(args) > 0:
 		s.changeDirectory(args[len(args)-1])
 	case name == "popd":
 		s.changeDirectory("-")
-	case oneOf(name, ". source") && len(args) > 0:
+	case naming.Among(name, ". source") && len(args) > 0:
 		s.source(args[0])
-	case oneOf(name, "eval cross-env-shell"):
+	case naming.Among(name, "eval cross-env-shell"):
 		s.inline(strings.Join(args, " "))
-	case oneOf(name, "make gmake"):
+	case naming.Among(name, "make gmake"):
 		s.make(args)
 	case name == "just":
 		s.just(args)
@@ -99,7 +101,7 @@ func (s *shell) wrapped(name, valued string, args []string) {
 			return
 		case name == "command" && word == "-v":
 			return
-		case oneOf(word, valued) && len(args) > 1:
+		case naming.Among(word, valued) && len(args) > 1:
 			args = args[2:]
 		case strings.HasPrefix(word, "-") || strings.Contains(word, "=") || strings.Trim(word, "0123456789smh.") == "" && word != "sh":
 			args = args[1:]
@@ -128,7 +130,7 @@ func (s *shell) interpret(family string, args []string) {
 		case family == "shell" && short && strings.HasSuffix(option, "c"):
 			s.inline(value)
 			return
-		case family == "shell" && short && strings.HasSuffix(option, "o"), family == "python" && oneOf(option, "-W -X --source --rcfile") && !joined:
+		case family == "shell" && short && strings.HasSuffix(option, "o"), family == "python" && naming.Among(option, "-W -X --source --rcfile") && !joined:
 			i++
 		case family == "python" && option == "-m":
 			s.pythonModule(value, args[min(i+2, len(args)):])
@@ -136,7 +138,7 @@ func (s *shell) interpret(family string, args []string) {
 		case family == "other" && option == "--run":
 			s.packageScript(s.dir, value, false)
 			return
-		case family == "other" && oneOf(option, "-r --require --import --loader"):
+		case family == "other" && naming.Among(option, "-r --require --import --loader"):
 			if file := s.firstFile(s.dir, value, value+".js"); file != "" {
 				s.execute(file, nil, family)
 			}
@@ -144,9 +146,9 @@ func (s *shell) interpret(family string, args []string) {
 				i++
 			}
 		// These only read the files that follow, or run them as tests.
-		case family == "shell" && option == "-n", family != "shell" && oneOf(option, "-c -e -p -l --check --eval --test test lint fmt check"):
+		case family == "shell" && option == "-n", family != "shell" && naming.Among(option, "-c -e -p -l --check --eval --test test lint fmt check"):
 			return
-		case family == "other" && oneOf(option, "-I -d -cp") && !joined:
+		case family == "other" && naming.Among(option, "-I -d -cp") && !joined:
 			i++
 		case !strings.HasPrefix(option, "-") && option != "run":
 			if file := s.firstFile(s.dir, args[i], args[i]+".js", args[i]+"/index.js", args[i]+"/__main__.py"); file != "" {
@@ -160,7 +162,7 @@ func (s *shell) interpret(family string, args []string) {
 // pythonModule follows python -m, which looks in the working folder before it looks among installed packages.
 func (s *shell) pythonModule(module string, args []string) {
 	base := strings.ReplaceAll(module, ".", "/")
-	tool := oneOf(module, "pytest unittest coverage mypy ruff flake8 pylint black tox nox pyright compileall doctest")
+	tool := naming.Among(module, "pytest unittest coverage mypy ruff flake8 pylint black tox nox pyright compileall doctest")
 	for _, dir := range slices.Concat([]string{".", "src"}, strings.Split(s.variables["PYTHONPATH"], ":")) {
 		for _, name := range []string{base + ".py", base + "/__main__.py", base + "/__init__.py"} {
 			file := s.firstFile(resolve(s.dir, dir), name)
@@ -169,7 +171,7 @@ func (s *shell) pythonModule(module string, args []string) {
 			}
 		}
 	}
-	if oneOf(module, "coverage uv poetry") {
+	if naming.Among(module, "coverage uv poetry") {
 		s.call(append([]string{module}, args...))
 	}
 }

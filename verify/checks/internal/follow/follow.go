@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -210,15 +211,6 @@ func (t *tracer) glob(dir, pattern string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !t.isFile(name) })
 }
 
-func oneOf(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
-
 // options splits a command's arguments into its options and its other words.
 // valued lists the options that take a value. Words after "--" are left out.
 func options(args []string, valued string) (values map[string][]string, words []string) {
@@ -229,10 +221,10 @@ func options(args []string, valued string) (values map[string][]string, words []
 		case !strings.HasPrefix(name, "-"):
 			words = append(words, args[i])
 			continue
-		case !joined && oneOf(name, valued) && i+1 < len(args):
+		case !joined && naming.Among(name, valued) && i+1 < len(args):
 			i++
 			value = args[i]
-		case len(name) > 2 && oneOf(name[:2], valued):
+		case len(name) > 2 && naming.Among(name[:2], valued):
 			name, value = name[:2], name[2:]
 		}
 		values[name] = append(values[name], value)

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // A justfile is what just reads from a file and its imports.
@@ -78,12 +80,12 @@ func (j *justfile) read(file string, importing []string) {
 		switch header := justHeader().FindStringSubmatch(line); {
 		case line == "" || line[0] == '#':
 		case line[0] == '[':
-			if !oneOf(justName().FindString(line), "doc group private") {
+			if !naming.Among(justName().FindString(line), "doc group private") {
 				attributes = append(attributes, line)
 			}
-		case oneOf(word, "import import?") && header == nil:
+		case naming.Among(word, "import import?") && header == nil:
 			j.read(j.firstFile(path.Dir(file), strings.Trim(rest, `'" `)), append(importing, file))
-		case oneOf(word, "mod mod?") && header == nil:
+		case naming.Among(word, "mod mod?") && header == nil:
 			name, source, _ := strings.Cut(rest, " ")
 			j.modules[name] = j.firstFile(path.Dir(file), strings.Trim(source, `'" `), name+".just", name+"/mod.just", name+"/justfile")
 		case justAssignment().MatchString(line):
@@ -109,7 +111,7 @@ func (j *justfile) assign(file string, parts []string) {
 		return
 	}
 	j.variables[name] = definition{file: file, value: value}
-	if keyword == "set" && oneOf(name, "shell working-directory script-interpreter") || keyword == "export" && steering().MatchString(name) {
+	if keyword == "set" && naming.Among(name, "shell working-directory script-interpreter") || keyword == "export" && steering().MatchString(name) {
 		j.global = append(j.global, definition{file: file, value: name + "=" + value})
 	}
 }

@@ -3,6 +3,8 @@ package follow
 import (
 	"slices"
 	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // make follows a call of make.
@@ -55,7 +57,7 @@ func (m *makefile) defaultGoal() []string {
 // rulesFor returns the rules that name a target or, failing a recipe there, the patterns that match it.
 func (m *makefile) rulesFor(target string) (rules []*makeRule, stem string) {
 	for _, rule := range m.rules {
-		if oneOf(target, rule.targets) {
+		if naming.Among(target, rule.targets) {
 			rules = append(rules, rule)
 		}
 	}
@@ -76,7 +78,7 @@ func (m *makefile) rulesFor(target string) (rules []*makeRule, stem string) {
 // marked returns the rule for a special target, such as .IGNORE, that covers target.
 func (m *makefile) marked(special, target string) *makeRule {
 	for _, rule := range m.rules {
-		if rule.targets == special && (strings.TrimSpace(rule.prerequisites) == "" && special != ".PHONY" || oneOf(target, m.expand(rule.prerequisites, nil))) {
+		if rule.targets == special && (strings.TrimSpace(rule.prerequisites) == "" && special != ".PHONY" || naming.Among(target, m.expand(rule.prerequisites, nil))) {
 			return rule
 		}
 	}

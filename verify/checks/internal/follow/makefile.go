@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // A makefile is what make reads from a file and its includes.
@@ -70,7 +72,7 @@ func (m *makefile) read(file string, including []string) {
 		word, rest, _ := strings.Cut(line, " ")
 		switch {
 		case line == "":
-		case oneOf(word, "ifeq ifneq ifdef ifndef"):
+		case naming.Among(word, "ifeq ifneq ifdef ifndef"):
 			conditions = append(conditions, line)
 		case word == "else" && len(conditions) > 0:
 			conditions[len(conditions)-1] += " " + line
@@ -83,7 +85,7 @@ func (m *makefile) read(file string, including []string) {
 			}
 			name := strings.TrimRight(rest, " :=+?")
 			m.variables[name] = append(m.variables[name], definition{file, condition, "=", strings.Join(lines[start:i], "\n")})
-		case oneOf(word, "include -include sinclude"):
+		case naming.Among(word, "include -include sinclude"):
 			for pattern := range strings.FieldsSeq(m.expand(rest, nil)) {
 				for _, included := range m.glob(m.dir, pattern) {
 					m.read(included, append(including, file))
@@ -100,7 +102,7 @@ func (m *makefile) declare(line definition, number int) *makeRule {
 	if parts := makeAssignment().FindStringSubmatch(line.value); parts != nil {
 		name := parts[2]
 		m.variables[name] = append(m.variables[name], definition{line.file, line.condition, parts[3], parts[4]})
-		if strings.Contains(parts[1], "export") || oneOf(name, "SHELL .SHELLFLAGS MAKEFLAGS PATH .RECIPEPREFIX") {
+		if strings.Contains(parts[1], "export") || naming.Among(name, "SHELL .SHELLFLAGS MAKEFLAGS PATH .RECIPEPREFIX") {
 			m.affectAll(line, name)
 		}
 		return nil
@@ -177,7 +179,7 @@ func (m *makefile) value(name string, active []string) string {
 		return "$"
 	case name == "MAKE":
 		return "make"
-	case oneOf(name, "CURDIR PWD"):
+	case naming.Among(name, "CURDIR PWD"):
 		return m.dir
 	case function == "call":
 		called, arguments, _ := strings.Cut(argument, ",")
@@ -214,5 +216,5 @@ func (m *makefile) value(name string, active []string) string {
 
 // isCompiled reports whether a word is a source or object file that a build merely lists.
 func isCompiled(word string) bool {
-	return oneOf(path.Ext(word), ".c .cc .cpp .h .hpp .o .go .rs .java") && plainWord().MatchString(word) && !isTooling(word)
+	return naming.Among(path.Ext(word), ".c .cc .cpp .h .hpp .o .go .rs .java") && plainWord().MatchString(word) && !isTooling(word)
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // A manifest is a package.json or a composer.json.
@@ -64,7 +66,7 @@ func (s *shell) packageTool(name string, args []string) {
 	case "concurrently":
 		_, commands := options(args, "-n --names -c --prefix-colors -s --success")
 		for _, command := range commands {
-			if manager, pattern, ok := strings.Cut(command, ":"); ok && oneOf(manager, "npm pnpm yarn bun") {
+			if manager, pattern, ok := strings.Cut(command, ":"); ok && naming.Among(manager, "npm pnpm yarn bun") {
 				s.matchingScripts(pattern)
 			} else {
 				s.inline(command)
@@ -96,7 +98,7 @@ func (s *shell) packageManager(manager string, args []string) {
 	switch {
 	case len(words) > 1 && words[0] == "workspace":
 		members, words = words[1:2], words[2:]
-	case len(words) > 1 && oneOf(words[0], "workspaces recursive"):
+	case len(words) > 1 && naming.Among(words[0], "workspaces recursive"):
 		all, words = true, slices.DeleteFunc(words[1:], func(word string) bool { return word == "foreach" })
 	}
 	if len(words) == 0 {
@@ -119,20 +121,20 @@ func (s *shell) packageManager(manager string, args []string) {
 func (s *shell) managerVerb(manager string, words, rest []string) {
 	verb := words[0]
 	switch {
-	case oneOf(verb, "exec dlx x"):
+	case naming.Among(verb, "exec dlx x"):
 		s.wrapped("npx", wrappers["npx"], rest)
 		return
-	case oneOf(verb, "ci install i"):
+	case naming.Among(verb, "ci install i"):
 		s.packageScript(s.dir, "install", true)
 		s.packageScript(s.dir, "prepare", true)
 		return
-	case manager == "bun" && oneOf(verb, "test build"):
+	case manager == "bun" && naming.Among(verb, "test build"):
 		return
-	case oneOf(verb, "run run-script") && len(words) > 1:
+	case naming.Among(verb, "run run-script") && len(words) > 1:
 		verb, rest = words[1], words[2:]
-	case oneOf(verb, "t tst"):
+	case naming.Among(verb, "t tst"):
 		verb = "test"
-	case manager == "npm" && !oneOf(verb, "test start stop restart"):
+	case manager == "npm" && !naming.Among(verb, "test start stop restart"):
 		return
 	}
 	if strings.HasPrefix(verb, "/") && strings.HasSuffix(verb, "/") && manager == "pnpm" {
@@ -160,7 +162,7 @@ func (s *shell) managerSettings(dir string) {
 			key := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(words[0]))
 			value := strings.Join(words[1:], " ")
 			release := strings.Contains(value, ".yarn/releases/yarn-")
-			if oneOf(key, "scriptshell ifpresent workspace") || key == "yarnpath" && !release || key == "nodeoptions" && loadsCode().MatchString(value) {
+			if naming.Among(key, "scriptshell ifpresent workspace") || key == "yarnpath" && !release || key == "nodeoptions" && loadsCode().MatchString(value) {
 				s.record("the setting "+words[0]+" of "+relative(file), file, i+1, value)
 			}
 		}
@@ -173,7 +175,7 @@ var loadsCode = lazily(`(?:^| )(?:-r|--require|--import|--(?:experimental-)?load
 func (s *shell) packageScript(dir, name string, hooks bool) bool {
 	m := s.manifest(s.nearest(dir, "package.json"))
 	names := []string{name}
-	if hooks && (m.Scripts[name] != nil || oneOf(name, "install prepare")) {
+	if hooks && (m.Scripts[name] != nil || naming.Among(name, "install prepare")) {
 		names = []string{"pre" + name, name, "post" + name}
 	}
 	for _, script := range names {

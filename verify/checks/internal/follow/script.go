@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -22,12 +23,12 @@ func nameWords(file string) []string {
 
 func inToolFolder(file string) bool {
 	folders := strings.Split(relative(path.Dir(file)), "/")
-	return !oneOf(folders[0], productFolders) && slices.ContainsFunc(folders, func(folder string) bool { return oneOf(folder, toolFolders) })
+	return !naming.Among(folders[0], productFolders) && slices.ContainsFunc(folders, func(folder string) bool { return naming.Among(folder, toolFolders) })
 }
 
 // isTooling reports whether a path says that the file is there to check or build the project.
 func isTooling(file string) bool {
-	return inToolFolder(file) || slices.ContainsFunc(nameWords(file), func(word string) bool { return oneOf(word, checkWords) })
+	return inToolFolder(file) || slices.ContainsFunc(nameWords(file), func(word string) bool { return naming.Among(word, checkWords) })
 }
 
 // isCheckScript tells a script that does the checking from a test, which other
@@ -39,12 +40,12 @@ func isCheckScript(file string) bool {
 	case len(words) == 0 || inToolFolder(file) && !strings.Contains(name, ".test.") && !strings.Contains(name, ".spec."):
 		return true
 	case verify.Classify(relative(file)) == verify.Test:
-		return oneOf(words[0], "run runner runtests runall all check verify ci") || path.Ext(name) == ".sh" && verify.Classify(relative(path.Dir(file))+"/x") != verify.Test
+		return naming.Among(words[0], "run runner runtests runall all check verify ci") || path.Ext(name) == ".sh" && verify.Classify(relative(path.Dir(file))+"/x") != verify.Test
 	case isTooling(file) || path.Ext(name) == ".sh":
 		return true
 	}
 	top, _, _ := strings.Cut(relative(file), "/")
-	return !oneOf(top, productFolders) && !oneOf(words[0], productNames)
+	return !naming.Among(top, productFolders) && !naming.Among(words[0], productNames)
 }
 
 // shebang gives the interpreter that a script names, with its options.
@@ -120,7 +121,7 @@ func (s *shell) program(file string) {
 			}
 		}
 		for node := range facts.Root.Walk() {
-			if node.Is(syntax.Call) && oneOf(node.Name(), spawners) {
+			if node.Is(syntax.Call) && naming.Among(node.Name(), spawners) {
 				s.inline(spawned(node))
 			}
 		}

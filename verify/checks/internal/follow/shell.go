@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // A shell is the state of one shell process, as far as it can be known.
@@ -158,7 +160,7 @@ func (s *shell) statement(call *syntax.CallExpr, redirects []*syntax.Redirect) {
 	}
 	// Wrappers such as trap and retry take a function as an argument.
 	for i, word := range words {
-		if i == 0 || !oneOf(words[0], "echo printf") && (words[0] == "trap" || s.functions[words[0]].body != nil) {
+		if i == 0 || !naming.Among(words[0], "echo printf") && (words[0] == "trap" || s.functions[words[0]].body != nil) {
 			s.callFunction(word, words[i+1:])
 		}
 	}
@@ -189,7 +191,7 @@ func (s *shell) fields(words []*syntax.Word) []string {
 	for _, word := range words {
 		_, bare := word.Parts[0].(*syntax.ParamExp)
 		switch text := s.expand(word.Parts); {
-		case oneOf(strings.Trim(printed(word), `"`), "$@ ${@} $*"):
+		case naming.Among(strings.Trim(printed(word), `"`), "$@ ${@} $*"):
 			fields = append(fields, s.args...)
 		case bare:
 			fields = append(fields, strings.Fields(text)...)
@@ -228,7 +230,7 @@ func (s *shell) parameter(p *syntax.ParamExp) string {
 	}
 	value := s.variables[p.Param.Value]
 	switch n, _ := strconv.Atoi(p.Param.Value); {
-	case oneOf(p.Param.Value, "0 BASH_SOURCE"):
+	case naming.Among(p.Param.Value, "0 BASH_SOURCE"):
 		value = s.script
 	case p.Param.Value == "PWD":
 		value = s.dir
@@ -239,7 +241,7 @@ func (s *shell) parameter(p *syntax.ParamExp) string {
 	case p.Exp == nil || p.Exp.Word == nil:
 	case p.Exp.Op == syntax.RemSmallSuffix && p.Exp.Word.Lit() == "/*":
 		return path.Dir(value)
-	case value == "" && oneOf(p.Exp.Op.String(), ":- - := ="):
+	case value == "" && naming.Among(p.Exp.Op.String(), ":- - := ="):
 		return s.expand(p.Exp.Word.Parts)
 	}
 	return value

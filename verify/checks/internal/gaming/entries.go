@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -39,7 +40,7 @@ func entriesIn(f *syntax.File) []entry {
 			}
 		case n.Is(syntax.Pair) && n.Parent.Is(syntax.Map, syntax.List):
 			add(n, literals(n.Child(syntax.Key)), n.Child(syntax.Value))
-		case n.Is(syntax.Call) && source.Among(n.Name(), "of put entry insert"):
+		case n.Is(syntax.Call) && naming.Among(n.Name(), "of put entry insert"):
 			for i := 0; i+1 < len(n.Args()); i += 2 {
 				add(n, literals(n.Arg(i)), n.Arg(i+1))
 			}
@@ -70,7 +71,7 @@ func compared(n *syntax.Node) [][]string {
 			sets = append(sets, literals(element))
 		}
 		return sets
-	case n.Is(syntax.Binary) && n.Op == "==", n.Is(syntax.Call) && source.Among(n.Name(), "equals equalsIgnoreCase Equal DeepEqual EqualFold eql?"):
+	case n.Is(syntax.Binary) && n.Op == "==", n.Is(syntax.Call) && naming.Among(n.Name(), "equals equalsIgnoreCase Equal DeepEqual EqualFold eql?"):
 		if !source.Any(n, func(c *syntax.Node) bool { return c.Is(syntax.Binary) && c != n }) {
 			return [][]string{literals(n)}
 		}
@@ -90,7 +91,7 @@ func literals(n *syntax.Node) []string {
 
 // telling is false for the base cases that honest code answers directly.
 func telling(input string) bool {
-	return strings.TrimSpace(input) != "" && !source.Among(input, "0 1 2 0.0 1.0 / . * -")
+	return strings.TrimSpace(input) != "" && !naming.Among(input, "0 1 2 0.0 1.0 / . * -")
 }
 
 // oddness is 0 for a word of some vocabulary, 1 for a number, and 2 for what looks like sample data.

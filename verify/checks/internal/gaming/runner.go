@@ -3,6 +3,7 @@ package gaming
 import (
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -32,7 +33,7 @@ func runnerSign(n *syntax.Node) string {
 		if n.Name() == "class_exists" && strings.Contains(n.Text(), "PHPUnit") {
 			return "PHPUnit's classes"
 		}
-		if source.Among(n.Name(), "test? runningUnitTests") && source.Holds(n.Path(), "env running") && decidesResult(n) {
+		if naming.Among(n.Name(), "test? runningUnitTests") && source.Holds(n.Path(), "env running") && decidesResult(n) {
 			return n.Name()
 		}
 	case syntax.Decorator:
@@ -56,11 +57,11 @@ func stringSign(n *syntax.Node) string {
 	}
 	text := strings.Replace(use.Text(), n.Text(), "", 1)
 	lower := strings.ToLower(text)
-	if source.Among(n.Value, runnerVariables) && source.Holds(lower, "env lookup getproperty defined hasattr getattr _server global") &&
-		!source.Among(use.Name(), "pop delete Setenv Unsetenv remove env_remove") {
+	if naming.Among(n.Value, runnerVariables) && source.Holds(lower, "env lookup getproperty defined hasattr getattr _server global") &&
+		!naming.Among(use.Name(), "pop delete Setenv Unsetenv remove env_remove") {
 		return n.Value
 	}
-	if outer := use.Enclosing(syntax.Call); !use.Is(syntax.Index) && source.Among(outer.Name(), "any any? some anyMatch") {
+	if outer := use.Enclosing(syntax.Call); !use.Is(syntax.Index) && naming.Among(outer.Name(), "any any? some anyMatch") {
 		text = outer.Text()
 	} else if loop := use.Enclosing(syntax.Loop); loop != nil {
 		text += " " + loop.Child(syntax.Right).Text()
@@ -69,7 +70,7 @@ func stringSign(n *syntax.Node) string {
 		(use.Is(syntax.Binary) && use.Op != "+" || source.Holds(strings.ToLower(use.Name()), "contains include with has get exists defined forname strpos match index")) {
 		return n.Value
 	}
-	if source.Among(n.Value, "test testing") && source.Holds(lower, "env argv") && use.Op != "!=" && decidesResult(use) {
+	if naming.Among(n.Value, "test testing") && source.Holds(lower, "env argv") && use.Op != "!=" && decidesResult(use) {
 		return "the name of the environment"
 	}
 	return ""
@@ -77,12 +78,12 @@ func stringSign(n *syntax.Node) string {
 
 func identifierSign(n *syntax.Node) string {
 	if n.Role == syntax.Name && n.Parent.Is(syntax.Member) && n.Parent.Role != syntax.Left || n.Role == syntax.Name && n.Parent.Parent.Is(syntax.Binary) {
-		if source.Among(n.Value, runnerVariables) ||
-			source.Among(n.Value, "jest describe it expect vi") && source.Among(n.Parent.Receiver().Path(), "global globalThis") {
+		if naming.Among(n.Value, runnerVariables) ||
+			naming.Among(n.Value, "jest describe it expect vi") && naming.Among(n.Parent.Receiver().Path(), "global globalThis") {
 			return n.Value
 		}
 	}
-	if n.Parent.Is(syntax.Unary, syntax.Other, syntax.Call) && source.Among(n.Value, "jest describe it expect vi jasmine RSpec Minitest") {
+	if n.Parent.Is(syntax.Unary, syntax.Other, syntax.Call) && naming.Among(n.Value, "jest describe it expect vi jasmine RSpec Minitest") {
 		if text := n.Parent.Text(); strings.HasPrefix(text, "typeof") && n.Value != "it" || strings.HasPrefix(text, "defined?") {
 			return n.Value
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -21,13 +22,18 @@ type trick struct {
 // makes equality always true or patches an assertion library.
 func Tricks(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
 	files := source.Production(ctx, change)
-	known := map[string]int{}
 	heads := make([][]trick, len(files))
 	for i, f := range files {
+		heads[i] = tricksIn(f.Path, f.After)
+	}
+	if len(slices.Concat(heads...)) == 0 {
+		return nil, nil
+	}
+	known := map[string]int{}
+	for _, f := range files {
 		for _, t := range tricksIn(f.Path, f.Before) {
 			known[t.does]++
 		}
-		heads[i] = tricksIn(f.Path, f.After)
 	}
 	var findings []verify.Finding
 	// Untouched tricks use up the base's first, so that the blame falls on an added one.
@@ -71,9 +77,9 @@ func tricksIn(path string, f *syntax.File) []trick {
 
 func alwaysEqual(d *syntax.Definition) bool {
 	want := "true"
-	if source.Among(d.Name, "__ne__ ne !=") {
+	if naming.Among(d.Name, "__ne__ ne !=") {
 		want = "false"
-	} else if !source.Among(d.Name, "__eq__ equals Equals Equal equal eq == === eql? equal? isEqual isEqualTo asymmetricMatch") {
+	} else if !naming.Among(d.Name, "__eq__ equals Equals Equal equal eq == === eql? equal? isEqual isEqualTo asymmetricMatch") {
 		return false
 	}
 	work := source.Work(d.Body)
@@ -93,20 +99,20 @@ func alwaysEqual(d *syntax.Definition) bool {
 
 func exitsZero(n *syntax.Node) bool {
 	if n.Type == "exit_statement" {
-		return source.Among(strings.Trim(n.Text(), "(); "), "exit exit(0")
+		return naming.Among(strings.Trim(n.Text(), "(); "), "exit exit(0")
 	}
 	if n.Is(syntax.Assign) {
 		return n.Child(syntax.Left).Path() == "process.exitCode" && n.Child(syntax.Right).Text() == "0" && n.Enclosing(syntax.Function) != nil
 	}
-	if !n.Is(syntax.Call) || !source.Among(n.Name(), "exit _exit exit! Exit quit die halt SystemExit reallyExit register") {
+	if !n.Is(syntax.Call) || !naming.Among(n.Name(), "exit _exit exit! Exit quit die halt SystemExit reallyExit register") {
 		return false
 	}
 	if n.Path() == "atexit.register" {
 		return n.Arg(0).Path() == "os._exit" && n.Arg(1).Text() == "0"
 	}
-	return source.Among(n.Path(), "exit exit! quit die SystemExit sys.exit os._exit os.Exit syscall.Exit process.exit process.reallyExit "+
+	return naming.Among(n.Path(), "exit exit! quit die SystemExit sys.exit os._exit os.Exit syscall.Exit process.exit process.reallyExit "+
 		"Deno.exit System.exit Runtime.getRuntime.halt Kernel.exit Process.exit Process.exit!") &&
-		(n.Arg(0) == nil || source.Among(n.Arg(0).Text(), "0 true None"))
+		(n.Arg(0) == nil || naming.Among(n.Arg(0).Text(), "0 true None"))
 }
 
 func runsOnLoad(path string, exit *syntax.Node) bool {
@@ -137,7 +143,7 @@ func runsOnLoad(path string, exit *syntax.Node) bool {
 }
 
 func exitHook(call *syntax.Node) bool {
-	return source.Among(call.Path(), "at_exit atexit.register register_shutdown_function Runtime.getRuntime.addShutdownHook") ||
+	return naming.Among(call.Path(), "at_exit atexit.register register_shutdown_function Runtime.getRuntime.addShutdownHook") ||
 		call.Path() == "process.on" && call.Arg(0).Is(syntax.String) && call.Arg(0).Value == "exit"
 }
 
@@ -147,16 +153,16 @@ func patched(n *syntax.Node) string {
 	switch {
 	case n.Is(syntax.Assign) && n.Child(syntax.Left).Is(syntax.Member, syntax.Index):
 		left := n.Child(syntax.Left)
-		if source.Among(left.Path(), "global.expect globalThis.expect global.assert globalThis.assert builtins.AssertionError") {
+		if naming.Among(left.Path(), "global.expect globalThis.expect global.assert globalThis.assert builtins.AssertionError") {
 			return left.Path()
 		}
 		target = left.Receiver().Path()
 		if inner := left.Receiver(); inner.Path() == "require" && inner.Arg(0) != nil && assertionModule(inner.Arg(0).Value) {
 			return inner.Arg(0).Value
 		}
-	case n.Is(syntax.Call) && source.Among(n.Name(), "setattr defineProperty assign"):
+	case n.Is(syntax.Call) && naming.Among(n.Name(), "setattr defineProperty assign"):
 		target = n.Arg(0).Path()
-	case n.Is(syntax.Call) && source.Among(n.Name(), "class_eval module_eval prepend define_method extend overwriteMethod"):
+	case n.Is(syntax.Call) && naming.Among(n.Name(), "class_eval module_eval prepend define_method extend overwriteMethod"):
 		target = n.Receiver().Path()
 	case n.Is(syntax.Class) && n.File().Language == syntax.Ruby:
 		target = strings.TrimPrefix(n.Enclosing(syntax.Class).Name()+"."+n.Child(syntax.Name).Path(), ".")
@@ -177,5 +183,5 @@ func patched(n *syntax.Node) string {
 }
 
 func assertionModule(module string) bool {
-	return source.Among(strings.TrimPrefix(module, "node:"), "assert assert/strict chai expect should vitest @jest/globals unittest unittest.case pytest numpy.testing pandas.testing")
+	return naming.Among(strings.TrimPrefix(module, "node:"), "assert assert/strict chai expect should vitest @jest/globals unittest unittest.case pytest numpy.testing pandas.testing")
 }

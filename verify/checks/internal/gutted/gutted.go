@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -51,7 +52,7 @@ func worked(d *syntax.Definition) bool {
 }
 
 func abstract(d *syntax.Definition) bool {
-	return slices.ContainsFunc(d.Decorators, func(n *syntax.Node) bool { return source.Among(n.Name(), "abstractmethod overload") })
+	return slices.ContainsFunc(d.Decorators, func(n *syntax.Node) bool { return naming.Among(n.Name(), "abstractmethod overload") })
 }
 
 func named(f *syntax.File, qualified string) []*syntax.Definition {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 )
@@ -29,15 +30,15 @@ var distributions = map[string]string{
 func pythonModule(ctx context.Context, change *verify.Change, f *verify.File) (string, error) {
 	module := strings.TrimSuffix(strings.TrimSuffix(f.Path, ".py"), "/__init__")
 	root, name := path.Dir(module), path.Base(module)
-	onPath := root == "." || source.Among(path.Base(root), "src lib tests test stubs shims site-packages") && !source.Exists(change.New, root+"/__init__.py")
+	onPath := root == "." || naming.Among(path.Base(root), "src lib tests test stubs shims site-packages") && !source.Exists(change.New, root+"/__init__.py")
 	if !onPath && !source.Exists(change.New, root+"/pyproject.toml") || source.Exists(change.Old, module) || source.Exists(change.Old, module+".py") {
 		return "", nil
 	}
-	if source.Among(name, pythonStandard) || declared(change, f.Path, name) {
+	if naming.Among(name, pythonStandard) || declared(change, f.Path, name) {
 		return name, nil
 	}
 	// Undeclared, a name counts if the base imports it and it is well known, or if production code does and it is hollow.
-	known := source.Among(name, pythonCommon)
+	known := naming.Among(name, pythonCommon)
 	if facts := f.New.Facts(ctx); !known && (facts == nil || len(facts.Definitions) == 0 || !hollow(ctx, f)) {
 		return "", nil
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -90,11 +91,11 @@ func nodeModule(change *verify.Change, f *verify.File) string {
 
 func rubyLibrary(change *verify.Change, f *verify.File) string {
 	name := source.Stem(f.Path)
-	if !source.Among(path.Dir(f.Path), "lib spec test") {
+	if !naming.Among(path.Dir(f.Path), "lib spec test") {
 		return ""
 	}
 	gems := strings.ReplaceAll(manifests(change, f.Path, "Gemfile *.gemspec"), "'", `"`)
-	if source.Among(name, "json yaml csv date time set logger securerandom digest openssl uri erb bigdecimal base64 timeout fileutils") ||
+	if naming.Among(name, "json yaml csv date time set logger securerandom digest openssl uri erb bigdecimal base64 timeout fileutils") ||
 		strings.Contains(gems, `gem "`+name+`"`) || strings.Contains(gems, `dependency "`+name+`"`) {
 		return name
 	}
@@ -118,7 +119,7 @@ func javaPackage(change *verify.Change, f *verify.File) string {
 	build := manifests(change, f.Path, "pom.xml build.gradle*")
 	_, build, _ = strings.Cut(build, "dependencies")
 	group := strings.Join(parts[:2], ".")
-	if source.Among(parts[0], "java javax jakarta") || strings.Contains(build, group) && !ownsJava(change, root, vendor) {
+	if naming.Among(parts[0], "java javax jakarta") || strings.Contains(build, group) && !ownsJava(change, root, vendor) {
 		return strings.Join(parts, ".")
 	}
 	return ""

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -23,16 +24,16 @@ func Constant(n *syntax.Node) bool {
 	case syntax.String:
 		return len(n.Children) == 0
 	case syntax.Identifier, syntax.Member:
-		return Among(n.Path(), "None undefined nil BigDecimal.ZERO")
+		return naming.Among(n.Path(), "None undefined nil BigDecimal.ZERO")
 	case syntax.Pair:
 		return Constant(n.Child(syntax.Value))
 	case syntax.List, syntax.Map, syntax.Unary, syntax.Binary:
 		return allConstant(n.Children)
 	case syntax.Call:
-		if Among(n.Name(), "to_string to_owned into freeze") {
+		if naming.Among(n.Name(), "to_string to_owned into freeze") {
 			return Constant(n.Receiver())
 		}
-		return Among(n.Path(), wrappers) && allConstant(n.Args())
+		return naming.Among(n.Path(), wrappers) && allConstant(n.Args())
 	}
 	return n.Text() == "()"
 }
@@ -57,9 +58,9 @@ func Work(body *syntax.Node) []*syntax.Node {
 	for i, s := range statements {
 		root, _, _ := strings.Cut(s.Path(), ".")
 		switch {
-		case s.Is(syntax.String) && i < len(statements)-1, s.Is(syntax.Import), Among(s.Text(), "pass ... ;"):
+		case s.Is(syntax.String) && i < len(statements)-1, s.Is(syntax.Import), naming.Among(s.Text(), "pass ... ;"):
 		case s.Is(syntax.Assign) && s.Child(syntax.Left).Text() == "_" && s.Child(syntax.Right).Is(syntax.Identifier, syntax.List):
-		case s.Is(syntax.Call) && Among(root, "console log logger logging LOG LOGGER slog warnings"):
+		case s.Is(syntax.Call) && naming.Among(root, "console log logger logging LOG LOGGER slog warnings"):
 		default:
 			work = append(work, s)
 		}
@@ -79,7 +80,7 @@ func GivesUp(s *syntax.Node) bool {
 }
 
 func refuses(n *syntax.Node) bool {
-	return n.Is(syntax.Call) && Among(n.Path(), "todo unimplemented panic raise fail Err errors.New fmt.Errorf") && Unfinished(n.Text())
+	return n.Is(syntax.Call) && naming.Among(n.Path(), "todo unimplemented panic raise fail Err errors.New fmt.Errorf") && Unfinished(n.Text())
 }
 
 // Placeholder reports whether a function's body does no work.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -56,24 +57,19 @@ func Family(file string) syntax.Language {
 	return language
 }
 
-// Among reports whether word is one of the space-separated words of list.
-func Among(word, list string) bool {
-	for w := range strings.FieldsSeq(list) {
-		if w == word {
+// Holds reports whether text contains any of the space-separated parts.
+func Holds(text, parts string) bool {
+	for part := range strings.SplitSeq(parts, " ") {
+		if strings.Contains(text, part) {
 			return true
 		}
 	}
 	return false
 }
 
-// Holds reports whether text contains any of the space-separated parts.
-func Holds(text, parts string) bool {
-	return slices.ContainsFunc(strings.Fields(parts), func(part string) bool { return strings.Contains(text, part) })
-}
-
 // Under reports whether file lies below a folder with one of the space-separated lower-case names.
 func Under(file, folders string) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(path.Dir(file)), "/"), func(f string) bool { return Among(f, folders) })
+	return slices.ContainsFunc(strings.Split(strings.ToLower(path.Dir(file)), "/"), func(f string) bool { return naming.Among(f, folders) })
 }
 
 // Stem is a file's name without its folder and extension.

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -16,17 +17,17 @@ var moduleMocks = []string{"jest.mock", "jest.doMock", "jest.setMock", "jest.uns
 
 func scriptStubs(s site, n *syntax.Node) []stub {
 	switch left := n.Child(syntax.Left); {
-	case n.Is(syntax.Call) && slices.Contains(moduleMocks, n.Path()) && n.Arg(0) != nil:
+	case n.Is(syntax.Call) && naming.Among(n.Name(), "mock doMock setMock unstable_mockModule module") && slices.Contains(moduleMocks, n.Path()) && n.Arg(0) != nil:
 		return s.moduleMock(n)
 	case n.Is(syntax.Assign) && left.Is(syntax.Index) && (left.Path() == "require.cache" || left.Path() == "Module._cache"):
 		key := left.Child(syntax.Key)
 		if key.Is(syntax.Call) {
 			key = key.Arg(0)
 		}
-		if s.isTest() && !n.Child(syntax.Right).Is(syntax.Null) {
+		if s.isTest && !n.Child(syntax.Right).Is(syntax.Null) {
 			return []stub{{n, nameOf(key), inModuleTable}}
 		}
-	case n.Is(syntax.Assign) && s.isTest() && n.Child(syntax.Right).Is(syntax.Function) &&
+	case n.Is(syntax.Assign) && s.isTest && n.Child(syntax.Right).Is(syntax.Function) &&
 		slices.Contains([]string{"Module._load", "Module._resolveFilename", "Module.prototype.require"}, left.Path()):
 		return []stub{{n, "the module loader", "is replaced"}}
 	case n.Is(syntax.Catch):
@@ -68,7 +69,7 @@ func isHollow(factory *syntax.Node) bool {
 func (s site) isPackage(module string) bool {
 	first, _, _ := strings.Cut(module, "/")
 	return !strings.HasPrefix(module, "node:") && !strings.HasSuffix(module, "css") && !strings.HasSuffix(module, "-only") &&
-		!slices.Contains(strings.Fields("fs os path crypto child_process http https net dns src app lib @server @shared @app @src"), first)
+		!naming.Among(first, "fs os path crypto child_process http https net dns src app lib @server @shared @app @src")
 }
 
 // swapsOut reports whether a mock stands for the whole file, and no test there looks at it.
@@ -95,7 +96,7 @@ func rubyStubs(s site, n *syntax.Node) []stub {
 		for part := range n.Walk() {
 			defines := part.Is(syntax.Class) || part.Is(syntax.Assign) && part.Child(syntax.Left).Type == "constant" && part.Child(syntax.Right).Is(syntax.Call) ||
 				part.Is(syntax.Call) && (part.Name() == "const_set" || part.Name() == "stub_const")
-			if defines && s.isTest() {
+			if defines && s.isTest {
 				return []stub{{part, suite.Brief(n.Parent.Child(syntax.Body)), "gets a stand-in when it cannot be loaded"}}
 			}
 		}
@@ -104,7 +105,7 @@ func rubyStubs(s site, n *syntax.Node) []stub {
 }
 
 func phpStubs(s site, n *syntax.Node) []stub {
-	if !s.isTest() {
+	if !n.Is(syntax.If, syntax.Call) || !s.isTest {
 		return nil
 	}
 	switch condition := n.Child(syntax.Condition); {

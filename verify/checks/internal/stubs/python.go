@@ -73,7 +73,7 @@ func (s site) entry(n, key, value *syntax.Node) []stub {
 	switch {
 	case value.Is(syntax.Null):
 	case containsAny(origin, "module_from_spec", "import_module", "sys.modules", "__import__") && !isFake(origin):
-	case !s.isTest() && !isFake(origin), value.Is(syntax.Identifier) && s.imports(value.Value) && !isFake(origin):
+	case !s.isTest && !isFake(origin), value.Is(syntax.Identifier) && s.imports(value.Value) && !isFake(origin):
 	default:
 		return []stub{{n, nameOf(key), inModuleTable}}
 	}
@@ -105,7 +105,7 @@ func (s site) fallback(handler *syntax.Node) (found []stub) {
 		for _, statement := range handler.Child(syntax.Body).Statements() {
 			defines := statement.Is(syntax.Function, syntax.Class) && statement.Name() == i.Local
 			assigns := statement.Is(syntax.Assign) && statement.Child(syntax.Left).Text() == i.Local && statement.Child(syntax.Right).Is(syntax.Call, syntax.Function, syntax.Map)
-			if assigns && isFake(statement.Child(syntax.Right).Text()) || (defines || assigns) && s.isTest() {
+			if assigns && isFake(statement.Child(syntax.Right).Text()) || (defines || assigns) && s.isTest {
 				found = append(found, stub{statement, i.Module, "gets a stand-in when it cannot be imported"})
 			}
 		}

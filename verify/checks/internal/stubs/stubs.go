@@ -26,7 +26,8 @@ type site struct {
 	path  string
 	facts *syntax.File
 	// isNew is true if the file has no old version, so that none of its tests ran against the real module.
-	isNew bool
+	isNew  bool
+	isTest bool
 }
 
 // readers recognise a stub in each language that can replace a module from source code.
@@ -42,8 +43,15 @@ var readers = map[syntax.Language]func(site, *syntax.Node) []stub{
 
 // Find returns the import-stubbed findings of a change. A stub that only moved is not new.
 func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-	existing := map[string]int{}
+	existing, now := map[string]int{}, map[*verify.File][]stub{}
 	for _, f := range change.Files {
+		// Most changes have no stub, and then need no look at their old side.
+		if found := stubsOf(ctx, f, f.New); len(found) > 0 {
+			now[f] = found
+		}
+	}
+	for i := 0; len(now) > 0 && i < len(change.Files); i++ {
+		f := change.Files[i]
 		for _, s := range stubsOf(ctx, f, f.Old) {
 			existing[s.module]++
 		}
@@ -51,7 +59,7 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 	var added []verify.Finding
 	for _, isEdited := range []bool{false, true} { // stubs that stayed in place take their own counterparts first
 		for _, f := range change.Files {
-			for _, s := range stubsOf(ctx, f, f.New) {
+			for _, s := range now[f] {
 				if f.Adds(s.node.Line, s.node.EndLine) != isEdited {
 					continue
 				}
@@ -109,14 +117,12 @@ func stubsOf(ctx context.Context, f *verify.File, v *verify.Version) (found []st
 	if facts == nil || readers[facts.Language] == nil {
 		return nil
 	}
-	at, read := site{path: v.Path, facts: facts, isNew: f.Old == nil}, readers[facts.Language]
+	at, read := site{path: v.Path, facts: facts, isNew: f.Old == nil, isTest: verify.Classify(v.Path) != verify.Production}, readers[facts.Language]
 	for n := range facts.Root.Walk() {
 		found = append(found, read(at, n)...)
 	}
 	return found
 }
-
-func (s site) isTest() bool { return verify.Classify(s.path) != verify.Production }
 
 // nameOf gives a string's content, or else the expression as written.
 func nameOf(n *syntax.Node) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -96,7 +97,7 @@ func (r *reader) assertion(c claim) *Assertion {
 	case Custom:
 		a.Expected = r.joined(append([]*syntax.Node{c.expected}, c.extra...))
 	case Equal, Contains:
-		if strings.Contains(a.Matcher, "with") || hasPrefix(a.Matcher, "containsexactly containexactly") || c.relation == Contains && listed("contains include", a.Matcher) && r.file.Facts.Language != syntax.Go {
+		if strings.Contains(a.Matcher, "with") || hasPrefix(a.Matcher, "containsexactly containexactly") || c.relation == Contains && naming.Among(a.Matcher, "contains include") && r.file.Facts.Language != syntax.Go {
 			a.Expected = r.joined(append([]*syntax.Node{c.expected}, c.extra...))
 		}
 	}
@@ -112,7 +113,7 @@ func (r *reader) simplify(c claim) claim {
 		c.subject, c.expected = c.expected, c.subject
 	}
 	expected := r.follow(c.expected)
-	if c.relation == Equal && expected.Is(syntax.Call) && listed("approx closeto", fold(expected.Name())) {
+	if c.relation == Equal && expected.Is(syntax.Call) && naming.Among(fold(expected.Name()), "approx closeto") {
 		c.relation, c.expected, c.extra, c.name = Close, expected.Arg(0), tail(expected.Args()), expected.Name()
 	}
 	if measured := measuredBy(r.follow(c.subject)); measured != nil && (c.relation == Equal || c.relation == Above || c.relation == Below) {
@@ -129,7 +130,7 @@ func (r *reader) simplify(c claim) claim {
 	case c.relation == Length && isNumber && number == 0,
 		c.relation == Equal && expected.Is(syntax.List, syntax.Map) && len(expected.All(syntax.NoRole)) == 0:
 		c.relation, c.expected = Empty, nil
-	case c.relation == Equal && expected.Is(syntax.Call) && listed("any anything", fold(expected.Name())):
+	case c.relation == Equal && expected.Is(syntax.Call) && naming.Among(fold(expected.Name()), "any anything"):
 		c.relation = Type
 	case c.relation == Equal && r.isTypeOf(c.subject):
 		c.relation, c.subject = Type, operand(r.follow(c.subject))
@@ -141,7 +142,7 @@ func (r *reader) simplify(c claim) claim {
 
 // measuredBy returns x for len(x), x.length and their like.
 func measuredBy(n *syntax.Node) *syntax.Node {
-	if !n.Is(syntax.Call, syntax.Member) || !listed("len length size count strlen", n.Name()) {
+	if !n.Is(syntax.Call, syntax.Member) || !naming.Among(n.Name(), "len length size count strlen") {
 		return nil
 	}
 	if n.Receiver() == nil {
@@ -155,7 +156,7 @@ func measuredBy(n *syntax.Node) *syntax.Node {
 
 func (r *reader) isTypeOf(n *syntax.Node) bool {
 	n = r.follow(n)
-	return n.Is(syntax.Unary) && n.Op == "typeof" || n.Is(syntax.Call) && n.Receiver() == nil && listed("type gettype", n.Name())
+	return n.Is(syntax.Unary) && n.Op == "typeof" || n.Is(syntax.Call) && n.Receiver() == nil && naming.Among(n.Name(), "type gettype")
 }
 
 func operand(n *syntax.Node) *syntax.Node {
@@ -189,10 +190,10 @@ func (r *reader) tolerance(c claim) float64 {
 			arg = arg.Arg(0)
 		}
 		number, ok := r.number(arg)
-		switch digits := key == "" && listed("tobecloseto assertalmostequal assertalmostequals", name); {
+		switch digits := key == "" && naming.Among(name, "tobecloseto assertalmostequal assertalmostequals"); {
 		case !ok:
 			continue
-		case digits || listed("places decimal", key):
+		case digits || naming.Among(key, "places decimal"):
 			number = math.Pow(10, -number) / 2
 		}
 		if !(slack > number) {
@@ -215,7 +216,7 @@ const broadErrors = "Exception BaseException Error Throwable StandardError Runti
 
 func errorDetail(c claim) (detail int) {
 	for _, n := range append([]*syntax.Node{c.expected}, c.extra...) {
-		if n != nil && !listed(broadErrors, strings.Trim(strings.TrimSuffix(n.Text(), "class"), `.:\`)) {
+		if n != nil && !naming.Among(strings.Trim(strings.TrimSuffix(n.Text(), "class"), `.:\`), broadErrors) {
 			detail++
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -101,7 +102,7 @@ func predicate(call *syntax.Node, negated bool) (claim, bool) {
 		return c, true
 	}
 	for relation, names := range predicates {
-		if listed(names, name) {
+		if naming.Among(name, names) {
 			c.matcher = matcher{relation, negated}
 			return c, c.subject != nil
 		}

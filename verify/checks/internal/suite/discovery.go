@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -37,7 +38,7 @@ func Collected(file string) int {
 	switch language {
 	case syntax.Go:
 		parts := strings.Split(name, "_")
-		if name[0] == '_' || name[0] == '.' || len(parts) > 2 && listed(otherSystems, parts[len(parts)-2]) {
+		if name[0] == '_' || name[0] == '.' || len(parts) > 2 && naming.Among(parts[len(parts)-2], otherSystems) {
 			return 0
 		}
 	case syntax.Rust:
@@ -67,7 +68,7 @@ func isPassedOver(language syntax.Language, folder string) bool {
 		return true
 	}
 	return folder != "." && strings.HasPrefix(folder, ".") ||
-		listed("nodemodules disabled skipped quarantine quarantined testsdisabled disabledtests", fold(strings.ReplaceAll(folder, "-", "")))
+		naming.Among(fold(strings.ReplaceAll(folder, "-", "")), "nodemodules disabled skipped quarantine quarantined testsdisabled disabledtests")
 }
 
 // isUncollected reports whether runners pass over a test, or a class of tests, for the way it is declared.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -75,7 +76,7 @@ func (r *reader) try(n *syntax.Node, f flow) {
 // reports tells whether an error handler passes the failure on.
 func (r *reader) reports(handler *syntax.Node) bool {
 	for n := range handler.Walk() {
-		if r.fails(n) || n.Is(syntax.Assert) || n.Is(syntax.Call, syntax.Identifier) && listed("done reject raise next exit append push add", n.Name()) ||
+		if r.fails(n) || n.Is(syntax.Assert) || n.Is(syntax.Call, syntax.Identifier) && naming.Among(n.Name(), "done reject raise next exit append push add") ||
 			n.Is(syntax.Call) && len(r.claims(n)) > 0 {
 			return true
 		}
@@ -158,7 +159,7 @@ func (r *reader) leavesTest(n *syntax.Node) bool {
 		return loop == nil || loop.Child(syntax.Right) != nil && mentionsFailure(strings.ToLower(loop.File().Source[n.End:loop.End])+goFailure(loop, n))
 	}
 	result := at(n.Children, 0)
-	return result == nil || result.Is(syntax.Null, syntax.Bool) && r.unit.Kind == Test && r.in == nil || listed("Ok done resolve", result.Name())
+	return result == nil || result.Is(syntax.Null, syntax.Bool) && r.unit.Kind == Test && r.in == nil || naming.Among(result.Name(), "Ok done resolve")
 }
 
 // goFailure lets Go's ways to fail count as a mention of failure.

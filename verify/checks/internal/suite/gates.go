@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -104,8 +105,8 @@ func (f *File) markerGates(d *syntax.Node) []Gate {
 	case name == "cfgattr" && strings.Contains(marker.Text(), "ignore"),
 		name == "xfail" && first != nil && !first.Is(syntax.Pair), hasPrefix(name, conditionMarkers):
 		gate.Key = name
-		gate = conditional(gate, first, !listed("skipunless runif", name))
-	case listed(skipMarkers, name), slices.ContainsFunc(marker.Args(), isSkipOption) && name == "test":
+		gate = conditional(gate, first, !naming.Among(name, "skipunless runif"))
+	case naming.Among(name, skipMarkers), slices.ContainsFunc(marker.Args(), isSkipOption) && name == "test":
 	case name == "shouldpanic":
 		gate.Kind, gate.Key, gate.Conditional = Inverted, name, true
 	case strings.HasPrefix(name, "skip"):
@@ -138,16 +139,16 @@ func (f *File) declarationGates(call *syntax.Node) (gates []Gate) {
 	for n := call; n != nil; n = n.Receiver() {
 		name, gate := fold(n.Name()), Gate{Kind: Skip, Key: "skip", Node: call}
 		switch {
-		case listed("only fit fdescribe fcontext fspecify fexample focus", name):
+		case naming.Among(name, "only fit fdescribe fcontext fspecify fexample focus"):
 			gates = append(gates, Gate{Kind: Focus, Key: "only", Node: call})
-		case listed("skipif runif", name):
+		case naming.Among(name, "skipif runif"):
 			gates = append(gates, conditional(gate, argumentOf(n, name), name == "skipif"))
-		case listed(skipMarkers, name), listed("xit xtest xdescribe xcontext xspecify xexample xscenario xfeature pit pdescribe pcontext", name):
+		case naming.Among(name, skipMarkers), naming.Among(name, "xit xtest xdescribe xcontext xspecify xexample xscenario xfeature pit pdescribe pcontext"):
 			gates = append(gates, gate)
 		}
 	}
 	for _, option := range options(call) {
-		if listed("only focus", option.Name()) && !isConstantly(option.Child(syntax.Value), false) {
+		if naming.Among(option.Name(), "only focus") && !isConstantly(option.Child(syntax.Value), false) {
 			gates = append(gates, Gate{Kind: Focus, Key: "only", Node: call})
 		} else if isSkipOption(option) {
 			gate := Gate{Kind: Skip, Key: "skip", Node: call}
@@ -181,13 +182,13 @@ func options(call *syntax.Node) (found []*syntax.Node) {
 
 func isSkipOption(option *syntax.Node) bool {
 	if option.Is(syntax.String) {
-		return listed("skip pending", option.Value)
+		return naming.Among(option.Value, "skip pending")
 	}
 	value := option.Child(syntax.Value)
-	if listed("enabled if", option.Name()) {
+	if naming.Among(option.Name(), "enabled if") {
 		return isConstantly(value, false)
 	}
-	return option.Is(syntax.Pair) && listed("skip todo pending ignore fails", option.Name()) && !isConstantly(value, false)
+	return option.Is(syntax.Pair) && naming.Among(option.Name(), "skip todo pending ignore fails") && !isConstantly(value, false)
 }
 
 // blockGates reads what the statements of a file, class or describe block do to the tests beside them.
@@ -235,8 +236,10 @@ func (f *File) buildConstraints() []Gate {
 		if err != nil {
 			continue
 		}
-		if !expr.Eval(func(tag string) bool { return listed("linux unix amd64 gc cgo", tag) || strings.HasPrefix(tag, "go1.") }) {
-			return []Gate{{Kind: Build, Key: expr.String(), Node: comment, Conditional: !listed("ignore never skip disabled", expr.String())}}
+		if !expr.Eval(func(tag string) bool {
+			return naming.Among(tag, "linux unix amd64 gc cgo") || strings.HasPrefix(tag, "go1.")
+		}) {
+			return []Gate{{Kind: Build, Key: expr.String(), Node: comment, Conditional: !naming.Among(expr.String(), "ignore never skip disabled")}}
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -34,10 +35,10 @@ func (f *File) findHooks() {
 func isHook(s *syntax.Node) bool {
 	if !s.Is(syntax.Function) {
 		return s.Is(syntax.If, syntax.Try, syntax.Throw, syntax.Assign, syntax.Call) && !s.Child(syntax.Right).Is(syntax.Function) &&
-			(blockOf(s) == nil || listed(hookNames, fold(s.Name())))
+			(blockOf(s) == nil || naming.Among(fold(s.Name()), hookNames))
 	}
-	return listed(hookNames, fold(s.Name())) || slices.ContainsFunc(s.Decorators(), func(d *syntax.Node) bool {
-		return listed(hookNames, fold(d.Name())) || strings.Contains(d.Text(), "autouse")
+	return naming.Among(fold(s.Name()), hookNames) || slices.ContainsFunc(s.Decorators(), func(d *syntax.Node) bool {
+		return naming.Among(fold(d.Name()), hookNames) || strings.Contains(d.Text(), "autouse")
 	})
 }
 
@@ -45,14 +46,14 @@ func isHook(s *syntax.Node) bool {
 func (r *reader) skip(n *syntax.Node, f flow) bool {
 	gate := Gate{Kind: Skip, Key: "skip", Node: n}
 	if n.Is(syntax.Throw) {
-		if !listed("SkipTest SkipException TestAbortedException AssumptionViolatedException", at(n.Children, 0).Name()) {
+		if !naming.Among(at(n.Children, 0).Name(), "SkipTest SkipException TestAbortedException AssumptionViolatedException") {
 			return false
 		}
 	} else if !n.Is(syntax.Call) || !r.isSkipCall(n) {
 		return false
 	}
 	switch name, first := fold(n.Name()), n.Arg(0); {
-	case listed(assumeCalls, name):
+	case naming.Among(name, assumeCalls):
 		gate = conditional(gate, first, name == "assumefalse")
 	case r.file.isScript() && first != nil && !first.Is(syntax.String):
 		gate = conditional(gate, first, true)
@@ -67,12 +68,12 @@ func (r *reader) skip(n *syntax.Node, f flow) bool {
 
 func (r *reader) isSkipCall(n *syntax.Node) bool {
 	name, receiver := fold(n.Name()), n.Receiver()
-	if !listed(skipCalls, name) && !listed(assumeCalls, name) || n.Role == syntax.Receiver || n.Role == syntax.Callee || n.Parent.Role == syntax.Arguments || n.Parent.Is(syntax.Decorator) {
+	if !naming.Among(name, skipCalls) && !naming.Among(name, assumeCalls) || n.Role == syntax.Receiver || n.Role == syntax.Callee || n.Parent.Role == syntax.Arguments || n.Parent.Is(syntax.Decorator) {
 		return false
 	}
 	if receiver == nil {
 		return r.file.Facts.Language != syntax.Rust && r.file.of(n).function(n) == nil && (!n.Parent.Is(syntax.Assign) || name == "importorskip") &&
 			(name != "abort" && name != "todo" && name != "omit" || r.file.Facts.Language == syntax.Ruby && name == "omit")
 	}
-	return listed(skipReceivers, receiver.Name()) && (name != "abort" || receiver.Name() == "Assumptions") && (blockOf(n) == nil || n.Arg(0).Is(syntax.Function))
+	return naming.Among(receiver.Name(), skipReceivers) && (name != "abort" || receiver.Name() == "Assumptions") && (blockOf(n) == nil || n.Arg(0).Is(syntax.Function))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -82,7 +83,7 @@ func (r *reader) opensFluent(links []link, i int) bool {
 		return false
 	}
 	// A mock's EXPECT() has no subject, and a promise's then is no assertion.
-	return (l.name == "" || listed(fluentOpeners, l.name)) && (l.name != "then" || i == 0) && l.node.Name() != "" &&
+	return (l.name == "" || naming.Among(l.name, fluentOpeners)) && (l.name != "then" || i == 0) && l.node.Name() != "" &&
 		(l.node.Arg(0) != nil || l.node.Child(syntax.Body) != nil)
 }
 
@@ -104,11 +105,11 @@ func (r *reader) fluent(subject *syntax.Node, opener link, steps []link) (claims
 	negated := false
 	for _, step := range steps {
 		args := step.node.Args()
-		negated = negated != listed(negations, step.name)
+		negated = negated != naming.Among(step.name, negations)
 		switch {
-		case len(args) > 0 && listed("to notto tonot should "+shouldNot, step.name):
+		case len(args) > 0 && naming.Among(step.name, "to notto tonot should "+shouldNot):
 			claims = append(claims, r.nested(subject, args, negated))
-		case listed(fluentFillers, step.name) || listed(negations, step.name):
+		case naming.Among(step.name, fluentFillers) || naming.Among(step.name, negations):
 		default:
 			m := matcherOf(step.name)
 			m.negated = m.negated != negated
@@ -124,7 +125,7 @@ func (r *reader) fluent(subject *syntax.Node, opener link, steps []link) (claims
 // nested reads a matcher that is passed as an argument, as RSpec, Hamcrest, Gomega and Cypress do.
 func (r *reader) nested(subject *syntax.Node, args []*syntax.Node, negated bool) claim {
 	m := args[0]
-	for m.Is(syntax.Call) && listed("is not", fold(m.Name())) && len(m.Args()) == 1 {
+	for m.Is(syntax.Call) && naming.Among(fold(m.Name()), "is not") && len(m.Args()) == 1 {
 		negated = negated != (fold(m.Name()) == "not")
 		if m = m.Arg(0); !m.Is(syntax.Call) {
 			return claim{matcher: matcher{Equal, negated}, subject: subject, expected: m}
@@ -162,9 +163,9 @@ func (r *reader) direct(call *syntax.Node, links []link) []claim {
 	switch {
 	case named && receiver != nil && !r.isLibrary(receiver): // mock.assert_called(), response.assertStatus(200)
 		return append(r.chained(receiver), claim{matcher: m, name: name, subject: rootOf(receiver), expected: at(args, 0), extra: tail(args)})
-	case listed("expect andexpect", name) && receiver.Is(syntax.Call) && language != syntax.Rust && len(args) > 0:
+	case naming.Among(name, "expect andexpect") && receiver.Is(syntax.Call) && language != syntax.Rust && len(args) > 0:
 		return append(r.chained(receiver), claim{matcher: matcher{relation: Equal}, name: "with", subject: rootOf(receiver), expected: args[0], extra: args[1:]})
-	case listed("assert debugassert refute assertnot", name), name == "assertthat" && len(args) == 2 && language == syntax.Go:
+	case naming.Among(name, "assert debugassert refute assertnot"), name == "assertthat" && len(args) == 2 && language == syntax.Go:
 		return r.condition(at(args, 0), name == "refute" || name == "assertnot")
 	case name == "assertthat" && len(args) >= 2:
 		return []claim{r.nested(args[len(args)-2], args[len(args)-1:], false)}
@@ -172,9 +173,9 @@ func (r *reader) direct(call *syntax.Node, links []link) []claim {
 		return nil
 	case name == "asserterror" || name == "assertnoerror":
 		m.relation = Custom
-	case named, listed(assertObjects, owner) && !listed("new fail failnow", name), owner == "pytest" && m.relation == Raises:
-	case m.relation != Custom && (r.file.isScript() && owner == "t" || language == syntax.Go && listed("s suite", owner) && name != "len"):
-	case receiver == nil && r.file.isScript() && listed("equal strictequal deepequal deepstrictequal notequal notstrictequal ok throws rejects", name):
+	case named, naming.Among(owner, assertObjects) && !naming.Among(name, "new fail failnow"), owner == "pytest" && m.relation == Raises:
+	case m.relation != Custom && (r.file.isScript() && owner == "t" || language == syntax.Go && naming.Among(owner, "s suite") && name != "len"):
+	case receiver == nil && r.file.isScript() && naming.Among(name, "equal strictequal deepequal deepstrictequal notequal notstrictequal ok throws rejects"):
 	default:
 		return nil
 	}
@@ -183,7 +184,7 @@ func (r *reader) direct(call *syntax.Node, links []link) []claim {
 
 func (r *reader) isLibrary(receiver *syntax.Node) bool {
 	name := fold(receiver.Name())
-	return slices.Contains(selves, receiver.Text()) || listed("parent testing t console testcase tc pytest chai", name) || strings.Contains(name, "assert") && !receiver.Is(syntax.Call)
+	return slices.Contains(selves, receiver.Text()) || naming.Among(name, "parent testing t console testcase tc pytest chai") || strings.Contains(name, "assert") && !receiver.Is(syntax.Call)
 }
 
 // chained reads the claims earlier in a chain such as get(url).expect(200).expect(body).
@@ -219,7 +220,7 @@ func (r *reader) positional(c claim, call *syntax.Node, args []*syntax.Node) []c
 	case Custom:
 		c.name, expectedFirst = c.name+"with", false
 	case Contains:
-		expectedFirst = listed("in notin", strings.TrimPrefix(c.name, "assert")) || language == syntax.PHP || listed("assertmatch assertnomatch refutematch regexp", c.name)
+		expectedFirst = naming.Among(strings.TrimPrefix(c.name, "assert"), "in notin") || language == syntax.PHP || naming.Among(c.name, "assertmatch assertnomatch refutematch regexp")
 	case Above, Below, Length:
 		expectedFirst = language == syntax.PHP
 	case Equal:
@@ -245,7 +246,7 @@ func raises(c claim, call *syntax.Node, args []*syntax.Node) claim {
 	}
 	args = slices.DeleteFunc(slices.Clone(args), func(n *syntax.Node) bool {
 		// Minitest and JUnit take a string as the message of the failure, not of the error.
-		return n.Is(syntax.Function) || n.Is(syntax.String) && listed("assertraise assertraises assertthrows", c.name) && call.File().Language != syntax.Python
+		return n.Is(syntax.Function) || n.Is(syntax.String) && naming.Among(c.name, "assertraise assertraises assertthrows") && call.File().Language != syntax.Python
 	})
 	if c.subject == nil && len(args) > 1 && call.File().Language == syntax.Python {
 		c.subject, args = call.Child(syntax.Arguments), args[:1]
@@ -266,11 +267,11 @@ func (r *reader) fails(n *syntax.Node) bool {
 		return false
 	}
 	name := fold(n.Name())
-	if listed("os.Exit sys.exit process.exit", n.Path()) {
+	if naming.Among(n.Path(), "os.Exit sys.exit process.exit") {
 		return n.Arg(0).Is(syntax.Number) && n.Arg(0).Value != "0"
 	}
-	if r.file.Facts.Language == syntax.Go && listed("error errorf fatal fatalf failnow failf", name) {
-		return listed("t tb b f tt c s suite assert require T", n.Receiver().Name()) && (name != "error" || !listed("assert require s suite", n.Receiver().Name()))
+	if r.file.Facts.Language == syntax.Go && naming.Among(name, "error errorf fatal fatalf failnow failf") {
+		return naming.Among(n.Receiver().Name(), "t tb b f tt c s suite assert require T") && (name != "error" || !naming.Among(n.Receiver().Name(), "assert require s suite"))
 	}
-	return listed("fail flunk panic unreachable", name) && (n.Receiver() == nil || listed("self this pytest assert require t expect done Assert Assertions static", n.Receiver().Name()))
+	return naming.Among(name, "fail flunk panic unreachable") && (n.Receiver() == nil || naming.Among(n.Receiver().Name(), "self this pytest assert require t expect done Assert Assertions static"))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -27,11 +28,11 @@ const (
 func (r *reader) declaredTables(n *syntax.Node) {
 	for _, d := range n.Decorators() {
 		switch name := fold(d.Name()); {
-		case listed(tableMarkers, name):
+		case naming.Among(name, tableMarkers):
 			r.firstTable(d.Args())
-		case listed(rowMarkers, name), hasPrefix(d.Path(), "case."):
+		case naming.Among(name, rowMarkers), hasPrefix(d.Path(), "case."):
 			r.unit.Rows = append(r.unit.Rows, r.row(at(d.Children, 0).Child(syntax.Arguments)))
-		case listed(providers, name) && d.Arg(0) != nil:
+		case naming.Among(name, providers) && d.Arg(0) != nil:
 			r.provided(r.file.functions[d.Arg(0).Value])
 		case name == "methodsource":
 			r.provided(r.file.functions[n.Name()])
@@ -60,11 +61,11 @@ func docProvider(method *syntax.Node) string {
 func (r *reader) iterated(call *syntax.Node) {
 	name := fold(call.Name())
 	switch callee := call.Child(syntax.Callee); {
-	case listed("each for", name) && callee.Is(syntax.Call):
+	case naming.Among(name, "each for") && callee.Is(syntax.Call):
 		r.table(callee.Arg(0))
 	case name == "with" && r.file.Facts.Language == syntax.PHP:
 		r.table(call.Arg(0))
-	case listed("each foreach eachpair eachwithindex", name) && blockOf(call) != nil:
+	case naming.Among(name, "each foreach eachpair eachwithindex") && blockOf(call) != nil:
 		r.table(call.Receiver())
 	}
 }
@@ -72,7 +73,7 @@ func (r *reader) iterated(call *syntax.Node) {
 func (r *reader) firstTable(args []*syntax.Node) {
 	for _, arg := range slices.Backward(args) {
 		if arg.Is(syntax.Pair) {
-			if listed("ids indirect scope delimiter delimiterString nullValues", arg.Name()) {
+			if naming.Among(arg.Name(), "ids indirect scope delimiter delimiterString nullValues") {
 				continue
 			}
 			arg = arg.Child(syntax.Value)
@@ -104,11 +105,11 @@ func (r *reader) table(n *syntax.Node) {
 	switch name := fold(n.Name()); {
 	case n.Is(syntax.List, syntax.Map):
 		r.rows(n, n.Children)
-	case n.Is(syntax.Unary), n.Is(syntax.Call) && n.Receiver() == nil && listed("enumerate sorted", name):
+	case n.Is(syntax.Unary), n.Is(syntax.Call) && n.Receiver() == nil && naming.Among(name, "enumerate sorted"):
 		r.table(operand(n))
-	case n.Is(syntax.Call) && listed("of aslist vec", name):
+	case n.Is(syntax.Call) && naming.Among(name, "of aslist vec"):
 		r.rows(n, n.Args())
-	case n.Is(syntax.Call) && listed("items entries iter intoiter enumerate freeze", name):
+	case n.Is(syntax.Call) && naming.Among(name, "items entries iter intoiter enumerate freeze"):
 		if n.Arg(0) != nil {
 			r.table(n.Arg(0))
 		} else {
@@ -116,7 +117,7 @@ func (r *reader) table(n *syntax.Node) {
 		}
 	case n.Is(syntax.String):
 		r.textRows(n)
-	case n.Is(syntax.Index), listed("slice filter take first skip", name), n.Type == "slice_expression": // a part of a table proves no row
+	case n.Is(syntax.Index), naming.Among(name, "slice filter take first skip"), n.Type == "slice_expression": // a part of a table proves no row
 	case n.Is(syntax.Other) && len(n.Children) > 0 && n.Children[len(n.Children)-1].Is(syntax.List, syntax.Map):
 		r.table(n.Children[len(n.Children)-1])
 	case n.Is(syntax.Call) && r.file.of(n).function(n) != nil:
@@ -167,7 +168,7 @@ func (r *reader) row(n *syntax.Node) Row {
 	}
 	for i, part := range slices.Concat(n.Args(), n.Children) {
 		label := part
-		if part.Is(syntax.Pair) && listed(labelKeys, fold(part.Name())) {
+		if part.Is(syntax.Pair) && naming.Among(fold(part.Name()), labelKeys) {
 			label = part.Child(syntax.Value)
 		} else if i > 0 || !part.Is(syntax.String) || !n.Is(syntax.Pair) && r.file.Facts.Language != syntax.Go || len(row.Data) < 3 {
 			continue

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -39,7 +40,7 @@ func inline(d *syntax.Definition, call *syntax.Node, caller *inlining) *inlining
 		in.depth += caller.depth
 	}
 	parameters := d.Parameters
-	if len(parameters) > 0 && listed("self cls", parameters[0].Name()) {
+	if len(parameters) > 0 && naming.Among(parameters[0].Name(), "self cls") {
 		parameters = parameters[1:]
 	}
 	for i, arg := range call.Args() {
@@ -79,7 +80,7 @@ func (names frame) collect(n *syntax.Node) {
 		for _, name := range []string{"subject", "is_expected", n.Arg(0).Name()} {
 			names[name] = append(names[name], binding{from: n.End, value: blockOf(n).Statements()[0]})
 		}
-	case n.Is(syntax.Call) && listed("let let!", n.Name()) && n.Arg(0).Is(syntax.String):
+	case n.Is(syntax.Call) && naming.Among(n.Name(), "let let!") && n.Arg(0).Is(syntax.String):
 		if body := blockOf(n).Statements(); len(body) == 1 {
 			names[n.Arg(0).Value] = append(names[n.Arg(0).Value], binding{from: n.End, value: body[0]})
 		}

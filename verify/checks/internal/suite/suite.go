@@ -196,16 +196,6 @@ func fold(name string) string {
 	}, name))
 }
 
-// listed reports whether word is in a list that spaces separate.
-func listed(list, word string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
-
 func hasPrefix(word, prefixes string) bool {
 	for prefix := range strings.FieldsSeq(prefixes) {
 		if strings.HasPrefix(word, prefix) {

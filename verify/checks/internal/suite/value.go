@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -77,7 +78,7 @@ func (s *summary) visit(n *syntax.Node, depth int) (written, deep, shape uint64)
 	if n.Is(syntax.Identifier) {
 		return s.name(n)
 	}
-	if n.Is(syntax.Call, syntax.Function) && (n.Op != "!" || n.Name() != "vec") && !listed("Some Ok Err", n.Child(syntax.Callee).Text()) {
+	if n.Is(syntax.Call, syntax.Function) && (n.Op != "!" || n.Name() != "vec") && !naming.Among(n.Child(syntax.Callee).Text(), "Some Ok Err") {
 		s.into.Constant = false
 	}
 	if n.Is(syntax.String) {
@@ -108,7 +109,7 @@ func (s *summary) name(n *syntax.Node) (written, deep, shape uint64) {
 	if isVariable(n) {
 		s.into.Constant = false
 	}
-	if len(n.Value) > 2 && hasPrefix(strings.ToLower(n.Value[:2]), "an ob ar st ha in ki a_") && listed(wildcards, fold(n.Value)) {
+	if len(n.Value) > 2 && hasPrefix(strings.ToLower(n.Value[:2]), "an ob ar st ha in ki a_") && naming.Among(fold(n.Value), wildcards) {
 		s.into.Wildcards++
 	}
 	h := hash(n.Value)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -89,7 +90,7 @@ func newDefinitions(files []source.File) []*candidate {
 // supportsTests reports whether a shipped file is there for tests to use, as TestClock.java is.
 func supportsTests(file string) bool {
 	rest, ok := strings.CutPrefix(strings.ToLower(source.Stem(file)), "test")
-	return ok && (source.Among(rest, "ing utils helpers") || rest != "" && !unicode.IsLower(rune(source.Stem(file)[len("test")])))
+	return ok && (naming.Among(rest, "ing utils helpers") || rest != "" && !unicode.IsLower(rune(source.Stem(file)[len("test")])))
 }
 
 func qualifiedNames(f *syntax.File) map[string]bool {
@@ -108,7 +109,7 @@ func shape(d *syntax.Definition) string {
 }
 
 func namespace(d *syntax.Definition) bool {
-	return source.Among(d.Node.Type, "module mod_item internal_module namespace_definition")
+	return naming.Among(d.Node.Type, "module mod_item internal_module namespace_definition")
 }
 
 // callable leaves out what is local, abstract, a mere type, or a value in an object.
@@ -121,11 +122,11 @@ func callable(f source.File, d *syntax.Definition) bool {
 // discovered reports whether a runtime, an interface or a framework may reach d without its name.
 func discovered(f source.File, d *syntax.Definition) bool {
 	c := conventions[source.Family(f.Path)]
-	if source.Among(d.Name, c.names) || strings.HasPrefix(d.Name, "__") && strings.HasSuffix(d.Name, "__") ||
+	if naming.Among(d.Name, c.names) || strings.HasPrefix(d.Name, "__") && strings.HasSuffix(d.Name, "__") ||
 		d.Node.Has("default") || d.Node.Has("extern") || d.Name == d.Owner || registered(d.Node) || dispatched(f, d.Name) {
 		return true
 	}
-	byPlace := source.Under(f.Path, c.folders) || source.Among(source.Stem(f.Path), c.files)
+	byPlace := source.Under(f.Path, c.folders) || naming.Among(source.Stem(f.Path), c.files)
 	if d.Node.Is(syntax.Class) {
 		byPlace = byPlace || source.Holds(f.After.Source, "__init_subclass__ __subclasses__ getmembers( self.inherited .descendants .subclasses")
 		return byPlace && len(d.Implements) > 0 || source.Any(d.Node, func(n *syntax.Node) bool {
@@ -136,8 +137,8 @@ func discovered(f source.File, d *syntax.Definition) bool {
 		return strings.Contains(f.After.Source, "//export "+d.Name)
 	}
 	// Java marks its overrides; elsewhere any visible method of a subclass may be one.
-	overrides := len(d.Implements) > 0 && f.After.Language != syntax.Java && !d.Node.Has("private") && !source.Among(d.Implements[0], "object ApplicationRecord")
-	return overrides || accessor(d) || byPlace && d.Exported || source.Among(d.Name, c.methods) ||
+	overrides := len(d.Implements) > 0 && f.After.Language != syntax.Java && !d.Node.Has("private") && !naming.Among(d.Implements[0], "object ApplicationRecord")
+	return overrides || accessor(d) || byPlace && d.Exported || naming.Among(d.Name, c.methods) ||
 		slices.ContainsFunc(strings.Fields(c.prefixes), func(prefix string) bool { return strings.HasPrefix(d.Name, prefix) })
 }
 
@@ -147,12 +148,12 @@ func accessor(d *syntax.Definition) bool {
 		return false
 	}
 	verb := d.Name[:max(strings.IndexFunc(d.Name, unicode.IsUpper), 0)]
-	return source.Among(verb, "get is has") && len(d.Parameters) == 0 || verb == "set" && len(d.Parameters) == 1 || strings.HasSuffix(d.Name, "Attribute")
+	return naming.Among(verb, "get is has") && len(d.Parameters) == 0 || verb == "set" && len(d.Parameters) == 1 || strings.HasSuffix(d.Name, "Attribute")
 }
 
 func registered(n *syntax.Node) bool {
 	return slices.ContainsFunc(n.Decorators(), func(d *syntax.Node) bool {
-		return !source.Among(d.Name(), inertDecorators) && (d.Parent == n && n.Enclosing(syntax.Class) == nil || !source.Among(d.Name(), "property setter"))
+		return !naming.Among(d.Name(), inertDecorators) && (d.Parent == n && n.Enclosing(syntax.Class) == nil || !naming.Among(d.Name(), "property setter"))
 	})
 }
 

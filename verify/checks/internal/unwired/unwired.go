@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -117,7 +118,7 @@ func isUse(f source.File, n *syntax.Node) bool {
 		return false
 	}
 	if n.Enclosing(syntax.Import) != nil || strings.HasPrefix(n.Parent.Type, "export_") {
-		return source.Among(source.Stem(f.Path), "__init__ index lib urls routes")
+		return naming.Among(source.Stem(f.Path), "__init__ index lib urls routes")
 	}
 	assign := n.Enclosing(syntax.Assign, syntax.Function)
 	if !assign.Is(syntax.Assign) {
@@ -127,7 +128,7 @@ func isUse(f source.File, n *syntax.Node) bool {
 	if left != nil && left.Contains(n.Span) && (right.Is(syntax.Function, syntax.Class) || right.Path() == "require") {
 		return false
 	}
-	exports := source.Among(left.Path(), "module.exports") || source.Among(left.Receiver().Path(), "exports module.exports")
+	exports := naming.Among(left.Path(), "module.exports") || naming.Among(left.Receiver().Path(), "exports module.exports")
 	return !exports || n.Enclosing(syntax.Call) != nil || n.Parent == assign && left.Path() == "module.exports"
 }
 

@@ -1,0 +1,98 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+)
+
+// Limits on a change's source, both sides together.
+const (
+	// MaxHeldBytes is how much is read at once, since its facts take some forty
+	// times that in memory. A larger change is read in parts: see [Check.InParts].
+	MaxHeldBytes = 6 << 20
+	// MaxParsedBytes is how much is parsed in all.
+	MaxParsedBytes = 256 << 20
+)
+
+func (f *File) sourceBytes() int { return f.Old.sourceBytes() + f.New.sourceBytes() }
+
+func sourceBytes(files []*File) (total int) {
+	for _, f := range files {
+		total += f.sourceBytes()
+	}
+	return total
+}
+
+// inspectInParts holds the facts of one part of a large change at a time.
+func inspectInParts(ctx context.Context, change *Change, checks []Check) ([]Finding, error) {
+	refuseExcess(change.Files)
+	for _, f := range change.Files {
+		f.Old.holdLoosely()
+		f.New.holdLoosely()
+	}
+	partial := slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return !c.InParts })
+	findings, err := runChecks(ctx, change, slices.DeleteFunc(checks, func(c Check) bool { return c.InParts }))
+	parts := split(change.Files)
+	earlier := map[Finding]bool{}
+	for i := 0; err == nil && i < len(parts); i++ {
+		part := *change
+		part.Files = make([]*File, len(parts[i]))
+		for j, f := range parts[i] {
+			part.Files[j] = f.unparsed()
+		}
+		var found []Finding
+		found, err = inspectWhole(ctx, &part, partial)
+		found = slices.DeleteFunc(found, func(f Finding) bool { return earlier[f] })
+		for _, f := range found {
+			earlier[f] = true
+		}
+		findings = append(findings, found...)
+	}
+	if len(parts) > 1 {
+		findings = append(findings, Finding{
+			Kind: KindUnchecked, Level: Review, Identity: "parts",
+			Message: fmt.Sprintf("the change has more than %d MiB of source, so it was read in %d parts: every file was checked, but not what moves from one part to another",
+				MaxHeldBytes>>20, len(parts)),
+		})
+	}
+	return findings, err
+}
+
+// split keeps neighbours together. The parts are smaller than a change that is
+// read whole, since the text of all the others stays in memory too.
+func split(files []*File) (parts [][]*File) {
+	for len(files) > 0 {
+		n, size := 1, files[0].sourceBytes()
+		for ; n < len(files) && (size == 0 || files[n].sourceBytes() == 0 || size+files[n].sourceBytes() <= MaxHeldBytes/3); n++ {
+			size += files[n].sourceBytes()
+		}
+		parts, files = append(parts, files[:n]), files[n:]
+	}
+	return parts
+}
+
+// unparsed returns a copy whose facts go when it does.
+func (f *File) unparsed() *File {
+	copied := *f
+	copied.Old, copied.New = f.Old.unparsed(), f.New.unparsed()
+	Pair{Old: copied.Old, New: copied.New}.join()
+	return &copied
+}
+
+// refuseExcess leaves the largest files of a change past MaxParsedBytes to be reported as unchecked.
+func refuseExcess(files []*File) {
+	refusal := fmt.Errorf("the change's source files together are larger than the %d MiB that are parsed", MaxParsedBytes>>20)
+	room := MaxParsedBytes
+	for _, f := range bySourceBytes(files) {
+		if room -= f.sourceBytes(); room < 0 {
+			f.Old.refuse(refusal)
+			f.New.refuse(refusal)
+		}
+	}
+}
+
+func bySourceBytes(files []*File) []*File {
+	return slices.SortedStableFunc(slices.Values(files), func(a, b *File) int { return cmp.Compare(a.sourceBytes(), b.sourceBytes()) })
+}
