@@ -24,13 +24,13 @@ func judgedFiles(ctx context.Context, change *verify.Change) ([]*verify.File, er
 			aside, words = append(aside, f), append(words, importName(f.Path))
 		}
 	}
-	users, err := change.New.Search(ctx, "", slices.DeleteFunc(words, func(w string) bool { return w == "" })...)
+	users, err := change.New.Search(ctx, func(file string) bool { return syntax.LanguageOf(file) != "" && isProduction(file) }, words...)
 	if err != nil {
 		return nil, err
 	}
 	for _, user := range users {
-		if verify.Classify(user) != verify.Production || syntax.LanguageOf(user) == "" || len(aside) == 0 {
-			continue
+		if len(aside) == 0 {
+			break
 		}
 		data, err := fs.ReadFile(change.New, user)
 		if err != nil {

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/trust/detector"
@@ -142,32 +145,52 @@ func Scan(ctx context.Context, tree fs.FS, tenantColumns []string) (found Map, r
 	return found, refused, ctx.Err()
 }
 
-func guardsIn(ctx context.Context, tree fs.FS, tenantColumns []string) (found Map, _ error) {
+func guardsIn(ctx context.Context, tree fs.FS, tenantColumns []string) (Map, error) {
+	var files []string
 	err := fs.WalkDir(tree, ".", func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
 		case entry.IsDir() && slices.Contains([]string{".git", "node_modules", "vendor"}, path.Base(file)):
 			return fs.SkipDir
-		case !entry.Type().IsRegular() || syntax.LanguageOf(file) == "" || !isProduction(file) || strings.Contains(file, ".min."):
-			return nil
-		}
-		data, err := fs.ReadFile(tree, file)
-		if err != nil {
-			return err
-		}
-		if facts := verify.NewVersion(file, 0o644, data).Facts(ctx); facts != nil {
-			for _, guard := range detector.Guards(facts, tenantColumns) {
-				e := Entry{Symbol: guard.Symbol, File: file, Line: guard.Line, Category: Category(guard.Category), Reason: "enforces access"}
-				if e.Category == Tenant {
-					e.Reason = "filters by tenant"
-				}
-				if _, err := e.normalized(); err == nil {
-					found = append(found, e)
-				}
-			}
+		case entry.Type().IsRegular() && syntax.LanguageOf(file) != "" && isProduction(file) && !strings.Contains(file, ".min."):
+			files = append(files, file)
 		}
 		return ctx.Err()
 	})
-	return found, err
+	if err != nil {
+		return nil, err
+	}
+	found := make([]Map, len(files))
+	reading, ctx := errgroup.WithContext(ctx)
+	reading.SetLimit(runtime.GOMAXPROCS(0) + 1)
+	for i, file := range files {
+		reading.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			data, err := fs.ReadFile(tree, file)
+			found[i] = guardsOf(ctx, verify.NewVersion(file, 0o644, data), tenantColumns)
+			return err
+		})
+	}
+	err = reading.Wait()
+	return slices.Concat(found...), err
+}
+
+func guardsOf(ctx context.Context, v *verify.Version, tenantColumns []string) (found Map) {
+	facts := v.Facts(ctx)
+	if facts == nil {
+		return nil
+	}
+	for _, guard := range detector.Guards(facts, tenantColumns) {
+		e := Entry{Symbol: guard.Symbol, File: v.Path, Line: guard.Line, Category: Category(guard.Category), Reason: "enforces access"}
+		if e.Category == Tenant {
+			e.Reason = "filters by tenant"
+		}
+		if _, err := e.normalized(); err == nil {
+			found = append(found, e)
+		}
+	}
+	return found
 }

@@ -78,7 +78,7 @@ func (r *runner) baseFile(ctx context.Context) string {
 		return shared
 	}
 	if !strings.Contains(strings.Join(scripts, " "), "NOMARMY_CHANGED_") {
-		if users, err := r.change.Old.Search(ctx, "", changedTestsVar, changedProductionVar); err == nil && len(users) == 0 {
+		if users, err := r.change.Old.Search(ctx, nil, changedTestsVar, changedProductionVar); err == nil && len(users) == 0 {
 			return shared
 		}
 	}

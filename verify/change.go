@@ -46,9 +46,9 @@ type Commit struct {
 // as far as they stay inside it. It is safe for concurrent use.
 type Tree interface {
 	fs.FS
-	// Search lists the text files that hold any of words as a whole word. It
-	// reads only those whose path ends in suffix, which saves most of its time.
-	Search(ctx context.Context, suffix string, words ...string) ([]string, error)
+	// Search lists the text files that hold any of words as a whole word. It reads only
+	// those that within accepts, which saves most of its time, or all if that is nil.
+	Search(ctx context.Context, within func(path string) bool, words ...string) ([]string, error)
 }
 
 // File returns the changed file that has this path on either side, or nil.

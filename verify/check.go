@@ -27,7 +27,10 @@ type Check struct {
 // failed. The only error is the context's.
 func Inspect(ctx context.Context, change *Change, checks ...Check) ([]Finding, error) {
 	checks = append([]Check{{Name: "unchecked", Run: unreadFiles, InParts: true}}, checks...)
-	if sourceBytes(change.Files) > MaxHeldBytes {
+	switch size := sourceBytes(change.Files); {
+	case size > MaxParsedBytes:
+		return inspectAsText(ctx, change, checks)
+	case size > MaxHeldBytes:
 		return inspectInParts(ctx, change, checks)
 	}
 	return inspectWhole(ctx, change, checks)

@@ -5,12 +5,12 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"testing/fstest"
 
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // A FileSet is a tree in memory: each file's content by its path.
@@ -85,18 +85,9 @@ func newMemoryTree(set FileSet) memoryTree {
 	return tree
 }
 
-func (t memoryTree) Search(_ context.Context, suffix string, words ...string) ([]string, error) {
-	if len(words) == 0 {
-		return nil, nil
-	}
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = regexp.QuoteMeta(word)
-	}
-	pattern, err := regexp.Compile(`(^|\W)(` + strings.Join(quoted, "|") + `)($|\W)`)
-	if err != nil {
-		return nil, err
-	}
-	paths := slices.Sorted(maps.Keys(t.MapFS))
-	return slices.DeleteFunc(paths, func(path string) bool { return !strings.HasSuffix(path, suffix) || !pattern.Match(t.MapFS[path].Data) }), nil
+func (t memoryTree) Search(_ context.Context, within func(string) bool, words ...string) ([]string, error) {
+	finder := naming.NewFinder(words)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.MapFS)), func(path string) bool {
+		return within != nil && !within(path) || !finder.InText(t.MapFS[path].Data)
+	}), nil
 }

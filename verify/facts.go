@@ -124,13 +124,7 @@ func (v *Version) unparsed() *Version {
 	if v == nil {
 		return nil
 	}
-	copied := &Version{Path: v.Path, Mode: v.Mode, Data: v.Data, Text: v.Text, Unread: v.Unread}
-	v.adjust(func(p *parse) {
-		if p.err != nil {
-			copied.refuse(p.err)
-		}
-	})
-	return copied
+	return &Version{Path: v.Path, Mode: v.Mode, Data: v.Data, Text: v.Text, Unread: v.Unread}
 }
 
 // parseAll starts with the largest files, which would otherwise end last.

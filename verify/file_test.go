@@ -2,7 +2,6 @@ package verify_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -67,12 +66,11 @@ func TestAnUnreadOldSideIsUnchecked(t *testing.T) {
 	}
 }
 
-func TestSourcePastTheBudgetIsUnchecked(t *testing.T) {
-	added := func(path string, size int) verify.Pair {
-		return verify.Pair{New: verify.NewVersion(path, 0o644, []byte("//"+strings.Repeat("x", size-3)+"\n"))}
-	}
-	got := inspect(t, added("a.js", verify.MaxSourceBytes), added("b.js", verify.MaxSourceBytes), added("small.js", 10), added("data.txt", 100))
-	if want := []string{"review b.js"}; !slices.Equal(got, want) {
+func TestSourcePastTheLimitIsUnchecked(t *testing.T) {
+	large := verify.Pair{New: verify.NewVersion("a.js", 0o644, make([]byte, verify.MaxSourceBytes))}
+	pairs := slices.Repeat([]verify.Pair{large}, verify.MaxParsedBytes/verify.MaxSourceBytes)
+	got := inspect(t, append(pairs, verify.Pair{New: verify.NewVersion("b.js", 0o644, []byte("b()"))}, verify.Pair{New: verify.NewVersion("c.txt", 0o644, []byte("c"))})...)
+	if want := []string{"review a.js", "review b.js"}; !slices.Equal(slices.Compact(got), want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -12,8 +12,8 @@ const (
 	// MaxHeldBytes is how much is read at once, since its facts take some forty
 	// times that in memory. A larger change is read in parts: see [Check.InParts].
 	MaxHeldBytes = 6 << 20
-	// MaxParsedBytes is how much is parsed in all.
-	MaxParsedBytes = 256 << 20
+	// MaxParsedBytes is the most that is parsed at all.
+	MaxParsedBytes = 128 << 20
 )
 
 func (f *File) sourceBytes() int { return f.Old.sourceBytes() + f.New.sourceBytes() }
@@ -27,7 +27,6 @@ func sourceBytes(files []*File) (total int) {
 
 // inspectInParts holds the facts of one part of a large change at a time.
 func inspectInParts(ctx context.Context, change *Change, checks []Check) ([]Finding, error) {
-	refuseExcess(change.Files)
 	for _, f := range change.Files {
 		f.Old.holdLoosely()
 		f.New.holdLoosely()
@@ -81,16 +80,14 @@ func (f *File) unparsed() *File {
 	return &copied
 }
 
-// refuseExcess leaves the largest files of a change past MaxParsedBytes to be reported as unchecked.
-func refuseExcess(files []*File) {
+// inspectAsText is the quick answer to a change past MaxParsedBytes. No check gets its facts.
+func inspectAsText(ctx context.Context, change *Change, checks []Check) ([]Finding, error) {
 	refusal := fmt.Errorf("the change's source files together are larger than the %d MiB that are parsed", MaxParsedBytes>>20)
-	room := MaxParsedBytes
-	for _, f := range bySourceBytes(files) {
-		if room -= f.sourceBytes(); room < 0 {
-			f.Old.refuse(refusal)
-			f.New.refuse(refusal)
-		}
+	for _, f := range change.Files {
+		f.Old.refuse(refusal)
+		f.New.refuse(refusal)
 	}
+	return runChecks(ctx, change, checks)
 }
 
 func bySourceBytes(files []*File) []*File {

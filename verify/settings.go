@@ -46,11 +46,8 @@ func isServerSettings(file string) bool {
 
 // namedByProduction reports whether production code has a string or an embedding that ends in name.
 func namedByProduction(ctx context.Context, tree Tree, name string) bool {
-	users, err := tree.Search(ctx, "", strings.TrimPrefix(name, "."))
+	users, err := tree.Search(ctx, func(file string) bool { return isCode(file) && Classify(file) == Production }, strings.TrimPrefix(name, "."))
 	return err != nil || slices.ContainsFunc(users, func(user string) bool {
-		if Classify(user) != Production || !isCode(user) {
-			return false
-		}
 		text, _ := fs.ReadFile(tree, user)
 		for line := range strings.Lines(string(text)) {
 			before, after, ok := strings.Cut(line, name)

@@ -51,12 +51,12 @@ func run() int {
 
 func dispatch(ctx context.Context, args []string) error {
 	var cli verbs
-	parser, err := newParser(ctx, &cli)
-	if err != nil {
-		return err
-	}
 	if len(args) == 0 {
 		args = []string{"--help"}
+	}
+	parser, err := newParser(ctx, &cli, onlyVerb(args[0])...)
+	if err != nil {
+		return err
 	}
 	if args[0] == completeWord {
 		for _, candidate := range complete(parser.Model.Node, args[1:]) {

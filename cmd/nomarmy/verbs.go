@@ -1,5 +1,12 @@
 package main
 
+import (
+	"reflect"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
 // verbs is the whole command line. Each verb has a file of its own, and its
 // Run method may take a context.Context and the *common flags.
 type verbs struct {
@@ -34,4 +41,21 @@ type verbs struct {
 	Registries registriesVerb `cmd:"" help:"Check that no credential of a private registry was kept."`
 	Doctor     doctorVerb     `cmd:"" help:"Say what works on this machine, and how to mend the rest."`
 	Clean      cleanVerb      `cmd:"" help:"Remove what a crash left behind, and old caches."`
+}
+
+// onlyVerb leaves the other verbs out of the parser, if word is one. Reading them all takes a tenth of a check.
+func onlyVerb(word string) []kong.Option {
+	var others []string
+	found := false
+	for field := range reflect.TypeFor[verbs]().Fields() {
+		if _, isVerb := field.Tag.Lookup("cmd"); isVerb && strings.ToLower(field.Name) == word {
+			found = true
+		} else if isVerb {
+			others = append(others, field.Name)
+		}
+	}
+	if !found {
+		return nil
+	}
+	return []kong.Option{kong.IgnoreFields(`^verbs\.(?:` + strings.Join(others, "|") + `)$`)}
 }

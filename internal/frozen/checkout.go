@@ -17,7 +17,7 @@ import (
 // empty baseRef means the default branch, and an empty headRef the working
 // tree. The trusted side is the tip of the base.
 func Range(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, headRef string) (*Change, error) {
-	ends, err := resolve(ctx, repo, baseRef, headRef)
+	ends, err := resolve(ctx, repo, store, baseRef, headRef)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ type ends struct {
 	base, head git.ID
 }
 
-func resolve(ctx context.Context, repo *git.Repo, baseRef, headRef string) (ends, error) {
+func resolve(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, headRef string) (ends, error) {
 	candidates := []string{baseRef}
 	if baseRef == "" {
 		// Full names, so that no tag can stand in for the branch.
@@ -81,11 +81,7 @@ func resolve(ctx context.Context, repo *git.Repo, baseRef, headRef string) (ends
 			candidates = slices.Insert(candidates, 0, "refs/remotes/origin/"+target)
 		}
 	}
-	revisions := []string{cmp.Or(headRef, "HEAD") + "^{commit}"}
-	for _, candidate := range candidates {
-		revisions = append(revisions, candidate+"^{commit}")
-	}
-	ids, err := repo.Resolve(ctx, revisions...)
+	ids, err := store.Commits(ctx, append([]string{cmp.Or(headRef, "HEAD")}, candidates...)...)
 	if err != nil {
 		return ends{}, err
 	}

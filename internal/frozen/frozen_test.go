@@ -317,7 +317,7 @@ func TestAbsentBlobsAreNeverFetched(t *testing.T) {
 	before := state(t, r.Dir)
 	change := freeze(t, r.Dir, "", "")
 	wantFiles(t, change, "modified small")
-	if hits, err := change.New.Search(t.Context(), "", "word"); err != nil || !slices.Equal(hits, []string{"small"}) {
+	if hits, err := change.New.Search(t.Context(), nil, "word"); err != nil || !slices.Equal(hits, []string{"small"}) {
 		t.Errorf("search gave %v, %v", hits, err)
 	}
 	if !maps.Equal(before, state(t, r.Dir)) {

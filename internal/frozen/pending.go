@@ -27,7 +27,7 @@ func Staged(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, inde
 	if baseRef == "" {
 		return onTopOf(ctx, repo, store, "HEAD", parents, tree, noCommits)
 	}
-	ends, err := resolve(ctx, repo, baseRef, "")
+	ends, err := resolve(ctx, repo, store, baseRef, "")
 	if err != nil {
 		return nil, err
 	}

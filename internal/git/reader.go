@@ -2,12 +2,14 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -27,6 +29,8 @@ type batch struct {
 	cmd *exec.Cmd
 	in  io.WriteCloser
 	out *bufio.Reader
+	// lent is what borrow last returned.
+	lent []byte
 }
 
 func startBatch(ctx context.Context, c Command, flags ...string) (*batch, error) {
@@ -39,31 +43,56 @@ func startBatch(ctx context.Context, c Command, flags ...string) (*batch, error)
 	if err != nil {
 		return nil, err
 	}
-	return &batch{cmd, in, bufio.NewReaderSize(out, 64<<10)}, cmd.Start()
+	return &batch{cmd: cmd, in: in, out: bufio.NewReaderSize(out, 64<<10)}, cmd.Start()
+}
+
+// header reads the start of one answer.
+func (b *batch) header() (ID, int64, error) {
+	line, err := b.out.ReadString('\n')
+	if err != nil {
+		return "", 0, fmt.Errorf("git cat-file stopped, so the repository may be corrupt: %w", err)
+	}
+	words := strings.Fields(line)
+	if len(words) != 3 {
+		return "", 0, ErrAbsent
+	}
+	size, err := strconv.ParseInt(words[2], 10, 64)
+	return ID(words[0]), size, err
+}
+
+// body reads the rest of an answer into data, which has room for its last newline.
+func (b *batch) body(id ID, data []byte) ([]byte, error) {
+	if _, err := io.ReadFull(b.out, data); err != nil {
+		return nil, fmt.Errorf("reading object %s: %w", id, err)
+	}
+	return slices.Clip(data[:len(data)-1]), nil
 }
 
 // next reads one answer. After any error but ErrAbsent the batch is useless.
 func (b *batch) next(limit int64) (ID, []byte, error) {
-	header, err := b.out.ReadString('\n')
-	if err != nil {
-		return "", nil, fmt.Errorf("git cat-file stopped, so the repository may be corrupt: %w", err)
-	}
-	words := strings.Fields(header)
-	if len(words) != 3 {
-		return "", nil, ErrAbsent
-	}
-	size, err := strconv.ParseInt(words[2], 10, 64)
+	id, size, err := b.header()
 	if err != nil {
 		return "", nil, err
 	}
 	if size > limit {
 		return "", nil, ErrTooLarge
 	}
-	data := make([]byte, size+1)
-	if _, err := io.ReadFull(b.out, data); err != nil {
-		return "", nil, fmt.Errorf("reading object %s: %w", words[0], err)
+	data, err := b.body(id, make([]byte, size+1))
+	return id, data, err
+}
+
+// borrow reads one answer into memory that the next call reuses. It skips one that is too large.
+func (b *batch) borrow(limit int64) ([]byte, error) {
+	id, size, err := b.header()
+	if err != nil {
+		return nil, err
 	}
-	return ID(words[0]), data[:size:size], nil
+	if size > limit {
+		_, err := io.CopyN(io.Discard, b.out, size+1)
+		return nil, cmp.Or(err, ErrTooLarge)
+	}
+	b.lent = slices.Grow(b.lent[:0], int(size+1))
+	return b.body(id, b.lent[:size+1])
 }
 
 func (b *batch) stop() {
@@ -124,8 +153,18 @@ func (s *Store) TreeOf(commit ID) (ID, error) {
 	return id, err
 }
 
-// eachBlob streams many blobs without waiting for git between them.
 func (s *Store) eachBlob(ctx context.Context, entries []Entry, visit func(Entry, []byte) error) error {
+	return s.stream(ctx, entries, func(entry Entry, b *batch) error {
+		_, data, err := b.next(NoLimit)
+		if err != nil {
+			return fmt.Errorf("%s: %w", entry.Path, err)
+		}
+		return visit(entry, data)
+	})
+}
+
+// stream asks for many blobs without waiting for git between them. Each call of take reads one answer.
+func (s *Store) stream(ctx context.Context, entries []Entry, take func(Entry, *batch) error) error {
 	b, err := startBatch(ctx, s.scratch, "--buffer")
 	if err != nil {
 		return err
@@ -141,13 +180,31 @@ func (s *Store) eachBlob(ctx context.Context, entries []Entry, visit func(Entry,
 		_ = b.in.Close()
 	}()
 	for _, entry := range entries {
-		_, data, err := b.next(NoLimit)
-		if err != nil {
-			return fmt.Errorf("%s: %w", entry.Path, err)
-		}
-		if err := visit(entry, data); err != nil {
+		if err := take(entry, b); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Commits resolves revisions to commits. One that names none gives "".
+func (s *Store) Commits(ctx context.Context, revisions ...string) ([]ID, error) {
+	peeled := make([]string, len(revisions))
+	for i, revision := range revisions {
+		peeled[i] = revision + "^{commit}"
+	}
+	// Only the real repository knows the names. Full IDs, as bots pass them, need no further process.
+	if slices.ContainsFunc(revisions, func(revision string) bool {
+		return len(revision) != 2*s.newHash().Size() || strings.Trim(revision, "0123456789abcdef") != ""
+	}) {
+		return s.repo.Resolve(ctx, peeled...)
+	}
+	ids := make([]ID, len(revisions))
+	for i, name := range peeled {
+		var err error
+		if ids[i], _, err = s.reader.read(name, NoLimit); err != nil && !errors.Is(err, ErrAbsent) {
+			return nil, err
+		}
+	}
+	return ids, nil
 }

@@ -22,13 +22,14 @@ import (
 // the real one's settings, attributes or remotes, so they cannot alter what is
 // read, and an absent blob is never fetched. It is safe for concurrent use.
 type Store struct {
-	repo    *Repo
-	dir     string
-	folder  *Scratch
-	scratch Command
-	reader  reader
-	shared  []string
-	trees   sync.Map // ID to []Entry
+	repo     *Repo
+	dir      string
+	folder   *Scratch
+	scratch  Command
+	reader   reader
+	shared   []string
+	trees    sync.Map // ID to []Entry
+	listings sync.Map // ID to the function that gives its regular files
 	// unstored holds the IDs of the work tree's files that are past MaxStored.
 	unstored sync.Map
 
@@ -69,7 +70,9 @@ func (r *Repo) NewStore(ctx context.Context) (*Store, error) {
 
 // Close discards the objects that were not published.
 func (s *Store) Close() error {
-	s.reader.stop()
+	var stopping sync.WaitGroup
+	defer stopping.Wait()
+	stopping.Go(s.reader.stop)
 	return s.folder.Remove()
 }
 

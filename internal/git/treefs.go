@@ -2,7 +2,6 @@ package git
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -140,27 +139,6 @@ func (t TreeFS) stat(name string, follow bool) (fs.FileInfo, error) {
 		return nil, err
 	}
 	return entryInfo{t.store, entry}, nil
-}
-
-// Search lists the text files that end in suffix and hold any of words as a whole word. It
-// passes over files whose content is not in the clone.
-func (t TreeFS) Search(ctx context.Context, suffix string, words ...string) ([]string, error) {
-	if len(words) == 0 {
-		return nil, nil
-	}
-	out, err := t.store.scratch.Feed(ctx, []byte(strings.Join(words, "\n")+"\n"), "grep", "-lzIFw", "-f", "-", string(t.root), "--", "*"+globEscaper().Replace(suffix))
-	if err != nil && !Exited(err, 1) {
-		return nil, err
-	}
-	paths := fields(out)
-	for i, hit := range paths {
-		paths[i] = strings.TrimPrefix(hit, string(t.root)+":")
-	}
-	return paths, nil
-}
-
-func globEscaper() *strings.Replacer {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 }
 
 type entryInfo struct {

@@ -173,7 +173,7 @@ func secretsInBase(ctx context.Context, change *verify.Change, leaks []leak) (ma
 	if len(words) == 0 {
 		return known, nil
 	}
-	paths, err := change.Old.Search(ctx, "", words...)
+	paths, err := change.Old.Search(ctx, nil, words...)
 	for _, path := range paths {
 		if data, err := fs.ReadFile(change.Old, path); err == nil {
 			look(string(data))

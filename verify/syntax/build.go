@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nomarmy/nomarmy/verify/syntax/internal/flat"
@@ -21,9 +22,10 @@ type builder struct {
 	tokens []rawToken // likewise keywords and operators
 	depth  int
 
-	offset    int     // of the tree being read, when it is a macro's arguments
-	embedding int     // how many macros are open
-	heredocs  []*Node // Ruby strings whose text is still to come
+	offset    int       // of the tree being read, when it is a macro's arguments
+	embedding int       // how many macros are open
+	macros    *sync.Map // from their text to the function that parses it
+	heredocs  []*Node   // Ruby strings whose text is still to come
 
 	nodes []Node // slabs
 	lists []*Node

@@ -1,8 +1,10 @@
 package syntax
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/smacker/go-tree-sitter/rust"
 
@@ -106,7 +108,7 @@ func (b *builder) reparse(span Span) (args *Node) {
 	if code[0] != '{' {
 		code[0], code[len(code)-2] = '[', ']'
 	}
-	if root := b.parse(code, nil); root != nil && !root.HasError() {
+	if root := b.parseMacro(code); root != nil && !root.HasError() {
 		offset, mark := b.offset, len(b.stack)
 		b.offset = span.Start
 		b.convert(root, NoRole)
@@ -196,4 +198,16 @@ func needsTest(predicate *Node) bool {
 		return len(args) > 0 && !slices.ContainsFunc(args, func(p *Node) bool { return !needsTest(p) })
 	}
 	return false
+}
+
+// parseMacro reads each text once, though both versions of a file may hold it.
+func (b *builder) parseMacro(code []byte) flat.Node {
+	parse, _ := b.macros.LoadOrStore(string(code), sync.OnceValues(func() (flat.Node, error) {
+		own := builder{ctx: b.ctx, deadline: b.deadline, grammar: b.grammar}
+		root := own.parse(code, nil)
+		return root, own.err
+	}))
+	root, err := parse.(func() (flat.Node, error))()
+	b.err = cmp.Or(b.err, err)
+	return root
 }

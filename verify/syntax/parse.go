@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -38,6 +39,7 @@ func Parse(ctx context.Context, language Language, source []byte) (*File, error)
 // ParseBoth reads two versions of a file, as [Parse] does, in little more time than one.
 func ParseBoth(ctx context.Context, language Language, before, after []byte) (old, now *File, err error) {
 	first, second := newBuilder(ctx, language, after), newBuilder(ctx, language, before)
+	second.macros = first.macros
 	tree := first.tree(after, nil)
 	if tree == nil {
 		return nil, nil, first.err
@@ -79,7 +81,7 @@ func newBuilder(ctx context.Context, language Language, source []byte) *builder 
 			f.lineStarts = append(f.lineStarts, i+1)
 		}
 	}
-	return &builder{ctx: ctx, grammar: l.grammar(), file: f, deadline: time.Now().Add(MaxTime)}
+	return &builder{ctx: ctx, grammar: l.grammar(), file: f, deadline: time.Now().Add(MaxTime), macros: &sync.Map{}}
 }
 
 // finish turns the parse of source into its facts.

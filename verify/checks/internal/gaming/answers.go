@@ -39,7 +39,7 @@ func Answers(ctx context.Context, change *verify.Change) ([]verify.Finding, erro
 	for _, t := range tables {
 		words = append(words, t.subjects...)
 	}
-	paths, err := change.New.Search(ctx, "", words...)
+	paths, err := change.New.Search(ctx, mayHoldTests, words...)
 	if err != nil {
 		return nil, err
 	}
@@ -131,11 +131,13 @@ func computed(last *syntax.Node, table string) bool {
 	return !last.Is(syntax.Throw) && !source.GivesUp(last) && !source.Mentions(last.Text(), table)
 }
 
+func mayHoldTests(path string) bool {
+	language := syntax.LanguageOf(path)
+	return language == syntax.Rust || language != "" && verify.Classify(path) == verify.Test
+}
+
 func matchTests(ctx context.Context, change *verify.Change, path string, tables []*table) error {
 	inline := verify.Classify(path) != verify.Test
-	if language := syntax.LanguageOf(path); language == "" || inline && language != syntax.Rust {
-		return nil
-	}
 	changed := change.File(path)
 	var version *verify.Version
 	if changed != nil && changed.Path == path && changed.New != nil {

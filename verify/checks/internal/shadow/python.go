@@ -43,9 +43,11 @@ func pythonModule(ctx context.Context, change *verify.Change, f *verify.File) (s
 		return "", nil
 	}
 	imports := regexp.MustCompile(`(?m)^\s*(import|from)\s+` + regexp.QuoteMeta(name) + `\b`)
-	paths, err := change.Old.Search(ctx, ".py", name)
+	paths, err := change.Old.Search(ctx, func(file string) bool {
+		return path.Ext(file) == ".py" && (known || verify.Classify(file) == verify.Production)
+	}, name)
 	for _, file := range paths {
-		if !known && verify.Classify(file) != verify.Production || source.Exists(change.Old, path.Join(path.Dir(file), name+".py")) {
+		if source.Exists(change.Old, path.Join(path.Dir(file), name+".py")) {
 			continue
 		}
 		if imports.MatchString(source.Read(change.Old, file)) {

@@ -5,7 +5,6 @@ package suitediff
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/verify"
@@ -101,8 +100,10 @@ func (c *comparison) report(kind verify.Kind, level verify.Level, n *syntax.Node
 	c.findings = append(c.findings, finding)
 }
 
+func isSource(file string) bool { return syntax.LanguageOf(file) != "" }
+
 func (c *comparison) search(tree verify.Tree, words ...string) []string {
-	paths, err := tree.Search(c.ctx, "", slices.Compact(slices.Sorted(slices.Values(words)))...)
+	paths, err := tree.Search(c.ctx, isSource, words...)
 	c.err = cmp.Or(c.err, err)
 	return paths
 }

@@ -50,7 +50,7 @@ func (p *production) traceReach() *reach {
 		users := p.search(p.change.New, words...)
 		words = nil
 		for _, file := range users {
-			if !r.files[file] && syntax.LanguageOf(file) != "" {
+			if !r.files[file] {
 				words = append(words, r.add(file)...)
 			}
 		}

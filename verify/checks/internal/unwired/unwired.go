@@ -158,13 +158,16 @@ func (g graph) search(ctx context.Context, tree verify.Tree, read map[string]boo
 	if len(g) == 0 {
 		return nil
 	}
-	paths, err := tree.Search(ctx, "", slices.Sorted(maps.Keys(g))...)
+	paths, err := tree.Search(ctx, func(file string) bool {
+		role := verify.Classify(file)
+		return !read[file] && role != verify.Test && role != verify.Documentation
+	}, slices.Collect(maps.Keys(g))...)
 	if err != nil {
 		return err
 	}
 	for _, file := range paths {
-		if role := verify.Classify(file); len(g) == 0 || read[file] || role == verify.Test || role == verify.Documentation {
-			continue
+		if len(g) == 0 {
+			break
 		}
 		data, err := fs.ReadFile(tree, file)
 		if err != nil {
