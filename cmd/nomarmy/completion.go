@@ -7,6 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -104,6 +105,10 @@ func choices(value *kong.Value) (found []string) {
 		return value.EnumSlice()
 	case value.Name == "fail-on":
 		return []string{verify.Review.String(), verify.Human.String(), verify.Blocked.String()}
+	case value.Name == "mode":
+		return []string{string(job.ModeImplement), string(job.ModeScout), string(job.ModeDecompose), string(job.ModeVerify)}
+	case value.Name == "stakes":
+		return []string{string(job.StakesNormal), string(job.StakesHigh)}
 	case value.Name == "kind":
 		for _, info := range verify.Kinds() {
 			found = append(found, string(info.Kind))

@@ -13,34 +13,34 @@ type verbs struct {
 	Common  common      `embed:""`
 	Version versionFlag `help:"Print the version."`
 
-	Check  checkVerb  `cmd:"" help:"Read a change for secrets, tampering and removed access checks."`
-	Verify verifyVerb `cmd:"" help:"Check a change, run its tests in a sandbox, and prove that they catch it."`
-	Run    runVerb    `cmd:"" help:"Have a worker make a change, verify it, and commit it to a branch of its own."`
+	Check  checkVerb  `cmd:"" group:"Judge a change:" help:"Read a change for secrets, tampering and removed access checks."`
+	Verify verifyVerb `cmd:"" group:"Judge a change:" help:"Check a change, run its tests in a sandbox, and prove that they catch it."`
+	Run    runVerb    `cmd:"" group:"Judge a change:" help:"Have a worker make a change, verify it, and commit it to a branch of its own."`
 
-	Jobs      jobsVerb      `cmd:"" help:"List the jobs, or show, await, cancel or remove one."`
-	Integrate integrateVerb `cmd:"" help:"Merge jobs into a branch, once the merged tree is verified."`
-	Runs      runsVerb      `cmd:"" help:"Group jobs under limits on their number, dollars and hours."`
-	Stats     statsVerb     `cmd:"" help:"Count the jobs by verdict, finding, trust gate and agent."`
-	Sweep     sweepVerb     `cmd:"" help:"Remove the branches and records of old jobs whose work is merged."`
-	Agents    agentsVerb    `cmd:"" help:"List the agents, with their load."`
-	Army      armyVerb      `cmd:"" help:"Show the roles, and the agent that fills each."`
-	Trust     trustVerb     `cmd:"" help:"Map the repository's boundaries, and record people's decisions."`
+	Jobs      jobsVerb      `cmd:"" group:"Manage jobs:" help:"List the jobs, or show, await, cancel or remove one."`
+	Integrate integrateVerb `cmd:"" group:"Manage jobs:" help:"Merge jobs into a branch, once the merged tree is verified."`
+	Runs      runsVerb      `cmd:"" group:"Manage jobs:" help:"Group jobs under limits on their number, dollars and hours."`
+	Stats     statsVerb     `cmd:"" group:"Manage jobs:" help:"Count the jobs by verdict, finding, trust gate and agent."`
+	Sweep     sweepVerb     `cmd:"" group:"Manage jobs:" help:"Remove the branches and records of old jobs whose work is merged."`
+	Agents    agentsVerb    `cmd:"" group:"Manage jobs:" help:"List the agents, with their load."`
+	Army      armyVerb      `cmd:"" group:"Manage jobs:" help:"Show the roles, and the agent that fills each."`
+	Trust     trustVerb     `cmd:"" group:"Manage jobs:" help:"Map the repository's boundaries, and record people's decisions."`
 
-	Hook       hookVerb       `cmd:"" help:"Judge each commit, push or agent's turn as it happens."`
-	Replay     replayVerb     `cmd:"" help:"Check past commits, to see what the gate would raise."`
-	Explain    explainVerb    `cmd:"" help:"Say why a kind of finding matters, and what to do."`
-	Attest     attestVerb     `cmd:"" help:"Check the evidence that verify --attest signed."`
-	Completion completionVerb `cmd:"" help:"Print a script that completes this command in a shell."`
+	Hook       hookVerb       `cmd:"" group:"Fit it into your work:" help:"Judge each commit, push or agent's turn as it happens."`
+	Replay     replayVerb     `cmd:"" group:"Fit it into your work:" help:"Check past commits, to see what the gate would raise."`
+	Explain    explainVerb    `cmd:"" group:"Fit it into your work:" help:"Say why a kind of finding matters, and what to do."`
+	Attest     attestVerb     `cmd:"" group:"Fit it into your work:" help:"Check the evidence that verify --attest signed."`
+	Completion completionVerb `cmd:"" group:"Fit it into your work:" help:"Print a script that completes this command in a shell."`
 
-	Init       initVerb       `cmd:"" help:"Propose a contract for this repository, and write it if you agree."`
-	Scan       scanVerb       `cmd:"" help:"Show the contract that fits the repository, or check the present one for drift."`
-	Harnesses  harnessesVerb  `cmd:"" help:"List the harnesses, and why each matches this repository."`
-	Validate   validateVerb   `cmd:"" help:"Check the contract and the operator's files."`
-	MCP        mcpVerb        `cmd:"" name:"mcp" help:"Serve the jobs and checks to a coordinating agent, over MCP on standard input and output."`
-	Connect    connectVerb    `cmd:"" help:"Register the MCP server and the feature playbook with a coding agent."`
-	Registries registriesVerb `cmd:"" help:"Check that no credential of a private registry was kept."`
-	Doctor     doctorVerb     `cmd:"" help:"Say what works on this machine, and how to mend the rest."`
-	Clean      cleanVerb      `cmd:"" help:"Remove what a crash left behind, and old caches."`
+	Init       initVerb       `cmd:"" group:"Set it up:" help:"Propose a contract for this repository, and write it if you agree."`
+	Scan       scanVerb       `cmd:"" group:"Set it up:" help:"Show the contract that fits the repository, or check the present one for drift."`
+	Harnesses  harnessesVerb  `cmd:"" group:"Set it up:" help:"List the harnesses, and why each matches this repository."`
+	Validate   validateVerb   `cmd:"" group:"Set it up:" help:"Check the contract and the operator's files."`
+	MCP        mcpVerb        `cmd:"" group:"Set it up:" name:"mcp" help:"Serve the jobs and checks to a coordinating agent, over MCP on standard input and output."`
+	Connect    connectVerb    `cmd:"" group:"Set it up:" help:"Register the MCP server and the feature playbook with a coding agent."`
+	Registries registriesVerb `cmd:"" group:"Set it up:" help:"Check that no credential of a private registry was kept."`
+	Doctor     doctorVerb     `cmd:"" group:"Set it up:" help:"Say what works on this machine, and how to mend the rest."`
+	Clean      cleanVerb      `cmd:"" group:"Set it up:" help:"Remove what a crash left behind, and old caches."`
 }
 
 // onlyVerb leaves the other verbs out of the parser, if word is one. Reading them all takes a tenth of a check.

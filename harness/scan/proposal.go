@@ -18,6 +18,7 @@ import (
 func (s *Survey) Proposal() ([]byte, error) {
 	c := s.Contract
 	var out bytes.Buffer
+	out.WriteString("# yaml-language-server: $schema=https://raw.githubusercontent.com/nomarmy/nomarmy/main/docs/contract.schema.json\n")
 	out.WriteString("# nomArmy's contract for this repository. It is read from the trusted side, never from the change under test.\n")
 	for _, section := range []struct {
 		comment string

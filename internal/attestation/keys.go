@@ -43,7 +43,7 @@ func ParsePrivateKey(data []byte) (crypto.Signer, error) {
 func ParsePublicKey(data []byte) (crypto.PublicKey, error) {
 	var public crypto.PublicKey
 	if block := keyBlock(data); block != nil && block.Type != "PUBLIC KEY" {
-		return nil, fmt.Errorf("it holds a %q, not a public key: `openssl pkey -pubout` gives that", block.Type)
+		return nil, fmt.Errorf("it holds a %q, not a public key: `openssl pkey -pubout` or `ssh-keygen -y` gives that", block.Type)
 	} else if block != nil {
 		var err error
 		if public, err = x509.ParsePKIXPublicKey(block.Bytes); err != nil {

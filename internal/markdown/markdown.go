@@ -2,20 +2,30 @@
 package markdown
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/nomarmy/nomarmy/internal/plain"
 )
 
 // Text returns text on one line, fit for a paragraph, a list item or a table's
 // cell. It makes no markup, link or image, and mentions no person or issue.
+// What it quotes between backticks stays code.
 func Text(text string) string {
-	words := strings.Fields(text)
-	for i, word := range words {
-		words[i] = escape(plain.Line(word), i == 0)
+	var words []string
+	for i, token := range tokens().FindAllStringSubmatch(strings.Join(strings.Fields(text), " "), -1) {
+		if quote, punctuation := token[1], token[2]; quote != "" {
+			words = append(words, Code(quote)+punctuation)
+		} else {
+			words = append(words, escape(plain.Line(token[0]), i == 0))
+		}
 	}
 	return strings.Join(words, " ")
 }
+
+// A quote has to stand apart, so that its backticks join no others, and hold no bar, which would end a cell.
+var tokens = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`([^`|]+)`([.,:;)]*)(?: |$)|[^ ]+") })
 
 func escape(word string, first bool) string {
 	// GitHub finds links and references after it has undone the escapes, but not in code.

@@ -18,7 +18,7 @@ func (p *Pipeline) Audit(ctx context.Context, images []string) error {
 	if err != nil {
 		return err
 	}
-	if !declaresRegistries(local.Local) || p.Rules.Git.WorkTree == "" {
+	if !local.DeclaresRegistries() || p.Rules.Git.WorkTree == "" {
 		return errors.New("an audit needs a checkout, and registries in " + config.LocalFile + " or --local-config")
 	}
 	grant, err := p.checkoutGrant(ctx, local, store, nil)

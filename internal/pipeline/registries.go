@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 
@@ -22,18 +21,11 @@ type registryGrant struct {
 	trusted     fs.FS
 }
 
-func declaresRegistries(local *config.Local) bool {
-	return local != nil && local.Registries != config.Registries{}
-}
-
 // grantFor reads the declared credentials, for the dependencies of a trusted tree.
 func (p *Pipeline) grantFor(local rules.Local, trusted fs.FS) (registryGrant, error) {
-	if !declaresRegistries(local.Local) {
-		return registryGrant{}, nil
-	}
-	credentials, err := registry.Open(local.Registries, p.Rules.Dir())
-	if err != nil {
-		return registryGrant{}, fmt.Errorf("%s: %w", local.Path, err)
+	credentials, err := p.Rules.Credentials(local)
+	if credentials == nil {
+		return registryGrant{}, err
 	}
 	return registryGrant{credentials: credentials, trusted: trusted}, p.Machine.CheckHidden(credentials.Paths())
 }
@@ -41,7 +33,7 @@ func (p *Pipeline) grantFor(local rules.Local, trusted fs.FS) (registryGrant, er
 // checkoutGrant trusts the operator's checkout as it is now, with its uncommitted
 // edits and without what git ignores. A bare repository has only base.
 func (p *Pipeline) checkoutGrant(ctx context.Context, local rules.Local, store *git.Store, base fs.FS) (registryGrant, error) {
-	if declaresRegistries(local.Local) && p.Rules.Git.WorkTree != "" {
+	if local.DeclaresRegistries() && p.Rules.Git.WorkTree != "" {
 		work, err := store.FreezeWorkTree(ctx)
 		if err != nil {
 			return registryGrant{}, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/git"
+	"github.com/nomarmy/nomarmy/registry"
 )
 
 // A Local is the operator's local file, or the defaults where there is none.
@@ -101,8 +102,25 @@ func (s Source) UnreadGrants(ctx context.Context) []string {
 		return nil
 	}
 	unread, err := s.Local(ctx, true)
-	if err != nil || len(unread.VerificationNetwork.Allow) == 0 && unread.Registries == (config.Registries{}) {
+	if err != nil || len(unread.VerificationNetwork.Allow) == 0 && !unread.DeclaresRegistries() {
 		return nil
 	}
 	return []string{fmt.Sprintf("the grants in %s were not used, since a change can write that file; if it is yours, pass --local-config %s", config.LocalFile, unread.Path)}
+}
+
+// Credentials reads the files that the operator declares for private registries. It gives nil where there are none.
+func (s Source) Credentials(local Local) (*registry.Credentials, error) {
+	if !local.DeclaresRegistries() {
+		return nil, nil
+	}
+	credentials, err := registry.Open(local.Registries, s.Dir())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", local.Path, err)
+	}
+	return credentials, nil
+}
+
+// DeclaresRegistries reports whether the file names any such file.
+func (l Local) DeclaresRegistries() bool {
+	return l.Local != nil && l.Registries != config.Registries{}
 }

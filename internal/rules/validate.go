@@ -46,6 +46,9 @@ func (s Source) ValidateContract(ctx context.Context, catalogue *harness.Catalog
 func (s Source) ValidateLocal(ctx context.Context) (file string, err error) {
 	if s.Git != nil {
 		local, err := s.Local(ctx, true)
+		if err == nil {
+			_, err = s.Credentials(local)
+		}
 		return local.Path, err
 	}
 	if s.LocalFile != "" {
