@@ -80,7 +80,7 @@ func writable(dir string) error {
 	return os.Remove(probe)
 }
 
-// Validate loads the contract, the operator's local file and the global files.
+// Validate loads the contract, the trust map, the operator's local file and the global files.
 // It names the repository's files that it read, and joins all that is wrong with
 // any of them. It reads the checkout that holds dir, or HEAD in a bare repository.
 // Where the options name a file, there need not be a repository.
@@ -95,9 +95,11 @@ func Validate(ctx context.Context, dir string, options Options) (files []string,
 		return nil, err
 	}
 	contract, contractErr := options.rules(repo).ValidateContract(ctx, catalogue)
+	trustMap, mapErr := options.rules(repo).ValidateMap(ctx)
 	local, localErr := options.rules(repo).ValidateLocal(ctx)
 	_, globalErr := config.LoadGlobal(options.ConfigDir)
-	return slices.DeleteFunc([]string{contract, local}, func(file string) bool { return file == "" }), errors.Join(contractErr, localErr, globalErr)
+	files = slices.DeleteFunc([]string{contract, trustMap, local}, func(file string) bool { return file == "" })
+	return files, errors.Join(contractErr, mapErr, localErr, globalErr)
 }
 
 // AuditRegistries installs the checkout's dependencies with the declared

@@ -39,7 +39,8 @@ type jobRun struct {
 	// findings are those that came up before there was a change to report on.
 	findings []verify.Finding
 
-	meter     validators.Meter
+	meter validators.Meter
+	// paidJudge is true if the judge spends the run's dollars.
 	paidJudge bool
 
 	record *job.Record

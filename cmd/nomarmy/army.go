@@ -32,11 +32,7 @@ func (agentsVerb) Run(c *common) error {
 
 type armyVerb struct{}
 
-func (armyVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (armyVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	army, err := repo.Army(ctx)
 	if err != nil {
 		return err

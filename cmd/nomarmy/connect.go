@@ -1,8 +1,9 @@
 package main
 
 import (
-	"context"
 	"fmt"
+
+	"github.com/nomarmy/nomarmy"
 
 	"github.com/nomarmy/nomarmy/internal/connect"
 )
@@ -12,11 +13,7 @@ type connectVerb struct {
 	Force  bool           `help:"Replace a playbook named feature that is already there."`
 }
 
-func (v *connectVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *connectVerb) Run(c *common, repo *nomarmy.Repo) error {
 	changed, err := connect.Install(repo.Dir(), v.Client, v.Force)
 	if err != nil {
 		return err

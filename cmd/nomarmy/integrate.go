@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/nomarmy/nomarmy"
+
 	"github.com/nomarmy/nomarmy/internal/plain"
 	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
@@ -16,11 +18,7 @@ type integrateVerb struct {
 	Profile string   `placeholder:"NAME" help:"The profile for the merged tree. Default: each that the jobs ran."`
 }
 
-func (v *integrateVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *integrateVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	result, err := repo.Integrate(ctx, job.Integration(*v))
 	refusal, refused := errors.AsType[*job.Refusal](err)
 	if err != nil && !refused {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/plain"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 )
@@ -77,5 +78,6 @@ func newParser(ctx context.Context, cli *verbs, options ...kong.Option) (*kong.K
 		kong.Description("Decide what is safe to believe about a coding agent's change.\n\nExit status: 0 accept, 1 blocked, 2 could not do the job, 3 review, 4 human."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.BindToProvider(func() (*nomarmy.Repo, error) { return cli.Common.open(ctx) }),
 	)...)
 }

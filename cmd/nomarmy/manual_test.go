@@ -23,15 +23,17 @@ import (
 const moduleRoot = "../.."
 
 // notRun lists, by their start, the commands that no test can run as they stand.
-// Each names a file, and the text in it that does the same work.
+// Each names a file, and the text in it that comes nearest to doing the same.
 var notRun = map[string][2]string{
 	// They build or start the tests themselves.
-	"go test ./...":            {".ci/run", "go test ./..."},
-	"go test -run '^$' -bench": {"proof_bench_test.go", "func Benchmark"},
-	"export NOMARMY_BENCH_":    {"proof_bench_test.go", "NOMARMY_BENCH_CLONE"},
-	`eval "$(sudo env`:         {".ci/run", ".ci/engines"},
-	"sudo -E env":              {".ci/run", `eval "$engines"`},
-	"go run ./examples/":       {"examples/quickstart/main_test.go", "run(t.Context()"},
+	"go test ./...":      {".ci/run", "go test ./..."},
+	`eval "$(sudo env`:   {".ci/run", ".ci/engines"},
+	"sudo -E env":        {".ci/run", `eval "$engines"`},
+	"go run ./examples/": {"examples/quickstart/main_test.go", "run(t.Context()"},
+	// Benchmarks take minutes and a quiet machine, so the suite only compiles them.
+	"go test ./... -run '^$' -bench": {"internal/projecttest/bench_linux_test.go", "func Benchmark"},
+	"go test -run '^$' -bench":       {"proof_bench_test.go", "func Benchmark"},
+	"export NOMARMY_BENCH_":          {"proof_bench_test.go", "NOMARMY_BENCH_CLONE"},
 	// They need the public repository, or an image registry.
 	"go install ":  {"internal/projecttest/install_test.go", `"go install "`},
 	"go get ":      {"internal/projecttest/install_test.go", "go get "},

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+
+	"github.com/nomarmy/nomarmy"
 )
 
 type registriesVerb struct {
@@ -13,11 +15,7 @@ type registriesAuditVerb struct {
 	Image []string `placeholder:"NAME" help:"A further image to search."`
 }
 
-func (v *registriesAuditVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *registriesAuditVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	clean, err := repo.AuditRegistries(ctx, v.Image...)
 	if err != nil {
 		return err

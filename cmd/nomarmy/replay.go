@@ -22,11 +22,7 @@ type replayVerb struct {
 	Limit int    `default:"100" placeholder:"N" help:"The most commits to check, newest first."`
 }
 
-func (v *replayVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *replayVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	replay, err := repo.Replay(ctx, v.Range, v.Limit)
 	if err != nil {
 		return err

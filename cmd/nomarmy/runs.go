@@ -21,11 +21,7 @@ type runsVerb struct {
 
 type runsListVerb struct{}
 
-func (runsListVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (runsListVerb) Run(c *common, repo *nomarmy.Repo) error {
 	all, err := repo.RunStatuses()
 	if c.JSON {
 		return errors.Join(printJSON(all), err)
@@ -54,11 +50,7 @@ type runsStartVerb struct {
 	MaxHours float64 `placeholder:"HOURS" help:"Lower the army's limit on time."`
 }
 
-func (v *runsStartVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *runsStartVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	run, err := repo.StartRun(ctx, v.Name, config.RunLimits{MaxJobs: v.MaxJobs, MaxAPIUSD: v.MaxUSD, MaxHours: v.MaxHours})
 	if err != nil {
 		return err

@@ -2,22 +2,19 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/nomarmy/nomarmy"
 )
 
 type statsVerb struct{}
 
-func (statsVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (statsVerb) Run(c *common, repo *nomarmy.Repo) error {
 	stats, err := repo.Stats()
 	if c.JSON {
 		return errors.Join(printJSON(stats), err)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nomarmy/nomarmy"
+
 	"github.com/nomarmy/nomarmy/internal/plain"
 	"github.com/nomarmy/nomarmy/job"
 )
@@ -19,11 +21,7 @@ type sweepVerb struct {
 	DryRun      bool          `help:"Remove nothing."`
 }
 
-func (v *sweepVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *sweepVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	result, err := repo.Sweep(ctx, job.SweepOptions(*v))
 	if c.JSON {
 		return errors.Join(printJSON(result), err)

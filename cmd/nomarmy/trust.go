@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/nomarmy/nomarmy"
+
 	"github.com/nomarmy/nomarmy/internal/plain"
 	"github.com/nomarmy/nomarmy/job"
 )
@@ -22,11 +24,7 @@ type trustAckVerb struct {
 	Reason string `required:"" placeholder:"TEXT" help:"Why."`
 }
 
-func (v *trustAckVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *trustAckVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	decision, outcome := job.Rejected, "is rejected, and must not be integrated"
 	if v.Accept {
 		decision, outcome = job.Accepted, "is accepted"
@@ -45,11 +43,7 @@ type trustDefectVerb struct {
 	Reason string `required:"" placeholder:"TEXT" help:"What was wrong."`
 }
 
-func (v *trustDefectVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *trustDefectVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	record, err := repo.RecordDefect(ctx, v.Job, job.Defect{File: v.File, Symbol: v.Symbol, Reason: v.Reason})
 	if err != nil {
 		return err

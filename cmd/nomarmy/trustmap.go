@@ -19,11 +19,7 @@ type trustMapVerb struct {
 	Scan     bool   `xor:"from,job" help:"Propose the repository's own guards, with no model."`
 }
 
-func (v *trustMapVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *trustMapVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	if *v == (trustMapVerb{}) {
 		brief, err := repo.TrustBrief(ctx)
 		if err != nil {

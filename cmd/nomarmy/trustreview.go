@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/nomarmy/nomarmy"
+
 	"github.com/nomarmy/nomarmy/internal/plain"
 	"github.com/nomarmy/nomarmy/trust"
 )
@@ -18,12 +20,9 @@ type trustReviewVerb struct {
 	AcceptAll bool   `xor:"how" help:"Accept all of an unedited proposal, and no learned suggestion."`
 }
 
-func (v *trustReviewVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *trustReviewVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	var added trust.Map
+	var err error
 	switch {
 	case v.AcceptAll:
 		added, err = repo.AcceptTrustProposal(ctx)

@@ -8,7 +8,7 @@ import (
 )
 
 // verbs is the whole command line. Each verb has a file of its own, and its
-// Run method may take a context.Context and the *common flags.
+// Run method may take a context.Context, the *common flags and the opened *nomarmy.Repo.
 type verbs struct {
 	Common  common      `embed:""`
 	Version versionFlag `help:"Print the version."`
@@ -35,7 +35,7 @@ type verbs struct {
 	Init       initVerb       `cmd:"" group:"Set it up:" help:"Propose a contract for this repository, and write it if you agree."`
 	Scan       scanVerb       `cmd:"" group:"Set it up:" help:"Show the contract that fits the repository, or check the present one for drift."`
 	Harnesses  harnessesVerb  `cmd:"" group:"Set it up:" help:"List the harnesses, and why each matches this repository."`
-	Validate   validateVerb   `cmd:"" group:"Set it up:" help:"Check the contract and the operator's files."`
+	Validate   validateVerb   `cmd:"" group:"Set it up:" help:"Check the contract, the trust map and the operator's files."`
 	MCP        mcpVerb        `cmd:"" group:"Set it up:" name:"mcp" help:"Serve the jobs and checks to a coordinating agent, over MCP on standard input and output."`
 	Connect    connectVerb    `cmd:"" group:"Set it up:" help:"Register the MCP server and the feature playbook with a coding agent."`
 	Registries registriesVerb `cmd:"" group:"Set it up:" help:"Check that no credential of a private registry was kept."`

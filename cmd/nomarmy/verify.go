@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"github.com/nomarmy/nomarmy"
+
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -20,11 +22,7 @@ type verifyVerb struct {
 	Output  output  `embed:""`
 }
 
-func (v *verifyVerb) Run(ctx context.Context, c *common) error {
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
+func (v *verifyVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	report, err := v.Signing.verify(ctx, repo, v.Target.resolve(), verify.Options(v.Runs))
 	if err != nil {
 		return err

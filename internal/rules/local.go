@@ -20,7 +20,7 @@ type Local struct {
 	Path string
 }
 
-// Local reads the file that the options name. Only where the checkout is
+// Local reads the file that the operator names. Only where the checkout is
 // the operator's, and not the change, may it fall back to the checkout's own.
 func (s Source) Local(ctx context.Context, trustCheckout bool) (Local, error) {
 	none := Local{Local: &config.Local{}}

@@ -2,11 +2,13 @@ package rules
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness"
+	"github.com/nomarmy/nomarmy/trust"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -40,6 +42,30 @@ func (s Source) ValidateContract(ctx context.Context, catalogue *harness.Catalog
 		err = fmt.Errorf("%s: %w", file, err)
 	}
 	return file, err
+}
+
+// ValidateMap is ValidateContract for the trust map. An entry that names nothing would send every change to review.
+func (s Source) ValidateMap(ctx context.Context) (file string, err error) {
+	if s.Git == nil {
+		return "", nil
+	}
+	tree, release, err := s.Files(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	entries, err := trust.ReadMap(tree, trust.MapFile)
+	if len(entries) == 0 {
+		return "", err
+	}
+	for i := range entries {
+		entries[i].Line = 0 // Only a proposal's has to be right.
+	}
+	_, refused := entries.Confirm(ctx, tree)
+	for _, refusal := range refused {
+		err = errors.Join(err, fmt.Errorf("%s: %s: %s", trust.MapFile, refusal.Entry, refusal.Why))
+	}
+	return trust.MapFile, err
 }
 
 // ValidateLocal is ValidateContract for the local file.
