@@ -94,6 +94,10 @@ func TestProofInPython(t *testing.T) {
 		"new, crash on zero": {
 			edit(grown, "    def test_double(self): 1 / calc.double(2)\n"), verify.Weak, "crash", kinds(verify.KindProofWeak),
 		},
+		"new, beside a test that never needed it": {
+			edit("def half(n):\n    return divide(n, 2)\ndef divide(a, b):\n    return a // b\n",
+				"    def test_divide(self): calc.divide(4, 2)\n    def test_six(self): self.assertEqual(calc.half(6), 3)\n"), verify.Weak, "also pass", kinds(verify.KindProofWeak),
+		},
 		"new constant": {edit(calc+"LIMIT = 3\n", "    def test_limit(self): self.assertEqual(calc.LIMIT, 3)\n"), verify.Proven, "test_limit", nil},
 		"comments":     {edit("# Sums.\ndef half( n ):\n    'Half of n.'\n    return n//2\n", ""), verify.NotApplicable, "", nil},
 		"early exit":   {edit("import os\nos._exit(0)\n", ""), verify.ProofNotRun, "before its test runner", kinds(verify.KindVerificationNotRun)},

@@ -71,6 +71,22 @@ func TestOneFailingPackageLeavesTheRest(t *testing.T) {
 	mustPass(t, start(t, plan, env, dir, nil), "python -c 'import six'", "node node_modules/good/built.js")
 }
 
+func TestWarmBytecodeNeverHidesAChange(t *testing.T) {
+	t.Parallel()
+	dir := layOut(t, tree{
+		"pyproject.toml": "[project]\nname = 'answer'\nversion = '1'\ndescription = ''\nscripts = {ask = 'answer:ask'}\n" +
+			"[build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n",
+		"answer.py": "from right import VALUE\ndef ask(): print(VALUE)\n", "right.py": "VALUE = 42\n", "wrong.py": "VALUE = 41\n",
+		"test_answer.py": "import answer\n",
+	})
+	plan, env := prepare(t, localBackend(t), dir)
+	mustPass(t, start(t, plan, env, dir, nil), `test "$(ask)" = 42`, "python -v -c 'import right' 2>&1 | grep -q 'right.*pyc matches'")
+	// The link's target has the size and the date of the file that was compiled.
+	for _, edit := range []sandbox.File{sandboxtest.Text("right.py", "VALUE = 41\n"), {Path: "right.py", Mode: fs.ModeSymlink, Data: []byte("wrong.py")}} {
+		mustPass(t, start(t, plan, env, dir, []sandbox.File{edit}), `test "$(ask)" = 41`)
+	}
+}
+
 func TestPlaywrightTakesAScreenshot(t *testing.T) {
 	if _, err := exec.LookPath("chromium"); err != nil {
 		t.Fatal("this test needs Debian's chromium package")

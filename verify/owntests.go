@@ -17,11 +17,15 @@ type declaredTest struct {
 }
 
 func declared(path string, t *syntax.Test) declaredTest {
-	var suite string
-	if t.Parent != nil {
+	name, suite := t.Name, ""
+	if t.Node.Is(syntax.Call) && t.Node.Arg(0).Is(syntax.Identifier, syntax.Member, syntax.Index, syntax.Call) {
+		name = ""
+	}
+	// A suite may be named by a variable or a class.
+	if t.Parent != nil && t.Parent.Node.Arg(0).Is(syntax.String) {
 		suite = t.Parent.Name
 	}
-	return declaredTest{path, t.Name, results.NewTitle(t.Name, suite), t}
+	return declaredTest{path, t.Name, results.NewTitle(name, suite), t}
 }
 
 // ownTests is what a change does to the tests.
@@ -90,6 +94,25 @@ func (o ownTests) holds(t results.Test) bool {
 	return len(o.written)+len(o.nearby) == 0 || slices.ContainsFunc(o.written, is) || slices.ContainsFunc(o.nearby, is)
 }
 
+// needing reports whether t is one of the change's tests, and did not pass on the revert.
+// Any other would notice a hollow function only for the loss of what it did before.
+func (o ownTests) needing(reverted results.Run) func(results.Test) bool {
+	ended := map[string]results.Status{}
+	for _, t := range reverted.Tests {
+		ended[t.ID()] = max(ended[t.ID()], t.Status)
+	}
+	return func(t results.Test) bool {
+		if status, named := ended[t.ID()]; named {
+			return status != results.Passed && o.holds(t)
+		}
+		// Where passes go unnamed, a test that loaded and did not fail has passed.
+		if reverted.Counted() && !reverted.Listed() && !reverted.Broken && len(reverted.Failures()) > 0 && t.Runner != results.Go && t.Runner != results.Cargo {
+			return false
+		}
+		return o.holds(t) && (len(o.written) == 0 || slices.ContainsFunc(o.written, func(d declaredTest) bool { return d.is(t) }))
+	}
+}
+
 // focus selects the change's tests among those that ran, if they can be run alone.
 func (o ownTests) focus(ran results.Run) *results.Focus {
 	own := o.all()
@@ -121,7 +144,7 @@ func (o ownTests) unrun(run profileRun, base results.Run) (names []string) {
 	noMore := o.added > 0 && base.Counted() && len(base.Failures()) == 0 && !base.Broken && ran.Passed <= base.Passed
 	for _, d := range o.written {
 		switch {
-		case slices.ContainsFunc(passed, d.is):
+		case slices.ContainsFunc(passed, d.is), d.title.Vague():
 		case ran.Listed(), noMore, slices.ContainsFunc(skipped, d.is), len(ran.Files) > 0 && len(ran.Runners) == 1 && !slices.ContainsFunc(ran.Files, d.in):
 			names = append(names, d.name)
 		}

@@ -79,15 +79,16 @@ func (r *runner) lostTests(reverted results.Run) bool {
 func (r *runner) hollow(ctx context.Context, edited []*File, reverted reading) grade {
 	result := graded(Weak, withoutChange+", the tests only fail to build, load or run, and no assertion is reached", reverted.tests...)
 	var last map[string][]byte
+	counts := r.own.needing(reverted.run.results)
 	for _, depth := range []rewrite.Depth{rewrite.Changed, rewrite.Added, rewrite.Constants} {
 		texts := hollowed(ctx, edited, depth)
 		if len(texts) == 0 || maps.EqualFunc(texts, last, bytes.Equal) {
 			continue
 		}
-		seen, next := r.readHollow(ctx, r.rewritten(texts)), result
+		seen, next := r.readHollow(ctx, r.rewritten(texts), counts), result
 		switch {
 		case seen.noticed():
-			next = r.confirm(ctx, seen, r.own.holds, withHollow)
+			next = r.confirm(ctx, seen, counts, withHollow)
 			next.Hollowed = true
 			return next
 		case seen.sign == stalled && len(seen.tests) > 0:
@@ -109,14 +110,12 @@ func (r *runner) hollow(ctx context.Context, edited []*File, reverted reading) g
 	return result
 }
 
-// readHollow goes by the change's own tests, since older ones would notice the
-// loss of what a changed function did before.
-func (r *runner) readHollow(ctx context.Context, diff sandbox.Diff) reading {
+func (r *runner) readHollow(ctx context.Context, diff sandbox.Diff, counts func(results.Test) bool) reading {
 	t := trial{diff: diff}
 	if r.focus != nil && r.focusHolds(ctx) {
 		t.focus = r.focus
 	}
-	seen := r.readPastPanics(ctx, t, r.own.holds)
+	seen := r.readPastPanics(ctx, t, counts)
 	if seen.sign == unbuilt && len(seen.run.results.Failures()) > 0 && !seen.run.results.Broken {
 		seen.sign = passed // only other tests failed
 	}

@@ -113,6 +113,27 @@ func TestATestsNameNeverBecomesShellOrAnOption(t *testing.T) {
 	}
 }
 
+func TestAFocusLeavesOtherFilesAndPackagesOut(t *testing.T) {
+	ran := results.Run{Runners: []results.Runner{results.Vitest}, Files: []string{"a.test.ts", "b.test.ts"}, Tests: []results.Test{
+		{Runner: results.Go, Unit: "m/a", Name: "TestA"}, {Runner: results.Pytest, Unit: "test_a.py", Name: "test_a"},
+		{Runner: results.Go, Unit: "m/b", Name: "TestB"}, {Runner: results.Pytest, Unit: "test_b.py", Name: "test_b"},
+	}}
+	focus := results.Focus{Tests: append(ran.Tests[:2:2], results.Test{Runner: results.Jest, Unit: "a.test.ts", Name: "it's (a)"})}
+	for script, want := range map[string]string{
+		"go test -race ./...":     "go test -race m/a",
+		"go test -coverpkg ./...": "go test -coverpkg ./...",
+		"npx vitest run":          "npx vitest run a.test.ts -t '(it.+s .+a.+)'",
+		"npx vitest run -t fast":  "npx vitest run -t fast a.test.ts",
+	} {
+		if got := focus.Script(script, ran); got != want {
+			t.Errorf("%s became %q, want %q", script, got, want)
+		}
+	}
+	if got := focus.Env(nil, ran)["PYTEST_ADDOPTS"]; got != "-k 'test_a' --ignore=test_b.py" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestDeclaredTitlesFindTheirTests(t *testing.T) {
 	for _, c := range []struct {
 		declared, ran string
@@ -124,7 +145,8 @@ func TestDeclaredTitlesFindTheirTests(t *testing.T) {
 		{"adds %i to ${b}", "small sums > adds 1 to 2", true},
 		{"name + ' is added'", "small sums > one is added", true},
 		{"'adds ' + name", "small sums > subtracts one", false},
-		{"%s", "small sums > anything", false},
+		{"%s", "small sums > anything", true},
+		{"", "large sums > anything", false},
 	} {
 		if got := results.NewTitle(c.declared, "small sums").Names(results.Test{Runner: results.Mocha, Name: c.ran}); got != c.want {
 			t.Errorf("%q and %q: got %v", c.declared, c.ran, got)

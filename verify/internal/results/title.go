@@ -30,19 +30,24 @@ type Title struct {
 	whole       bool
 }
 
-// NewTitle takes the names of a test and of the suite around it, if any.
+// NewTitle takes the names of a test and of the suite around it. One that is computed is "".
 func NewTitle(name, suite string) Title {
 	var t Title
 	t.name, t.whole = fixedPart(name)
-	// A suite may be named by a variable or a class.
-	if strings.Contains(suite, " ") {
-		t.suite, _ = fixedPart(suite)
-	}
+	t.suite, _ = fixedPart(suite)
 	return t
 }
 
-// Part is text that the name of each case of the test holds.
-func (t Title) Part() string { return t.name }
+// Vague reports whether the source says too little to know the test by its own name.
+func (t Title) Vague() bool { return t.name == "" || !t.whole && len(t.name) < 3 }
+
+// Part is text that the full name of each case of the test holds.
+func (t Title) Part() string {
+	if t.Vague() {
+		return t.suite
+	}
+	return t.name
+}
 
 // Names reports whether test may be the one declared, or a case of it.
 func (t Title) Names(test Test) bool {
@@ -55,6 +60,9 @@ func (t Title) Names(test Test) bool {
 		return slices.Contains(strings.Split(test.Name, "::"), t.name)
 	case strings.Contains(test.Name, " > ") && !strings.Contains(t.name, " > ") && !strings.Contains(test.Name, t.suite):
 		return false
+	case t.Vague():
+		// The caller knows the file of these two.
+		return test.Runner == Jest || test.Runner == Vitest || t.suite != "" && strings.Contains(test.Name, " > ")
 	case !t.whole || test.Runner == JUnit:
 		return len(t.name) >= 3 && strings.Contains(test.Name, t.name)
 	}
