@@ -199,6 +199,14 @@ func TestSymlinksStayInTheTree(t *testing.T) {
 	}
 }
 
+func TestGoIsWarmedAsTheProfilesCompileIt(t *testing.T) {
+	const contract = "verification:\n  quick: {commands: ['go test ./...']}\n  full: {commands: ['go vet ./... && go test -race -count=2 -tags e2e ./...']}\n"
+	want := []string{"go test -exec=true ./...", "go test -race -tags=e2e -exec=true ./..."}
+	if diff := cmp.Diff(want, compose(t, tree{"go.mod": "module a"}.fs(), contract).Warm); diff != "" {
+		t.Error(diff)
+	}
+}
+
 // FuzzManifests wants any content in any dependency file to give the same plan twice, in scripts that parse.
 func FuzzManifests(f *testing.F) {
 	names := strings.Fields(`package.json yarn.lock pnpm-workspace.yaml .nvmrc pyproject.toml poetry.lock setup.py setup.cfg tox.ini

@@ -40,10 +40,35 @@ func plan(r install.Request) install.Plan {
 		step.Inputs = r.Inputs(inputs(r, dir)...)
 		p.Add(step)
 		// -exec builds and vets the tests, and starts none.
-		p.Warm = append(p.Warm, install.In(dir, "go test -exec=true ./..."))
+		for _, flags := range buildFlags(r) {
+			p.Warm = append(p.Warm, install.In(dir, "go test"+flags+" -exec=true ./..."))
+		}
 	}
 	p.Require(toolchain(newest))
 	return p
+}
+
+// buildFlags lists the ways in which the contract's commands compile, since each has its own cache entries.
+func buildFlags(r install.Request) (ways []string) {
+	for _, profile := range r.Contract.Verification {
+		for _, command := range profile.Commands {
+			for _, call := range strings.Split(command, "go test")[1:] {
+				var flags string
+				for _, word := range strings.Fields(strings.Replace(call, "-tags ", "-tags=", 1)) {
+					name, _, _ := strings.Cut(word, "=")
+					if slices.Contains([]string{"-race", "-trimpath", "-cover", "-covermode", "-tags"}, name) && install.Quote(word) == word {
+						flags += " " + word
+					}
+				}
+				ways = append(ways, flags)
+			}
+		}
+	}
+	if ways == nil {
+		return []string{""}
+	}
+	slices.Sort(ways)
+	return slices.Compact(ways)
 }
 
 // download leaves the sums as they were, and with them the go command's verdict on an untidy module.
