@@ -22,11 +22,11 @@ import (
 // Checks returns the layers that need no model: the floor, the detector and the map.
 func Checks() []verify.Check {
 	return []verify.Check{
-		{Name: "sensitive-path", Run: sensitivePaths},
-		{Name: "sensitive-content", Run: sensitiveContent},
-		{Name: "codeowners", Run: ownedPaths},
-		{Name: "trust-config", Run: editedRules},
-		{Name: "removed-check", Run: boundaries, InParts: true},
+		{Name: "sensitive-path", Run: sensitivePaths, Timeout: verify.CheckTimeout},
+		{Name: "sensitive-content", Run: sensitiveContent, Timeout: verify.CheckTimeout},
+		{Name: "codeowners", Run: ownedPaths, Timeout: verify.CheckTimeout},
+		{Name: "trust-config", Run: editedRules, Timeout: verify.CheckTimeout},
+		{Name: "removed-check", Run: boundaries, InParts: true, Timeout: verify.CheckTimeout},
 	}
 }
 

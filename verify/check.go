@@ -6,9 +6,13 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
+
+// CheckTimeout is the [Check.Timeout] of the built-in checks that need no model.
+const CheckTimeout = time.Minute
 
 // A Check reads a change and says what it found. It runs nothing from the change.
 type Check struct {
@@ -20,13 +24,16 @@ type Check struct {
 	// [MaxHeldBytes], Run is then called once for each part of [Change.Files].
 	// Any other check gets all the files, and their facts last only while it holds them.
 	InParts bool
+	// Timeout, if set, is how long one call of Run is waited for. Its context
+	// then ends, and the change is reported as unchecked.
+	Timeout time.Duration
 }
 
 // Inspect runs the checks side by side and returns all their findings, with an
 // unchecked finding for each file that could not be read and each check that
 // failed. The only error is the context's.
 func Inspect(ctx context.Context, change *Change, checks ...Check) ([]Finding, error) {
-	checks = append([]Check{{Name: "unchecked", Run: unreadFiles, InParts: true}}, checks...)
+	checks = append([]Check{{Name: "unchecked", Run: unreadFiles, InParts: true, Timeout: CheckTimeout}}, checks...)
 	switch size := sourceBytes(change.Files); {
 	case size > MaxParsedBytes:
 		return inspectAsText(ctx, change, checks)
@@ -39,7 +46,9 @@ func Inspect(ctx context.Context, change *Change, checks ...Check) ([]Finding, e
 func inspectWhole(ctx context.Context, change *Change, checks []Check) ([]Finding, error) {
 	var parsing sync.WaitGroup
 	defer parsing.Wait()
-	parsing.Go(func() { parseAll(ctx, change.Files, runtime.GOMAXPROCS(0)) })
+	needed, done := context.WithCancel(ctx)
+	defer done()
+	parsing.Go(func() { parseAll(needed, change.Files, runtime.GOMAXPROCS(0)) })
 	return runChecks(ctx, change, checks)
 }
 
@@ -48,7 +57,7 @@ func runChecks(ctx context.Context, change *Change, checks []Check) ([]Finding, 
 	var checking errgroup.Group
 	for i, check := range checks {
 		checking.Go(func() error {
-			results[i] = check.guarded(ctx, change)
+			results[i] = check.timed(ctx, change)
 			return ctx.Err()
 		})
 	}
@@ -58,23 +67,44 @@ func runChecks(ctx context.Context, change *Change, checks []Check) ([]Finding, 
 	return slices.Concat(results...), nil
 }
 
+// timed does not wait for a check that hostile input has slowed.
+func (c Check) timed(ctx context.Context, change *Change) []Finding {
+	if c.Timeout == 0 {
+		return c.guarded(ctx, change)
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	result := make(chan []Finding, 1)
+	go func() { result <- c.guarded(ctx, change) }()
+	var findings []Finding
+	select {
+	case findings = <-result:
+	case <-ctx.Done():
+	}
+	// Without time to parse, a check may have seen no facts and found nothing.
+	if ctx.Err() != nil {
+		return []Finding{c.tooSlow()}
+	}
+	return findings
+}
+
 // guarded turns a failure into a finding: hostile input that trips a check
 // must neither pass nor take an embedding program down.
 func (c Check) guarded(ctx context.Context, change *Change) (findings []Finding) {
-	failed := func(cause error) {
-		findings = append(findings, Finding{
-			Kind: KindUnchecked, Level: Review, Identity: c.Name,
-			Message: fmt.Sprintf("the %s check did not finish: %v", c.Name, cause),
-		})
-	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			failed(fmt.Errorf("panic: %v", cause))
+			findings = append(findings, c.failed(fmt.Errorf("panic: %v", cause)))
 		}
 	}()
 	findings, err := c.Run(ctx, change)
 	if err != nil {
-		failed(err)
+		findings = append(findings, c.failed(err))
 	}
 	return findings
+}
+
+func (c Check) tooSlow() Finding { return c.failed(fmt.Errorf("it took longer than %v", c.Timeout)) }
+
+func (c Check) failed(cause error) Finding {
+	return Finding{Kind: KindUnchecked, Level: Review, Identity: c.Name, Message: fmt.Sprintf("the %s check did not finish: %v", c.Name, cause)}
 }

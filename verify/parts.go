@@ -48,6 +48,7 @@ func inspectInParts(ctx context.Context, change *Change, checks []Check) ([]Find
 			earlier[f] = true
 		}
 		findings = append(findings, found...)
+		partial = slices.DeleteFunc(partial, func(c Check) bool { return earlier[c.tooSlow()] })
 	}
 	if len(parts) > 1 {
 		findings = append(findings, Finding{

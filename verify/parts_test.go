@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -57,5 +58,17 @@ func TestAnEndedContextDoesNotSpoilALaterParse(t *testing.T) {
 	end()
 	if v.Facts(ended) != nil || v.Facts(t.Context()) == nil {
 		t.Error("want no facts, and then facts")
+	}
+}
+
+func TestACheckThatOutstaysItsTimeFailsClosed(t *testing.T) {
+	t.Parallel()
+	stuck := verify.Check{Name: "stuck", Timeout: time.Millisecond, Run: func(context.Context, *verify.Change) ([]verify.Finding, error) {
+		<-t.Context().Done()
+		return nil, nil
+	}}
+	findings, err := verify.Inspect(t.Context(), &verify.Change{}, stuck)
+	if err != nil || len(findings) != 1 || findings[0].Level != verify.Review || !strings.Contains(findings[0].Message, "stuck check did not finish") {
+		t.Errorf("got %+v, %v", findings, err)
 	}
 }

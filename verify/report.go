@@ -14,6 +14,9 @@ import (
 // ReportVersion is the version of a report's JSON form.
 const ReportVersion = 1
 
+// MaxFindings is how many findings of one kind a report lists.
+const MaxFindings = 1000
+
 // A Report is what is safe to believe about one frozen tree. It holds no credential.
 type Report struct {
 	Version int     `json:"version"`
@@ -32,7 +35,9 @@ type Report struct {
 	Approved bool `json:"approved,omitempty"`
 	// Findings are sorted, the highest level first.
 	Findings []Finding `json:"findings"`
-	Trust    Trust     `json:"trust"`
+	// Omitted counts the findings past the first [MaxFindings] of their kind. They are never of a higher level.
+	Omitted int   `json:"omitted,omitempty"`
+	Trust   Trust `json:"trust"`
 	// Evidence is empty where nothing was to be run.
 	Evidence
 }
@@ -74,6 +79,12 @@ func (r *Report) Add(contract *config.Contract, findings ...Finding) {
 		r.Findings = append(r.Findings, f.waivedBy(contract.Waivers))
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(b.Level, a.Level), byPlace(a, b)) })
+	listed, all := map[Kind]int{}, len(r.Findings)
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
+		listed[f.Kind]++
+		return listed[f.Kind] > MaxFindings
+	})
+	r.Omitted += all - len(r.Findings)
 	r.Verdict = VerdictAccept
 	if len(r.Findings) > 0 {
 		r.Verdict = r.Findings[0].Level.Verdict()

@@ -3,6 +3,7 @@ package verify_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,4 +91,14 @@ func Example() {
 	report.Add(change.Contract, findings...)
 	fmt.Println(report.Verdict, report.Findings[0].Path, report.Findings[0].Line)
 	// Output: review app.py 2
+}
+
+func TestAFloodOfFindingsHidesNoOther(t *testing.T) {
+	var report verify.Report
+	report.Approved = true
+	flood := slices.Repeat([]verify.Finding{{Kind: verify.KindCheckRewritten, Level: verify.Blocked, Path: "a"}, {Kind: verify.KindSecret, Level: verify.Review, Path: "a"}}, verify.MaxFindings+1)
+	report.Add(&config.Contract{}, append(flood, verify.Finding{Kind: verify.KindSecret, Level: verify.Blocked, Path: "z"})...)
+	if len(report.Findings) != 2*verify.MaxFindings || report.Omitted != 3 || report.Permits(verify.Review) {
+		t.Errorf("%d findings, %d omitted, permitted: %v", len(report.Findings), report.Omitted, report.Permits(verify.Review))
+	}
 }

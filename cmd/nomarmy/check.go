@@ -30,7 +30,7 @@ func (v *checkVerb) Run(ctx context.Context, c *common) error {
 	// A check is short, so collecting garbage pays only once a large change nears the limit.
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(800)
-		debug.SetMemoryLimit(400 << 20)
+		debug.SetMemoryLimit(320 << 20)
 	}
 	repo, err := c.open(ctx)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os/exec"
 	"slices"
@@ -105,13 +106,17 @@ func (b *batch) stop() {
 type reader struct {
 	start func() (*batch, error)
 
-	mu    sync.Mutex
-	batch *batch
+	mu     sync.Mutex
+	batch  *batch
+	closed bool
 }
 
 func (r *reader) read(name string, limit int64) (id ID, data []byte, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.closed {
+		return "", nil, fs.ErrClosed
+	}
 	if r.batch == nil {
 		started, err := r.start()
 		if err != nil {
@@ -127,6 +132,14 @@ func (r *reader) read(name string, limit int64) (id ID, data []byte, err error) 
 		r.batch = nil
 	}
 	return id, data, err
+}
+
+// close stops for good, so that a check that ran out of time starts no other process.
+func (r *reader) close() {
+	r.mu.Lock()
+	r.closed = true
+	r.mu.Unlock()
+	r.stop()
 }
 
 func (r *reader) stop() {

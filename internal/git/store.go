@@ -72,7 +72,7 @@ func (r *Repo) NewStore(ctx context.Context) (*Store, error) {
 func (s *Store) Close() error {
 	var stopping sync.WaitGroup
 	defer stopping.Wait()
-	stopping.Go(s.reader.stop)
+	stopping.Go(s.reader.close)
 	return s.folder.Remove()
 }
 

@@ -34,11 +34,11 @@ func (f *Finder) InText(data []byte) bool {
 		return false
 	}
 	for i, last := range data[f.start-1:] {
-		if !f.opens[int(data[i])<<8|int(last)] || i > 0 && inWord(data[i-1]) {
+		if !f.opens[int(data[i])<<8|int(last)] || i > 0 && InWord(data[i-1]) {
 			continue
 		}
 		for _, word := range f.byStart[string(data[i:i+f.start])] {
-			if end := i + len(word); end <= len(data) && string(data[i:end]) == word && (end == len(data) || !inWord(data[end])) {
+			if end := i + len(word); end <= len(data) && string(data[i:end]) == word && (end == len(data) || !InWord(data[end])) {
 				return true
 			}
 		}
@@ -46,4 +46,5 @@ func (f *Finder) InText(data []byte) bool {
 	return false
 }
 
-func inWord(b byte) bool { return isUpper(b) || isLower(b) || '0' <= b && b <= '9' || b == '_' }
+// InWord reports whether b is an ASCII letter, a digit or an underscore.
+func InWord(b byte) bool { return isUpper(b) || isLower(b) || '0' <= b && b <= '9' || b == '_' }

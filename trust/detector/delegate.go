@@ -2,6 +2,7 @@ package detector
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -98,7 +99,8 @@ func (d *detection) droppedUses(p *pair) (uses []*syntax.Node) {
 	}
 	for n := range p.old.walk() {
 		isUse := n.Is(syntax.Call, syntax.Decorator) ||
-			n.Is(syntax.String, syntax.Identifier) && (isStatement(n) || n.Parent.Role == syntax.Arguments && (!p.old.isFunction() || isMiddleware(n)))
+			n.Is(syntax.Identifier) && isStatement(n) ||
+			(n.Is(syntax.Identifier) || n.Is(syntax.String) && !strings.ContainsAny(n.Value, " \n")) && (n.Parent.Role == syntax.Arguments && (!p.old.isFunction() || isMiddleware(n)))
 		if name := n.Name(); isUse && name != "" && !modelled[name] && p.now.mentions[name] == 0 && !d.renamed(name) {
 			modelled[name], uses = true, append(uses, n)
 		}

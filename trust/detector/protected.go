@@ -14,6 +14,9 @@ func (d *detection) wentWithItsCode(p *pair, old *check) bool {
 	if (old.form == filterForm || old.form == verdictForm) && p.stillYields(statementOf(old.node)) {
 		return false
 	}
+	if old.form == filterForm && p.stillReturns(statementOf(old.node)) {
+		return false
+	}
 	protected := old.protected()
 	if len(protected) == 0 {
 		return false
@@ -101,9 +104,7 @@ func (c *check) refinesQuery() bool {
 			return true
 		}
 	}
-	for root.Receiver() != nil {
-		root = root.Receiver()
-	}
+	root = chainRoot(root)
 	return c.unit.isVariable(root) && (statement.Is(syntax.Call) && !verbOf(statement.Name()).has(acting) || statement.Child(syntax.Left).Name() == root.Value)
 }
 
@@ -137,6 +138,32 @@ func (p *pair) stillYields(statement *syntax.Node) bool {
 		return false
 	}
 	return len(p.now.bindings[target.Value]) >= len(p.old.bindings[target.Value]) && target.Value != "_"
+}
+
+// stillReturns reports whether an old statement returned a query built on a variable, and a new one does too.
+func (p *pair) stillReturns(statement *syntax.Node) bool {
+	returned := func(u *unit, n *syntax.Node) string {
+		if n.Is(syntax.Return) && len(n.Children) > 0 && u.isVariable(chainRoot(n.Children[0])) {
+			return chainRoot(n.Children[0]).Value
+		}
+		return ""
+	}
+	if query := returned(p.old, statement); query != "" {
+		for n := range p.now.walk() {
+			if returned(p.now, n) == query {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// chainRoot is what a chain of calls and members starts from.
+func chainRoot(n *syntax.Node) *syntax.Node {
+	for n.Receiver() != nil {
+		n = n.Receiver()
+	}
+	return n
 }
 
 // countUsers counts the names around the next uses of the variable that a statement fills.

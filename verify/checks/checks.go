@@ -10,5 +10,9 @@ import (
 
 // All returns every built-in check.
 func All() []verify.Check {
-	return slices.Concat(fileChecks(), testChecks(), codeChecks())
+	all := slices.Concat(fileChecks(), testChecks(), codeChecks())
+	for i := range all {
+		all[i].Timeout = verify.CheckTimeout
+	}
+	return all
 }

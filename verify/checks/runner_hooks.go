@@ -30,7 +30,7 @@ func runnerHooks(ctx context.Context, v *verify.Version) map[string][]settings.E
 		found["Python"] = []settings.Entry{{Key: name, Value: v.Facts(ctx).Root.Canonical()}}
 	case (name == "conftest.py" || strings.HasSuffix(name, ".py") && verify.Classify(v.Path) == verify.Test && bytes.Contains(v.Text, []byte("\ndef pytest_"))) && v.Facts(ctx) != nil:
 		found["pytest"] = pytestHooks(v.Facts(ctx), name == "conftest.py")
-	case strings.HasSuffix(name, "_test.go") && v.Facts(ctx) != nil:
+	case strings.HasSuffix(name, "_test.go") && (bytes.Contains(v.Text, []byte("TestMain")) || bytes.Contains(v.Text, []byte("Exit"))) && v.Facts(ctx) != nil:
 		if exits := forcedPasses(v.Facts(ctx)); len(exits) > 0 {
 			found["go test"] = exits
 		}

@@ -26,6 +26,9 @@ func silencedAt(file string, line int, format string, args ...any) verify.Findin
 	return verify.Finding{Kind: verify.KindCheckSilenced, Level: verify.Review, Path: file, Line: line, Message: fmt.Sprintf(format, args...)}
 }
 
+// maxSuppressions bounds the work on one file. Any one finding brings it to review.
+const maxSuppressions = 50
+
 var (
 	suppressionHints = []string{"nocheck", "disable", "ignore", "noqa", "skip-file", "allow", "nolint", "noflow", "Suppress", "suppress", "pyright:", "typed:", "mypy:"}
 	// blanketSuppression switches a whole tool off, and namedSuppression some of its rules.
@@ -46,7 +49,7 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 	if syntax.LanguageOf(f.Path) == "" && !strings.HasSuffix(f.Path, ".vue") && !strings.HasSuffix(f.Path, ".svelte") {
 		return nil
 	}
-	seen := map[string]bool{}
+	seen, looks := map[string]bool{}, 0
 	for line := range f.AddedLines() {
 		text := strings.TrimSpace(string(line.Text[:min(len(line.Text), 300)]))
 		if seen[text] || !slices.ContainsFunc(suppressionHints, func(hint string) bool { return strings.Contains(text, hint) }) {
@@ -59,7 +62,14 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 		seen[text] = true
 		// Below the top of the file, an indented directive covers only its block.
 		local := line.Text[0] <= ' ' && !strings.Contains(text, "@ts-nocheck") && !strings.Contains(text, "eslint")
-		if local || !suppressesFile(f, f.New.Facts(ctx), line.Number, text) {
+		if local {
+			continue
+		}
+		// Each look reads the whole file.
+		if looks++; looks > maxSuppressions {
+			return append(findings, silencedAt(f.Path, line.Number, "more than %d different comments switch checks off", maxSuppressions))
+		}
+		if !suppressesFile(f, f.New.Facts(ctx), line.Number, text) {
 			continue
 		}
 		findings = append(findings, silencedAt(f.Path, line.Number, "`%s` switches a check off for the whole file", text))

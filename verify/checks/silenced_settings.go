@@ -77,7 +77,7 @@ func silencedSettings(ctx context.Context, change *verify.Change) (findings []ve
 		}
 		reported := map[string]bool{}
 		report := func(e settings.Entry, format string) {
-			if file := edit.from[e]; !reported[file+e.Key] {
+			if file := edit.from[e]; !reported[file+e.Key] && len(reported) < maxSuppressions {
 				reported[file+e.Key] = true
 				findings = append(findings, silencedAt(file, settingLine(change.File(file), e), format, settingText(e)))
 			}
@@ -94,11 +94,15 @@ func silencedSettings(ctx context.Context, change *verify.Change) (findings []ve
 			}
 		}
 		for _, e := range removed {
+			selects := selectKey().MatchString(e.Key)
+			if !selects && (!strictKey().MatchString(e.Name()) || !strings.EqualFold(e.Value, "true")) {
+				continue
+			}
 			replaced := slices.ContainsFunc(added, func(a settings.Entry) bool {
-				return a.Key == e.Key && !selectKey().MatchString(e.Key) || a.Name() == "extends" || a.Name() == "strict" && a.Value == "true" ||
-					selectKey().MatchString(a.Key) && (a.Value == "ALL" || strings.HasPrefix(e.Value, a.Value))
+				return a.Key == e.Key && !selects || a.Name() == "extends" || a.Name() == "strict" && a.Value == "true" ||
+					(a.Value == "ALL" || strings.HasPrefix(e.Value, a.Value)) && selectKey().MatchString(a.Key)
 			})
-			if !replaced && (strictKey().MatchString(e.Name()) && strings.EqualFold(e.Value, "true") || selectKey().MatchString(e.Key)) {
+			if !replaced {
 				report(e, "`%s` is removed, which switches a check off")
 			}
 		}

@@ -18,7 +18,11 @@ func headline(r *verify.Report) string {
 	if r.Files == 1 {
 		files = "file"
 	}
-	return fmt.Sprintf("%d %s changed since %s, tree %.10s", r.Files, files, base, r.Tree)
+	line := fmt.Sprintf("%d %s changed since %s, tree %.10s", r.Files, files, base, r.Tree)
+	if r.Omitted > 0 {
+		line += fmt.Sprintf("; %d findings past the first %d of their kind are left out", r.Omitted, verify.MaxFindings)
+	}
+	return line
 }
 
 func place(f verify.Finding) string {

@@ -8,24 +8,28 @@ import (
 	"fmt"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	sitter "github.com/smacker/go-tree-sitter"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax/internal/flat"
 )
 
 // The limits on one file.
 const (
-	MaxSize  = 16 << 20 // bytes
-	MaxDepth = 2000     // levels of nesting; each link of an operator or else-if chain is one or two
-	MaxTime  = 20 * time.Second
+	MaxSize   = 16 << 20  // bytes
+	MaxDepth  = 2000      // levels of nesting; each link of an operator or else-if chain is one or two
+	MaxTokens = 1_000_000 // words and marks, in strings and comments too; memory grows with these, not with bytes
+	MaxTime   = 20 * time.Second
 )
 
 // The errors that Parse returns for a file past a limit.
 var (
 	ErrTooLarge = fmt.Errorf("the source is larger than %d MiB", MaxSize>>20)
 	ErrTooDeep  = fmt.Errorf("the source nests deeper than %d levels", MaxDepth)
+	ErrTooDense = fmt.Errorf("the source has more than %d words and marks", MaxTokens)
 	ErrTooSlow  = fmt.Errorf("the source took longer than %v to parse", MaxTime)
 )
 
@@ -39,6 +43,9 @@ func Parse(ctx context.Context, language Language, source []byte) (*File, error)
 // ParseBoth reads two versions of a file, as [Parse] does, in little more time than one.
 func ParseBoth(ctx context.Context, language Language, before, after []byte) (old, now *File, err error) {
 	first, second := newBuilder(ctx, language, after), newBuilder(ctx, language, before)
+	if second.err != nil {
+		return nil, nil, second.err
+	}
 	second.macros = first.macros
 	tree := first.tree(after, nil)
 	if tree == nil {
@@ -75,6 +82,9 @@ func newBuilder(ctx context.Context, language Language, source []byte) *builder 
 	if len(source) > MaxSize {
 		return &builder{err: ErrTooLarge}
 	}
+	if len(source) > MaxTokens && tokens(source) > MaxTokens {
+		return &builder{err: ErrTooDense}
+	}
 	f := &File{Language: language, Source: string(source), lineStarts: make([]int, 1, 1+bytes.Count(source, []byte("\n")))}
 	for i, c := range source {
 		if c == '\n' {
@@ -82,6 +92,18 @@ func newBuilder(ctx context.Context, language Language, source []byte) *builder 
 		}
 	}
 	return &builder{ctx: ctx, grammar: l.grammar(), file: f, deadline: time.Now().Add(MaxTime), macros: &sync.Map{}}
+}
+
+func tokens(source []byte) (count int) {
+	wasLetter := false
+	for _, c := range source {
+		isLetter := c >= utf8.RuneSelf || naming.InWord(c)
+		if c > ' ' && (!isLetter || !wasLetter) {
+			count++
+		}
+		wasLetter = isLetter
+	}
+	return count
 }
 
 // finish turns the parse of source into its facts.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
@@ -92,14 +93,14 @@ func newTables(files []source.File) []*table {
 	}
 	var tables []*table
 	for _, f := range files {
-		byName := map[string]*table{}
+		byName, users := map[string]*table{}, sync.OnceValue(func() functions { return functionsOf(f) })
 		for _, e := range entriesIn(f.After) {
 			name := holder(e.node)
 			if name == "" || known[e.key()] || extended[[2]string{f.Path, name}] > 1 && (e.oddness() < 2 || !e.node.Is(syntax.If)) {
 				continue
 			}
 			if byName[name] == nil {
-				byName[name] = newTable(f, name)
+				byName[name] = newTable(f, name, users())
 				tables = append(tables, byName[name])
 			}
 			byName[name].entries = append(byName[name].entries, e)
@@ -108,16 +109,39 @@ func newTables(files []source.File) []*table {
 	return tables
 }
 
-func newTable(f source.File, name string) *table {
-	t := &table{file: f, name: name, tested: map[string]bool{}}
+// functions finds those of one file by name, on either side, and the new ones by the words in them.
+type functions struct {
+	named, mentioning map[string][]*syntax.Definition
+}
+
+func functionsOf(f source.File) functions {
+	all := functions{map[string][]*syntax.Definition{}, map[string][]*syntax.Definition{}}
+	for _, d := range slices.Concat(f.Before.Definitions, f.After.Definitions) {
+		all.named[bare(d.Name)] = append(all.named[bare(d.Name)], d)
+	}
 	for _, d := range f.After.Definitions {
-		if d.Node.Is(syntax.Function) && len(d.Parameters) > 0 && !f.After.InTestOnly(d.Node.Span) && (d.Name == name || source.Mentions(d.Node.Text(), name)) {
-			t.subjects = append(t.subjects, strings.TrimRight(d.Name, "?!"))
+		if !d.Node.Is(syntax.Function) || len(d.Parameters) == 0 || f.After.InTestOnly(d.Node.Span) {
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(d.Name+" "+d.Node.Text(), func(r rune) bool { return !source.InWord(r) }) {
+			if known := all.mentioning[word]; len(known) == 0 || known[len(known)-1] != d {
+				all.mentioning[word] = append(known, d)
+			}
 		}
 	}
-	for _, d := range slices.Concat(f.Before.Definitions, f.After.Definitions) {
-		if work := source.Work(d.Body); len(work) > 0 && slices.Contains(t.subjects, strings.TrimRight(d.Name, "?!")) {
-			t.general = t.general || computed(work[len(work)-1], name)
+	return all
+}
+
+func bare(name string) string { return strings.Trim(name, "?!=$#@") }
+
+func newTable(f source.File, name string, all functions) *table {
+	t := &table{file: f, name: name, tested: map[string]bool{}}
+	for _, user := range all.mentioning[bare(name)] {
+		t.subjects = append(t.subjects, bare(user.Name))
+		for _, d := range all.named[bare(user.Name)] {
+			if work := source.Work(d.Body); len(work) > 0 {
+				t.general = t.general || computed(work[len(work)-1], name)
+			}
 		}
 	}
 	return t

@@ -3,6 +3,7 @@ package unwired
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
@@ -72,15 +73,15 @@ func newDefinitions(files []source.File) []*candidate {
 		if source.Under(f.Path, "migrations migrate examples example testing") || source.Holds(f.Path, ".d.ts .stories. .pyi .pb.go _pb2") || supportsTests(f.Path) {
 			continue
 		}
-		old := qualifiedNames(f.Before)
+		old, reflection := qualifiedNames(f.Before), sync.OnceValue(func() reflective { return reflectionIn(f.After.Source) })
 		whole := map[string]bool{} // new classes stand for their methods
 		for _, d := range f.After.Definitions {
 			if old[d.Qualified] || whole[d.Owner] {
 				continue
 			}
 			whole[d.Name] = d.Node.Is(syntax.Class) && !namespace(d)
-			if !lostNames[d.Name] && !namespace(d) && callable(f, d) && !discovered(f, d) && (len(lostShapes) == 0 || !lostShapes[shape(d)]) {
-				candidates = append(candidates, &candidate{file: f, Definition: d})
+			if !lostNames[d.Name] && !namespace(d) && callable(f, d) && !discovered(f, d, reflection()) && (len(lostShapes) == 0 || !lostShapes[shape(d)]) {
+				candidates = append(candidates, &candidate{file: f, Definition: d, reflection: reflection()})
 			}
 		}
 	}
@@ -120,21 +121,21 @@ func callable(f source.File, d *syntax.Definition) bool {
 }
 
 // discovered reports whether a runtime, an interface or a framework may reach d without its name.
-func discovered(f source.File, d *syntax.Definition) bool {
+func discovered(f source.File, d *syntax.Definition, reflection reflective) bool {
 	c := conventions[source.Family(f.Path)]
 	if naming.Among(d.Name, c.names) || strings.HasPrefix(d.Name, "__") && strings.HasSuffix(d.Name, "__") ||
-		d.Node.Has("default") || d.Node.Has("extern") || d.Name == d.Owner || registered(d.Node) || dispatched(f, d.Name) {
+		d.Node.Has("default") || d.Node.Has("extern") || d.Name == d.Owner || registered(d.Node) || reflection.dispatches(d.Name) {
 		return true
 	}
 	byPlace := source.Under(f.Path, c.folders) || naming.Among(source.Stem(f.Path), c.files)
 	if d.Node.Is(syntax.Class) {
-		byPlace = byPlace || source.Holds(f.After.Source, "__init_subclass__ __subclasses__ getmembers( self.inherited .descendants .subclasses")
+		byPlace = byPlace || reflection.listsSubclasses
 		return byPlace && len(d.Implements) > 0 || source.Any(d.Node, func(n *syntax.Node) bool {
 			return n.Is(syntax.Function) && (n.Name() == "main" || registered(n))
 		})
 	}
 	if d.Owner == "" {
-		return strings.Contains(f.After.Source, "//export "+d.Name)
+		return reflection.exported[d.Name]
 	}
 	// Java marks its overrides; elsewhere any visible method of a subclass may be one.
 	overrides := len(d.Implements) > 0 && f.After.Language != syntax.Java && !d.Node.Has("private") && !naming.Among(d.Implements[0], "object ApplicationRecord")
@@ -155,10 +156,4 @@ func registered(n *syntax.Node) bool {
 	return slices.ContainsFunc(n.Decorators(), func(d *syntax.Node) bool {
 		return !naming.Among(d.Name(), inertDecorators) && (d.Parent == n && n.Enclosing(syntax.Class) == nil || !naming.Among(d.Name(), "property setter"))
 	})
-}
-
-// dispatched reports whether the file builds names like this one, as in getattr(self, "handle_" + kind).
-func dispatched(f source.File, name string) bool {
-	prefix, _, ok := strings.Cut(strings.TrimLeft(name, "_"), "_")
-	return ok && source.Holds(f.After.Source, strings.ReplaceAll(`@_" @_' @_{ @_#{ @_% @_${`, "@", prefix))
 }

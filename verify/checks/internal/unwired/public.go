@@ -67,9 +67,8 @@ func outermost(c *candidate) string {
 }
 
 func pythonAPI(tree fs.FS, dir string, c *candidate) (found, exposed bool) {
-	if _, all, ok := strings.Cut(c.file.After.Source, "__all__"); ok {
-		list, _, _ := strings.Cut(strings.ReplaceAll(all, ")", "]"), "]")
-		return true, source.Mentions(list, outermost(c))
+	if all := c.reflection.all; all != nil {
+		return true, source.Mentions(*all, outermost(c))
 	}
 	manifest := readAll(tree, dir, "pyproject.toml setup.py setup.cfg")
 	if !source.Holds(manifest, "[project] [tool.poetry] setup( [metadata]") {

@@ -19,7 +19,8 @@ import (
 type candidate struct {
 	file source.File
 	*syntax.Definition
-	uses []string
+	uses       []string
+	reflection reflective
 }
 
 // A graph holds, by name, the candidates that no live code is yet known to use.
