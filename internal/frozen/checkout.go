@@ -21,8 +21,8 @@ func Range(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, headR
 	if err != nil {
 		return nil, err
 	}
-	work := git.WorkTree{Head: ends.head}
-	if headRef == "" && repo.WorkTree != "" {
+	work, onDisk := git.WorkTree{Head: ends.head}, headRef == "" && repo.WorkTree != ""
+	if onDisk {
 		work, err = store.FreezeWorkTree(ctx)
 	} else {
 		work.Tree, err = store.TreeOf(work.Head)
@@ -30,7 +30,11 @@ func Range(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, headR
 	if err != nil {
 		return nil, err
 	}
-	return ends.freeze(ctx, repo, store, work)
+	c, err := ends.freeze(ctx, repo, store, work)
+	if err == nil && onDisk {
+		err = c.findLeftOut(ctx)
+	}
+	return c, err
 }
 
 // freeze compares work with where its head left the base.

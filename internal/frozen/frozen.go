@@ -33,6 +33,8 @@ type Change struct {
 	BaseRef string
 	// BaseTree and Tree are the two sides.
 	BaseTree, Tree git.ID
+	// LeftOut tells of work in the checkout that Tree cannot hold.
+	LeftOut []verify.Finding
 
 	// entries holds the new side of each of Files.
 	entries map[*verify.File]git.Entry

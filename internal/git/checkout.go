@@ -47,15 +47,7 @@ func (r *Repo) RequireClean(ctx context.Context) error {
 		return err
 	}
 	defer store.Close()
-	work, err := store.FreezeWorkTree(ctx)
-	if err != nil {
-		return err
-	}
-	head, err := store.TreeOf(work.Head)
-	if err != nil {
-		return err
-	}
-	deltas, err := store.Diff(ctx, head, work.Tree)
+	_, _, deltas, err := store.uncommitted(ctx)
 	if err != nil {
 		return err
 	}
@@ -64,6 +56,18 @@ func (r *Repo) RequireClean(ctx context.Context) error {
 		return fmt.Errorf("the checkout at %s has uncommitted changes: commit or stash them, or name a branch that is not checked out", r.WorkTree)
 	}
 	return err
+}
+
+// uncommitted gives the trees of the checkout and of its HEAD, and how they differ.
+func (s *Store) uncommitted(ctx context.Context) (tree, head ID, deltas []Delta, err error) {
+	work, err := s.FreezeWorkTree(ctx)
+	if err == nil {
+		head, err = s.TreeOf(work.Head)
+	}
+	if err == nil && head != work.Tree {
+		deltas, err = s.Diff(ctx, head, work.Tree)
+	}
+	return work.Tree, head, deltas, err
 }
 
 // FastForward moves the checkout to commit, which changes paths. It runs no

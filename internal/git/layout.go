@@ -92,7 +92,7 @@ func (s *Store) LayoutID(ctx context.Context, tree ID) (string, error) {
 }
 
 func (s *Store) submodules(ctx context.Context, tree ID) ([]Entry, error) {
-	declared, err := s.Lookup(tree, ".gitmodules")
+	declared, err := s.Lookup(tree, modulesFile)
 	if err != nil || declared.Mode != ModeFile {
 		return nil, err
 	}

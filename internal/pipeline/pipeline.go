@@ -31,7 +31,7 @@ type Pipeline struct {
 func (p *Pipeline) Inspect(ctx context.Context, change *frozen.Change, report *verify.Report) error {
 	findings, err := verify.Inspect(ctx, change.Change, p.Checks...)
 	if err == nil {
-		report.Add(change.Contract, findings...)
+		report.Add(change.Contract, append(findings, change.LeftOut...)...)
 	}
 	return err
 }
