@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -86,11 +87,16 @@ func (r *runner) baseFile(ctx context.Context) string {
 }
 
 func recall(file string) (base baseRun) {
-	if data, err := os.ReadFile(file); err != nil || json.Unmarshal(data, &base) != nil {
+	stored, err := os.ReadFile(file)
+	data, _, _ := bytes.Cut(stored, []byte("\n"))
+	if err != nil || !bytes.Equal(stored, sealed(data)) || json.Unmarshal(data, &base) != nil {
 		return baseRun{}
 	}
 	return base
 }
+
+// sealed adds a checksum, since a damaged list of tests would hide those that vanish.
+func sealed(data []byte) []byte { return fmt.Appendf(nil, "%s\n\"%x\"\n", data, sha256.Sum256(data)) }
 
 // remember ignores errors: without the file, the next change runs the base again.
 func remember(file string, base baseRun) {
@@ -99,7 +105,7 @@ func remember(file string, base baseRun) {
 	if err != nil || secrets.Redact(string(data)) != string(data) || os.MkdirAll(dir, 0o700) != nil {
 		return
 	}
-	_ = atomicfile.Write(file, data, 0o600)
+	_ = atomicfile.Write(file, sealed(data), 0o600)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && len(entry.Name()) == len(filepath.Base(file)) && time.Since(info.ModTime()) > baseRunLifetime {
