@@ -126,13 +126,34 @@ func TestAnInterruptedJobKeepsItsWork(t *testing.T) {
 	}
 }
 
-func TestADamagedRecordHidesNoOther(t *testing.T) {
+func TestADamagedRecordHidesNoOtherAndOpensNoGate(t *testing.T) {
 	t.Parallel()
-	r, state := repotest.New(t, calculator("")), t.TempDir()
+	r, state := repotest.New(t, calculator("trust: {sensitive: [{paths: [add.sh], reason: money}]}")), t.TempDir()
 	repo := open(t, r.Dir, nomarmy.Options{StateDir: state})
-	damaged, whole := runJob(t, repo, "true"), runJob(t, repo, "true")
-	r.Must(os.WriteFile(filepath.Join(state, "jobs", damaged.ID, "record.json"), []byte("{"), 0o600))
-	if records, err := repo.Jobs(); err == nil || !strings.Contains(err.Error(), damaged.ID) || len(records) != 1 || records[0].ID != whole.ID {
+	damaged, whole := runJob(t, repo, mendAdd), runJob(t, repo, "true")
+	file := filepath.Join(state, "jobs", damaged.ID, "record.json")
+	text, err := os.ReadFile(file)
+	r.Must(err)
+	for old, damage := range map[string]string{
+		string(text[200:]): "", string(text): "null", `"verdict": "human"`: `"verdict": "accept"`, `"stakes"`: `"stakez"`,
+		`"finished"`: `"finishes"`, `"repo"`: `"rep0"`, `"id": "` + damaged.ID: `"id": "` + whole.ID,
+	} {
+		r.Must(os.WriteFile(file, []byte(strings.Replace(string(text), old, damage, 1)), 0o600))
+		records, listErr := repo.Jobs()
+		stats, statsErr := repo.Stats()
+		swept, sweepErr := repo.Sweep(t.Context(), job.SweepOptions{Force: true, DryRun: true})
+		_, mergeErr := repo.Integrate(t.Context(), job.Integration{Jobs: []string{damaged.ID}, Into: "main"})
+		for _, err := range []error{listErr, statsErr, sweepErr, mergeErr, repo.RemoveJob(t.Context(), damaged.ID, false)} {
+			if err == nil || !strings.Contains(err.Error(), file+" is damaged") {
+				t.Errorf("with %q: %v", damage, err)
+			}
+		}
+		if patch, _ := repo.JobPatch(damaged.ID); len(patch) == 0 || len(records) != 1 || stats.Jobs != 1 || len(swept.Removed) != 1 {
+			t.Errorf("with %q: %v, %+v, %+v and the patch %q", damage, records, stats, swept, patch)
+		}
+	}
+	r.Must(repo.RemoveJob(t.Context(), damaged.ID, true))
+	if records, err := repo.Jobs(); err != nil || len(records) != 1 || records[0].ID != whole.ID {
 		t.Errorf("%v, %v", records, err)
 	}
 }

@@ -36,13 +36,14 @@ func (j *jobRun) work(ctx context.Context) (said string, change *frozen.Change, 
 		if ctx.Err() == nil {
 			change, saveErr = j.place.Save(context.WithoutCancel(ctx))
 		}
-		if ctx.Err() != nil {
-			if saveErr = j.place.Rescue(context.WithoutCancel(ctx)); saveErr != nil {
-				j.record.Error = "its last edits could not be saved: " + saveErr.Error() + "; "
-			}
-			return ctx.Err()
+		if ctx.Err() == nil && saveErr == nil {
+			return err
 		}
-		return errors.Join(err, saveErr)
+		lost := j.place.Rescue(context.WithoutCancel(ctx))
+		if lost != nil && ctx.Err() != nil {
+			j.record.Error = "its last edits could not be saved: " + lost.Error() + "; "
+		}
+		return cmp.Or(ctx.Err(), errors.Join(err, cmp.Or(lost, saveErr)))
 	})
 	return said, change, err
 }

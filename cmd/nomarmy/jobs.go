@@ -58,10 +58,8 @@ func (v *jobsVerb) Run(ctx context.Context, c *common) error {
 }
 
 func (v *jobsVerb) show(c *common, repo *nomarmy.Repo) error {
-	record, err := repo.Job(v.ID)
-	if err != nil {
-		return err
-	}
+	// The patch outlives a damaged record.
+	record, unread := repo.Job(v.ID)
 	patch, err := repo.JobPatch(v.ID)
 	switch {
 	case err != nil:
@@ -69,6 +67,8 @@ func (v *jobsVerb) show(c *common, repo *nomarmy.Repo) error {
 		_, err = os.Stdout.Write(patch)
 	case v.Patch:
 		_, err = fmt.Println(plain.Text(string(patch)))
+	case unread != nil:
+		err = unread
 	default:
 		err = v.Output.printJob(c, record)
 		if record.Commit == "" && len(patch) > 0 && v.Output.isText(c) {

@@ -43,7 +43,7 @@ func run() int {
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && !errors.As(err, new(jobError)) {
 		err = errors.New("interrupted")
 	}
 	fmt.Fprintln(os.Stderr, "nomarmy:", plain.Text(secrets.Redact(err.Error())))

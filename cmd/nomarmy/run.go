@@ -54,9 +54,23 @@ func (v *runVerb) Run(ctx context.Context, c *common) error {
 	}
 	record, err := repo.Run(ctx, v.job())
 	if err != nil && record != nil {
-		return fmt.Errorf("job %s: %w", record.ID, err)
+		return unfinished(repo, record, err)
 	} else if err != nil {
 		return err
 	}
 	return v.Output.finishJob(c, record)
+}
+
+// A jobError says more than that the program was interrupted.
+type jobError struct{ error }
+
+// unfinished says why a job has no verdict, and where its work is.
+func unfinished(repo *nomarmy.Repo, record *job.Record, err error) error {
+	if record.State == job.Interrupted {
+		err = fmt.Errorf("interrupted: %s", record.Error)
+	}
+	if patch, _ := repo.JobPatch(record.ID); len(patch) > 0 {
+		err = fmt.Errorf("%w\nThe work that was saved: nomarmy jobs %s --patch, or nomarmy run --continue-from %[2]s", err, record.ID)
+	}
+	return jobError{fmt.Errorf("job %s: %w", record.ID, err)}
 }

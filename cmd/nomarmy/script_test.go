@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +18,7 @@ func TestMain(m *testing.M) {
 
 // Each script starts in $WORK/repo, where its repo/ files are committed to main.
 // "exits N ARG..." runs nomarmy and wants that status; $TOKEN is a fake credential.
+// [mounts] holds where a script may have a mount namespace.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
@@ -29,6 +31,12 @@ func TestScripts(t *testing.T) {
 			git := exec.Command("sh", "-ec", "git init -qb main; git add -A; git commit -qm base --allow-empty")
 			git.Dir, git.Env = env.Cd, env.Vars
 			return git.Run()
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "mounts" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return exec.Command("unshare", "-m", "true").Run() == nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})

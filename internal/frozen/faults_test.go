@@ -34,6 +34,18 @@ func TestAFreezeThatGitGivesUpIsTriedAgain(t *testing.T) {
 	}
 }
 
+func TestFilesThatChangeDuringTheFreezeAreReadOnce(t *testing.T) {
+	r := repotest.New(t, files{"a": "1", "b": "1"})
+	r.Write(files{"a": "2", "b": "2", "passing": "1"})
+	wrapGit(t, `case "$*" in *"update-index --add"*) printf 3 > a; rm b passing;; esac`)
+	change := freeze(t, r.Dir, "", "")
+	r.Write(files{"a": "4", "b": "4"})
+	wantFiles(t, change, "modified a", "deleted b")
+	if got := laidOut(t, change); len(got) != 1 || got["a"] != "3" || string(change.Files[0].New.Data) != "3" {
+		t.Errorf("a run gets %q, and a check %q", got, change.Files[0].New.Data)
+	}
+}
+
 func TestARepackDuringTheFreezeLosesNothing(t *testing.T) {
 	r := repotest.New(t, files{"dir/a": "1"})
 	r.Write(files{"dir/a": "2"})

@@ -81,19 +81,6 @@ func (s *Store) mergeTrees(ctx context.Context, bases []string, ours, theirs ID)
 	return ID(tree), err
 }
 
-// PublishMerge copies to the repository what the store made on the way to commit.
-func (s *Store) PublishMerge(ctx context.Context, commit ID, merged ...ID) error {
-	revisions := string(commit) + "\n"
-	for _, id := range merged {
-		revisions += "^" + string(id) + "\n"
-	}
-	pack, err := s.staging().Feed(ctx, []byte(revisions), "pack-objects", "--revs", "--stdout", "--quiet", "--window=0")
-	if err == nil {
-		_, err = s.repo.Feed(ctx, pack, "unpack-objects", "-q")
-	}
-	return err
-}
-
 // Trailers lists the last value of a trailer in each commit that head has and base lacks, oldest first.
 func (r *Repo) Trailers(ctx context.Context, base, head ID, key string) ([]string, error) {
 	// Git's own parser stops at a line of scissors, which any task could hold.

@@ -23,21 +23,27 @@ type Scratch struct {
 }
 
 // NewScratch makes a scratch folder.
-func NewScratch() (*Scratch, error) {
+func NewScratch() (*Scratch, error) { return newScratchIn(os.TempDir()) }
+
+func newScratchIn(parent string) (*Scratch, error) {
 	// Git runs in other folders than ours.
-	parent, err := filepath.Abs(os.TempDir())
+	parent, err := filepath.Abs(parent)
 	if err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp(parent, scratchPrefix)
 	if err != nil {
-		return nil, fmt.Errorf("cannot write to the temporary folder, so free some space or set TMPDIR: %w", err)
+		return nil, unwritable(err)
 	}
 	s := &Scratch{dir, flock.New(filepath.Join(dir, scratchLock))}
 	if err := s.lock.Lock(); err != nil {
 		return nil, errors.Join(err, s.Remove())
 	}
 	return s, nil
+}
+
+func unwritable(err error) error {
+	return fmt.Errorf("cannot write to the temporary folder, so free some space or set TMPDIR: %w", err)
 }
 
 // Remove deletes the folder.

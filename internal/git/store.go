@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"compress/zlib"
 	"context"
 	"crypto/sha1"
@@ -35,12 +36,16 @@ type Store struct {
 
 	writing    sync.Mutex
 	compressor *zlib.Writer
-	written    []string
 }
 
 // NewStore returns a store that works until ctx ends or it is closed.
 func (r *Repo) NewStore(ctx context.Context) (*Store, error) {
-	folder, err := NewScratch()
+	return r.NewStoreIn(ctx, os.TempDir())
+}
+
+// NewStoreIn is NewStore with its scratch folder in parent.
+func (r *Repo) NewStoreIn(ctx context.Context, parent string) (*Store, error) {
+	folder, err := newScratchIn(parent)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +56,7 @@ func (r *Repo) NewStore(ctx context.Context) (*Store, error) {
 	}}
 	s.reader.start = func() (*batch, error) { return startBatch(ctx, s.scratch) }
 	settings := "[core]\nbare = true\nrepositoryformatversion = 1\n[extensions]\nobjectformat = " + r.objectFormat + "\n"
-	err = errors.Join(
+	err = cmp.Or(
 		os.MkdirAll(filepath.Join(dir, "objects", "info"), 0o700),
 		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/main\n"), 0o600),
@@ -59,7 +64,7 @@ func (r *Repo) NewStore(ctx context.Context) (*Store, error) {
 		s.borrow(),
 	)
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(unwritable(err), s.Close())
 	}
 	// The reader starts up while the caller resolves its names. The first read reports a failure.
 	if started, err := s.reader.start(); err == nil {
@@ -115,44 +120,10 @@ func (s *Store) write(kind string, data []byte) (ID, error) {
 	s.compressor.Reset(&loose)
 	_, headerErr := s.compressor.Write(header)
 	_, dataErr := s.compressor.Write(data)
-	s.written = append(s.written, id)
-	return ID(id), errors.Join(headerErr, dataErr, s.compressor.Close(),
-		os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, loose.Bytes(), 0o400))
-}
-
-// Publish commits a tree that was made in this store, on a new branch of the real repository.
-func (s *Store) Publish(ctx context.Context, branch string, tree, parent ID, message string) (ID, error) {
-	if err := s.publishLFS(); err != nil {
-		return "", err
+	if err := errors.Join(headerErr, dataErr, s.compressor.Close(),
+		os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, loose.Bytes(), 0o400)); err != nil {
+		_ = os.Remove(path) // half an object would pass for a whole one
+		return "", unwritable(err)
 	}
-	if len(s.written) > 0 {
-		pack, err := s.scratch.Feed(ctx, []byte(strings.Join(s.written, "\n")+"\n"), "pack-objects", "--stdout", "--quiet", "--window=0")
-		if err != nil {
-			return "", err
-		}
-		if _, err := s.repo.Feed(ctx, pack, "unpack-objects", "-q"); err != nil {
-			return "", err
-		}
-	}
-	commit, err := s.repo.CommitTree(ctx, tree, message, parent)
-	if err != nil {
-		return "", err
-	}
-	// The empty old value refuses a branch that exists.
-	_, err = s.repo.Output(ctx, "update-ref", "refs/heads/"+branch, string(commit), "")
-	return commit, err
-}
-
-// CommitTree makes a commit as the operator, or as nomArmy where git knows no identity.
-func (r *Repo) CommitTree(ctx context.Context, tree ID, message string, parents ...ID) (ID, error) {
-	args := []string{"commit-tree", string(tree)}
-	for _, parent := range parents {
-		args = append(args, "-p", string(parent))
-	}
-	out, err := r.Feed(ctx, []byte(message), args...)
-	if err != nil {
-		out, err = r.With("GIT_AUTHOR_NAME=nomArmy", "GIT_AUTHOR_EMAIL=nomarmy@localhost",
-			"GIT_COMMITTER_NAME=nomArmy", "GIT_COMMITTER_EMAIL=nomarmy@localhost").Feed(ctx, []byte(message), args...)
-	}
-	return ID(bytes.TrimSpace(out)), err
+	return ID(id), nil
 }

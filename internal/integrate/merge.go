@@ -200,13 +200,13 @@ func (m *merge) move(ctx context.Context, parents []git.ID) error {
 	} else if tip != m.before {
 		return fmt.Errorf("%s moved while the merged tree was verified: integrate again", m.Into)
 	}
-	if err := m.store.PublishMerge(ctx, m.tip, parents...); err != nil {
+	return m.store.Deliver(ctx, m.tip, parents, func() error {
+		// An interruption from here on could leave half a checkout.
+		ctx := context.WithoutCancel(ctx)
+		if checkout != nil {
+			return checkout.FastForward(ctx, m.tip, m.paths)
+		}
+		_, err := m.ledger.Git.Output(ctx, "update-ref", "-m", "nomarmy integrate", "refs/heads/"+m.Into, string(m.tip), string(m.before))
 		return err
-	}
-	// An interruption from here on could leave half a checkout.
-	if ctx = context.WithoutCancel(ctx); checkout != nil {
-		return checkout.FastForward(ctx, m.tip, m.paths)
-	}
-	_, err = m.ledger.Git.Output(ctx, "update-ref", "-m", "nomarmy integrate", "refs/heads/"+m.Into, string(m.tip), string(m.before))
-	return err
+	})
 }

@@ -88,9 +88,17 @@ func (s Store[R]) Load(id string) (*R, error) {
 	}
 	record := new(R)
 	if err := json.Unmarshal(data, record); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", s.Path(id, recordFile), err)
+		return nil, s.Damaged(id, err)
 	}
 	return record, nil
+}
+
+// ErrDamaged is wrapped by the error for a record that is there and makes no sense.
+var ErrDamaged = errors.New("damaged")
+
+// Damaged names a record's file, and what is wrong with it.
+func (s Store[R]) Damaged(id string, cause error) error {
+	return fmt.Errorf("%s is %w: %w", s.Path(id, recordFile), ErrDamaged, cause)
 }
 
 type unknown string

@@ -16,7 +16,6 @@ import (
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/internal/jobstore"
 	"github.com/nomarmy/nomarmy/job"
-	"github.com/nomarmy/nomarmy/verify"
 )
 
 // A Ledger is one repository's part of a state folder, which any number of processes may share.
@@ -39,12 +38,9 @@ func (l Ledger) Store() jobstore.Store[job.Record] {
 
 // Job returns a job's record. The error for an unknown job matches [fs.ErrNotExist].
 func (l Ledger) Job(id string) (*job.Record, error) {
-	record, err := l.Store().Load(id)
+	record, err := l.load(id)
 	if err != nil {
 		return nil, err
-	}
-	if record.Version != verify.ReportVersion {
-		return nil, fmt.Errorf("job %s has a record of version %d, and this nomArmy reads version %d", id, record.Version, verify.ReportVersion)
 	}
 	if record.State.Active() && !l.Store().Claimed(id) {
 		record = l.bury(record)
@@ -98,7 +94,7 @@ func (l Ledger) Jobs() ([]*job.Record, error) {
 // for git apply. Credentials in it are masked. It is empty if there was no work.
 // For an active job, or one whose process died, it is the last checkpoint.
 func (l Ledger) JobPatch(id string) ([]byte, error) {
-	if _, err := l.Job(id); err != nil {
+	if _, err := l.Job(id); unlessDamaged(err) != nil {
 		return nil, err
 	}
 	patch, err := os.ReadFile(l.Store().Path(id, PatchFile))

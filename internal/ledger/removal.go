@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nomarmy/nomarmy/internal/jobstore"
 	"github.com/nomarmy/nomarmy/job"
 )
 
@@ -39,7 +40,9 @@ func (l Ledger) Sweep(ctx context.Context, options job.SweepOptions) (job.SweepR
 // RemoveJob deletes an ended job's branch and record.
 func (l Ledger) RemoveJob(ctx context.Context, id string, options job.SweepOptions) error {
 	rec, err := l.OwnJob(id)
-	if err != nil {
+	if errors.Is(err, jobstore.ErrDamaged) && options.Force && !l.Store().Claimed(id) {
+		rec = &job.Record{ID: id}
+	} else if err != nil {
 		return err
 	}
 	if rec.State.Active() {

@@ -31,6 +31,12 @@ type sweepInput struct {
 	DryRun         bool    `json:"dry_run,omitempty"`
 }
 
+type sweepReply struct {
+	job.SweepResult
+	// Fault keeps one damaged record from hiding what was removed.
+	Fault string `json:"fault,omitempty"`
+}
+
 type configReply struct {
 	File     string                    `json:"file,omitempty"`
 	Profiles map[string]config.Profile `json:"profiles,omitempty" jsonschema:"without any, the harnesses propose one"`
@@ -61,11 +67,7 @@ func (s *server) addRecordTools() {
 		func(ctx context.Context, in cleanupInput) (jobID, error) {
 			return in.jobID, s.repo.RemoveJob(ctx, in.ID, in.Force)
 		})
-	add(s, "local_worker_sweep", removes, "Remove the ended jobs that hold no work of their own: empty or integrated ones.",
-		func(ctx context.Context, in sweepInput) (job.SweepResult, error) {
-			age := time.Duration(*cmp.Or(in.OlderThanHours, new(uint16(168)))) * time.Hour
-			return s.repo.Sweep(ctx, job.SweepOptions{OlderThan: age, Interrupted: in.Interrupted, DryRun: in.DryRun})
-		})
+	add(s, "local_worker_sweep", removes, "Remove the ended jobs that hold no work of their own: empty or integrated ones.", s.sweep)
 	add(s, "local_worker_config", reads, "Return the rules that jobs are judged by: profiles, policies and trust.", s.config)
 	add(s, "local_worker_capacity", reads, "List the agents, with how many jobs each takes and has.", s.capacity)
 	add(s, "army", reads, "Return the workflow, the roles and the limits of a run.",
@@ -82,6 +84,14 @@ func (s *server) list(_ context.Context, in listInput) (listReply, error) {
 		reply.Unread = head(err.Error(), maxMessage)
 	}
 	return reply, nil
+}
+
+func (s *server) sweep(ctx context.Context, in sweepInput) (reply sweepReply, err error) {
+	age := time.Duration(*cmp.Or(in.OlderThanHours, new(uint16(168)))) * time.Hour
+	if reply.SweepResult, err = s.repo.Sweep(ctx, job.SweepOptions{OlderThan: age, Interrupted: in.Interrupted, DryRun: in.DryRun}); err != nil {
+		reply.Fault = head(err.Error(), maxMessage)
+	}
+	return reply, ctx.Err()
 }
 
 func (s *server) config(ctx context.Context, _ nothing) (configReply, error) {

@@ -31,6 +31,7 @@ type client struct {
 	*mcp.ClientSession
 	t        *testing.T
 	repo     *nomarmy.Repo
+	state    string
 	progress atomic.Int32
 	// leave ends the session, and waits for the server to end.
 	leave func()
@@ -56,7 +57,7 @@ func connect(t *testing.T, scripts ...string) *client {
 			t.Error(err)
 		}
 	}()
-	c := &client{t: t}
+	c := &client{t: t, state: options.StateDir}
 	var err error
 	c.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { c.progress.Add(1) },
@@ -123,6 +124,10 @@ func TestAFeatureOfThreeJobs(t *testing.T) {
 	c.call("local_worker_sweep", `{"dry_run": true, "older_than_hours": 0}`, `"kept"`, billing)
 	c.call("local_worker_sweep", `{}`, `"removed":[]`)
 	c.call("local_worker_cleanup", `{"job_id": "`+billing+`"}`, "error: ", "no other branch")
+	repotest.At(t, c.state).Write(repotest.Files{"jobs/" + cart + "/record.json": "{"})
+	c.call("local_worker_jobs", `{}`, `"total":3`, "is damaged")
+	c.call("local_worker_status", `{"job_id": "`+cart+`"}`, "error: ", "is damaged")
+	c.call("local_worker_sweep", `{"dry_run": true, "older_than_hours": 0}`, billing, "is damaged")
 	if c.progress.Load() == 0 {
 		t.Error("no progress was reported")
 	}

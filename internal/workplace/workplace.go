@@ -3,9 +3,12 @@ package workplace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -62,10 +65,28 @@ func (w *Workplace) Save(ctx context.Context) (*frozen.Change, error) {
 	return w.saveWork(ctx, w.Store, "")
 }
 
-// Rescue is Save after an interrupt, which from a terminal also ends the git process behind the job's own store.
+// Rescue is Save after a fault: an interrupt, which from a terminal also ends the git process
+// behind the job's own store, or a full disk. Where one of the temporary and the state folder
+// has no room, the other stands in for it.
 func (w *Workplace) Rescue(ctx context.Context) error {
-	_, err := w.saveAside(ctx, "")
+	_, err := w.saveAside(ctx, os.TempDir(), "")
+	if unkept, ok := errors.AsType[unkept](err); ok {
+		spare := filepath.Join(os.TempDir(), "nomarmy-"+w.Job+".patch")
+		if atomicfile.Write(spare, unkept.patch, 0o600) == nil {
+			return fmt.Errorf("%w\nThe work is in %s instead, for git apply", err, spare)
+		}
+	} else if err != nil {
+		if _, again := w.saveAside(ctx, w.Ledger.Store().Path(w.Job), ""); again == nil {
+			return nil
+		}
+	}
 	return err
+}
+
+// unkept is the error for a patch that the state folder did not take.
+type unkept struct {
+	error
+	patch []byte
 }
 
 // Checkpoint saves the work as it grows. It takes at most a twentieth of the time, whatever the work's size.
@@ -79,7 +100,7 @@ func (w *Workplace) Checkpoint(ctx context.Context) {
 		}
 		began := time.Now()
 		// Files may change while they are read. The next attempt, or the final one, makes up for that.
-		if tree, err := w.saveAside(context.WithoutCancel(ctx), saved); err == nil {
+		if tree, err := w.saveAside(context.WithoutCancel(ctx), os.TempDir(), saved); err == nil {
 			saved = tree
 		}
 		pause = max(time.Second, 20*time.Since(began))
@@ -87,15 +108,16 @@ func (w *Workplace) Checkpoint(ctx context.Context) {
 }
 
 // saveAside has a store of its own, so that no draft is published with the commit.
-func (w *Workplace) saveAside(ctx context.Context, saved git.ID) (git.ID, error) {
-	store, err := w.Ledger.Git.NewStore(ctx)
+func (w *Workplace) saveAside(ctx context.Context, folder string, saved git.ID) (git.ID, error) {
+	store, err := w.Ledger.Git.NewStoreIn(ctx, folder)
 	if err != nil {
 		return "", err
 	}
-	disown, err := w.Ledger.Store().Adopt(w.Job, store.Dir())
+	// A full state folder must not stop a rescue. What a kill then leaves is for Clean.
+	disown, _ := w.Ledger.Store().Adopt(w.Job, store.Dir())
 	defer disown()
 	defer store.Close()
-	if err := errors.Join(err, store.Share(w.Store)); err != nil {
+	if err := store.Share(w.Store); err != nil {
 		return "", err
 	}
 	change, err := w.saveWork(ctx, store, saved)
@@ -124,10 +146,13 @@ func (w *Workplace) keep(ctx context.Context, change *frozen.Change) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(
+	if err := cmp.Or(
 		atomicfile.Write(w.Ledger.Store().Path(w.Job, ledger.WorkFile), work, 0o600),
 		atomicfile.Write(w.Ledger.Store().Path(w.Job, ledger.PatchFile), patch, 0o600),
-	)
+	); err != nil {
+		return unkept{fmt.Errorf("cannot keep the work in the state folder: %w", err), patch}
+	}
+	return nil
 }
 
 // KeepInherited saves continued work as this job's too, so that it is whole wherever it is stopped.
