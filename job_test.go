@@ -54,6 +54,22 @@ func TestAJobCommitsExactlyTheVerifiedTree(t *testing.T) {
 	r.Git("fsck", "--strict")
 }
 
+func TestEditsInsideASubmoduleAreNeverAccepted(t *testing.T) {
+	t.Parallel()
+	r := repotest.New(t, calculator(""))
+	r.Git("submodule", "--quiet", "add", repotest.New(t, repotest.Files{"src/a": "1", "b": "1"}).Dir, "lib")
+	r.Commit("add the library", nil)
+	repo := open(t, r.Dir, nomarmy.Options{})
+	wantKinds(t, &runJob(t, repo, mendAdd+"printf 1 > lib/src/a; touch lib/built").Report)
+	wantKinds(t, &runJob(t, repo, mendAdd+"printf 2 > lib/src/a").Report, verify.KindUnchecked)
+	wantKinds(t, &runJob(t, repo, "rm lib/b").Report, verify.KindUnchecked)
+
+	r.Write(repotest.Files{"lib/b": "2"})
+	report, err := repo.Check(t.Context(), nomarmy.Target{})
+	r.Must(err)
+	wantKinds(t, report, verify.KindUnchecked)
+}
+
 func TestABlockedJobKeepsItsWorkAndNoCredential(t *testing.T) {
 	t.Parallel()
 	r, state, token := repotest.New(t, calculator("")), t.TempDir(), repotest.Token()

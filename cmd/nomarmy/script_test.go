@@ -36,7 +36,7 @@ func TestScripts(t *testing.T) {
 			if name != "mounts" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
-			return exec.Command("unshare", "-m", "true").Run() == nil, nil
+			return os.Getenv("CI") == "true" || exec.Command("unshare", "-m", "true").Run() == nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})

@@ -33,7 +33,7 @@ type Change struct {
 	BaseRef string
 	// BaseTree and Tree are the two sides.
 	BaseTree, Tree git.ID
-	// LeftOut tells of work in the checkout that Tree cannot hold.
+	// LeftOut tells of work in submodules, which Tree cannot hold.
 	LeftOut []verify.Finding
 
 	// entries holds the new side of each of Files.

@@ -24,7 +24,8 @@ func Work(ctx context.Context, store *git.Store, base, start git.ID, box sandbox
 	if w.base, err = store.TreeOf(base); err != nil {
 		return nil, err
 	}
-	if err := w.remove(slices.DeleteFunc(changes.Removed, leftovers.removedAlready)); err != nil {
+	removed := slices.DeleteFunc(changes.Removed, leftovers.removedAlready)
+	if err := w.remove(removed); err != nil {
 		return nil, err
 	}
 	// Tracked files and ignore rules come first, since they decide which new files count.
@@ -55,6 +56,9 @@ func Work(ctx context.Context, store *git.Store, base, start git.ID, box sandbox
 	}
 	c, err := Between(ctx, store, base, w.tree)
 	if err != nil {
+		return nil, err
+	}
+	if c.LeftOut, err = w.leftOut(ctx, removed, pathsOf(changes.Written)); err != nil {
 		return nil, err
 	}
 	return c, c.findHidden(ctx, ignored)

@@ -42,8 +42,14 @@ func (s *Store) Deliver(ctx context.Context, commit ID, known []ID, refer func()
 	}
 	// A git gc --prune=now that began before the ref was there takes the loose
 	// objects, or has taken them. It leaves a new pack alone.
-	if ctx = context.WithoutCancel(ctx); s.repo.collecting() || !s.repo.hasAll(ctx, revisions) {
-		_, err = s.repo.Feed(ctx, pack, "index-pack", "--stdin")
+	if ctx = context.WithoutCancel(ctx); !s.repo.collecting() && s.repo.hasAll(ctx, revisions) {
+		return nil
+	}
+	// It does take one that is half written.
+	for range 3 {
+		if _, err = s.repo.Feed(ctx, pack, "index-pack", "--stdin"); err == nil {
+			break
+		}
 	}
 	return err
 }
