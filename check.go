@@ -36,6 +36,19 @@ func (r *Repo) Check(ctx context.Context, target Target) (*verify.Report, error)
 	return r.check(ctx, r.freezer(ctx, target))
 }
 
+// Check is [Open] and [Repo.Check] in one step, which is quicker for a program that checks once.
+func Check(ctx context.Context, dir string, options Options, target Target) (*verify.Report, error) {
+	if err := options.Sandbox.validate(); err != nil {
+		return nil, err
+	}
+	repo, store, err := git.OpenWithStore(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	r := newRepo(repo, options)
+	return judgeIn(store, r.freezer(ctx, target), r.inspector(ctx))
+}
+
 // Verify checks a change, runs a profile on it in a sandbox beside its services,
 // and proves that the tests catch it. Where nothing could run, the report says so.
 func (r *Repo) Verify(ctx context.Context, target Target, options verify.Options) (*verify.Report, error) {
@@ -71,18 +84,29 @@ func (r *Repo) CheckPush(ctx context.Context, push Push) (*verify.Report, error)
 // A freezer returns a change under its trusted rules, with a report that has no verdict yet.
 type freezer func(*git.Store) (*frozen.Change, *verify.Report, error)
 
+// A completer fills in the report of a change.
+type completer func(*frozen.Change, *verify.Report) error
+
 func (r *Repo) check(ctx context.Context, freeze freezer) (*verify.Report, error) {
-	return r.judge(ctx, freeze, func(change *frozen.Change, report *verify.Report) error {
-		return r.pipeline.Inspect(ctx, change, report)
-	})
+	return r.judge(ctx, freeze, r.inspector(ctx))
 }
 
-// judge keeps a change readable while complete fills in its report.
-func (r *Repo) judge(ctx context.Context, freeze freezer, complete func(*frozen.Change, *verify.Report) error) (*verify.Report, error) {
+func (r *Repo) inspector(ctx context.Context) completer {
+	return func(change *frozen.Change, report *verify.Report) error {
+		return r.pipeline.Inspect(ctx, change, report)
+	}
+}
+
+func (r *Repo) judge(ctx context.Context, freeze freezer, complete completer) (*verify.Report, error) {
 	store, err := r.git.NewStore(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return judgeIn(store, freeze, complete)
+}
+
+// judgeIn keeps a change readable until its report is complete.
+func judgeIn(store *git.Store, freeze freezer, complete completer) (*verify.Report, error) {
 	defer store.Close()
 	change, report, err := freeze(store)
 	if err == nil {

@@ -38,6 +38,10 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newRepo(repo, options), nil
+}
+
+func newRepo(repo *git.Repo, options Options) *Repo {
 	options = options.withDefaults()
 	r := &Repo{
 		options: options, git: repo, rules: options.rules(repo),
@@ -52,7 +56,7 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 		Harnesses: sync.OnceValues(options.catalogue),
 		StateDir:  options.StateDir, CacheDir: options.CacheDir, Progress: options.Progress,
 	}
-	return r, nil
+	return r
 }
 
 // Dir is the top of the working tree, or the git folder of a bare repository.

@@ -32,11 +32,7 @@ func (v *checkVerb) Run(ctx context.Context, c *common) error {
 		debug.SetGCPercent(800)
 		debug.SetMemoryLimit(320 << 20)
 	}
-	repo, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
-	report, err := repo.Check(ctx, v.Target.resolve())
+	report, err := nomarmy.Check(ctx, c.Repo, c.options(), v.Target.resolve())
 	if err != nil {
 		return err
 	}

@@ -39,6 +39,7 @@ func newDetection(ctx context.Context, change *verify.Change, pairs []*pair) *de
 		byOld: map[*unit]*pair{}, named: map[string][]*pair{}, mentioning: map[string][]*pair{}, inside: map[*unit][]*pair{},
 		oldFunctions: map[string][]*unit{}, reshaped: map[string]bool{}, near: map[*pair][]*pair{}, helpers: map[*pair][]*unit{},
 	}
+	modelAll(ctx, pairs)
 	for _, p := range d.pairs {
 		if ctx.Err() != nil {
 			break

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -14,9 +15,17 @@ var sqlCondition = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(\.\w+\.id|\w+)["'\x60\]]?\s*(?:=|<>|!=|\sin\b|\sis\b)|\b(set|where|on|and|or|having)\b`)
 })
 
-var sqlStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\w?\W*(?:(?i:select|update|delete|with|insert|from|where|and|left|inner|join)\s|(?s:.{0,200})\b(?:WHERE|AND)\s)`)
-})
+var (
+	sqlVerb = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\w?\W*(?i:select|update|delete|with|insert|from|where|and|left|inner|join)\s`)
+	})
+	sqlClause = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:WHERE|AND)\s`) })
+)
+
+func startsAsSQL(text string) bool {
+	start := strings.TrimLeftFunc(text[min(1, len(text)):], func(r rune) bool { return r < utf8.RuneSelf && !naming.InWord(byte(r)) })
+	return sqlVerb().MatchString(text) || sqlClause().MatchString(text[:min(len(text), len(text)-len(start)+206)])
+}
 
 // filter models what narrows a query to the rows that someone may see.
 func (m *modeller) filter(n *syntax.Node) {
@@ -64,7 +73,7 @@ func (m *modeller) stringFilter(n *syntax.Node) {
 		return
 	}
 	inCondition := inQuery(n)
-	if !inCondition && !sqlStart().MatchString(text) {
+	if !inCondition && !startsAsSQL(text) {
 		return
 	}
 	keyword := ""

@@ -1,17 +1,35 @@
 package detector
 
 import (
+	"context"
 	"slices"
 
+	"github.com/nomarmy/nomarmy/internal/together"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
+
+// modelAll works out the checks of the two sides side by side. Once indexed, neither writes to the other.
+func modelAll(ctx context.Context, pairs []*pair) {
+	for _, p := range pairs {
+		if p.old != nil && p.now != nil {
+			p.old.index()
+			p.now.index()
+			p.old.other, p.now.other = p.now, p.old
+		}
+	}
+	side := func(of func(*pair) *unit) func() {
+		return func() {
+			for i := 0; i < len(pairs) && ctx.Err() == nil; i++ {
+				of(pairs[i]).model()
+			}
+		}
+	}
+	together.Run(side(func(p *pair) *unit { return p.old }), side(func(p *pair) *unit { return p.now }))
+}
 
 // match sorts the checks of both sides into kept, lost and gained.
 func (p *pair) match() {
 	if p.old != nil && p.now != nil {
-		p.old.index()
-		p.now.index()
-		p.old.other, p.now.other = p.now, p.old
 		p.followRenamedRoutes()
 	}
 	p.kept = map[*check]*check{}

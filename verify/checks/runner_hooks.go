@@ -34,6 +34,7 @@ func runnerHooks(ctx context.Context, v *verify.Version) map[string][]settings.E
 		if exits := forcedPasses(v.Facts(ctx)); len(exits) > 0 {
 			found["go test"] = exits
 		}
+	case isPlainSource(v.Path):
 	case runnerSetupFile().MatchString(name) && (verify.Classify(v.Path) != verify.Production || strings.Contains(strings.ToLower(name), "test")) || strings.Contains(v.Path, "spec/support/"):
 		for line := range strings.Lines(string(v.Text)) {
 			if line = strings.TrimSpace(line); runnerSteering().MatchString(line) && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "//") {

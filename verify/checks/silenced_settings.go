@@ -30,6 +30,7 @@ var (
 func checkerSettings(ctx context.Context, v *verify.Version) map[string][]settings.Entry {
 	var entries []settings.Entry
 	switch name := path.Base(v.Path); {
+	case isPlainSource(name):
 	case checkerFile().MatchString(name):
 		entries = settings.Read(ctx, v)
 		if !strings.HasSuffix(name, "ignore") {

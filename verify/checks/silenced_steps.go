@@ -100,7 +100,7 @@ func ciTriggered(on *yaml.Node) bool {
 
 // ciRead gives the steps and the coverage floors of a pipeline or script.
 func ciRead(v *verify.Version) (steps []ciStep, floors []settings.Entry) {
-	if v == nil || inFixtureFolder(v.Path) || !ciFile().MatchString(v.Path) && !ciScriptFile().MatchString(path.Base(v.Path)) {
+	if v == nil || isPlainSource(v.Path) || inFixtureFolder(v.Path) || !ciFile().MatchString(v.Path) && !ciScriptFile().MatchString(path.Base(v.Path)) {
 		return nil, nil
 	}
 	for line := range strings.Lines(string(v.Text)) {
@@ -127,7 +127,7 @@ func silencedSteps(change *verify.Change) (findings []verify.Finding) {
 		for _, e := range low {
 			floorFile[e] = f.Path
 		}
-		if ciFile().MatchString(f.Path) {
+		if !isPlainSource(f.Path) && ciFile().MatchString(f.Path) {
 			for line := range f.AddedLines() {
 				delegated = delegated || ciDelegate().Match(line.Text) && !strings.Contains(string(line.Text), "#")
 			}

@@ -89,7 +89,7 @@ func (b *builder) descend(of flat.Node, parent *symbol) bool {
 		case token:
 			b.tokens = append(b.tokens, rawToken{s.name, raw})
 		default:
-			b.convertNamed(raw, s, b.grammar.roleOf(parent, b.grammar.fieldNames[raw.Field()]))
+			b.convertNamed(raw, s, b.grammar.roleOf(parent, raw.Field()))
 		}
 	}
 	b.depth--

@@ -28,6 +28,7 @@ type grammar struct {
 
 	symbols    []symbol // by the grammar's symbol id
 	fieldNames []string
+	fieldRoles []Role // by the field's id
 }
 
 type roles map[string]Role
@@ -97,6 +98,13 @@ func (g grammar) compiled() *grammar {
 	for g.language.FieldName(len(g.fieldNames)) != "" {
 		g.fieldNames = append(g.fieldNames, g.language.FieldName(len(g.fieldNames)))
 	}
+	for _, name := range g.fieldNames {
+		role, own := g.fields[name]
+		if !own {
+			role = sharedFields[name]
+		}
+		g.fieldRoles = append(g.fieldRoles, role)
+	}
 	return &g
 }
 
@@ -107,15 +115,9 @@ func (g *grammar) symbol(id sitter.Symbol) *symbol {
 	return &g.symbols[id]
 }
 
-func (g *grammar) roleOf(parent *symbol, field string) Role {
-	if field == "" {
-		return NoRole
-	}
-	if role, ok := parent.fields[field]; ok {
+func (g *grammar) roleOf(parent *symbol, field int) Role {
+	if role, ok := parent.fields[g.fieldNames[field]]; ok {
 		return role
 	}
-	if role, ok := g.fields[field]; ok {
-		return role
-	}
-	return sharedFields[field]
+	return g.fieldRoles[field]
 }

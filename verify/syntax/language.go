@@ -1,11 +1,10 @@
 package syntax
 
 import (
+	"cmp"
 	"path"
 	"strings"
 	"sync"
-
-	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // Language is a language that this package parses.
@@ -42,10 +41,15 @@ var languages = map[Language]struct {
 
 // LanguageOf returns the language of a file by its slash-separated path, or "" if this package does not parse it.
 func LanguageOf(file string) Language {
+	return cmp.Or(byFile()[strings.ToLower(path.Ext(file))], byFile()[path.Base(file)])
+}
+
+var byFile = sync.OnceValue(func() map[string]Language {
+	found := map[string]Language{}
 	for language, l := range languages {
-		if naming.Among(strings.ToLower(path.Ext(file)), l.files) || naming.Among(path.Base(file), l.files) {
-			return language
+		for name := range strings.FieldsSeq(l.files) {
+			found[name] = language
 		}
 	}
-	return ""
-}
+	return found
+})

@@ -51,7 +51,6 @@ func ParseBoth(ctx context.Context, language Language, before, after []byte) (ol
 	if tree == nil {
 		return nil, nil, first.err
 	}
-	defer tree.Close()
 	root := first.flatten(tree)
 	var building errgroup.Group
 	building.Go(func() (err error) {
@@ -63,6 +62,8 @@ func ParseBoth(ctx context.Context, language Language, before, after []byte) (ol
 		flat.Edit(tree, after, before)
 		oldRoot = second.parse(before, tree)
 	}
+	// Freeing a tree takes a tenth of its parse, and nothing waits for it.
+	go tree.Close()
 	// How the parser recovers from bad syntax depends on where it starts.
 	if oldRoot == nil || oldRoot.HasError() {
 		oldRoot = second.parse(before, nil)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/together"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -46,7 +47,7 @@ func Compare(ctx context.Context, change *verify.Change) ([]verify.Finding, erro
 	for _, f := range change.Files {
 		before, after = c.appendSource(before, f, f.Old), c.appendSource(after, f, f.New)
 	}
-	c.old, c.new = suite.Read(before), suite.Read(after)
+	together.Run(func() { c.old = suite.Read(before) }, func() { c.new = suite.Read(after) })
 	for _, f := range c.new {
 		c.heads[c.changed[f.Facts]] = f
 	}
