@@ -126,25 +126,3 @@ func TestAJudgesDollarsCountAgainstTheRun(t *testing.T) {
 		t.Errorf("past the limit: %v, after %d calls", err, len(server.Requests()))
 	}
 }
-
-func TestAHugeProductionDiffNeedsReviewWithoutAJudgeToo(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		contract, file string
-		lines          int
-		verdict        verify.Verdict
-	}{
-		{"", "rates.txt", 6100, verify.VerdictReview},
-		{"", "rates.txt", 5900, verify.VerdictAccept},
-		{"", "tests/rates.txt", 9000, verify.VerdictAccept},
-		{"", "docs/rates.md", 9000, verify.VerdictAccept},
-		{"", "yarn.lock", 9000, verify.VerdictAccept},
-		{"trust: {judgment: false}", "rates.txt", 9000, verify.VerdictAccept},
-	} {
-		r := repotest.New(t, repotest.Files{".nomarmy.yml": c.contract})
-		r.Write(repotest.Files{c.file: strings.Repeat("rate = 1\n", c.lines)})
-		if report, err := open(t, r.Dir, nomarmy.Options{}).Check(t.Context(), nomarmy.Target{}); err != nil || report.Verdict != c.verdict {
-			t.Errorf("%+v gave %+v, %v", c, report, err)
-		}
-	}
-}

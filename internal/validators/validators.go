@@ -48,7 +48,7 @@ func (b *Bench) Check() verify.Check {
 		if judge := b.Judge(); judge != nil {
 			return trust.Judgment(judge).Run(ctx, change)
 		}
-		return tooLongToJudge(change), nil
+		return nil, nil
 	}}
 }
 

@@ -11,6 +11,9 @@ import (
 // headline says what was judged.
 func headline(r *verify.Report) string {
 	base := strings.TrimSpace(fmt.Sprintf("%s (%.10s)", r.BaseRef, r.Base))
+	if r.Empty && len(r.Findings) > 0 {
+		return "no file differs from " + base
+	}
 	if r.Empty {
 		return "nothing to check: no file differs from " + base
 	}
