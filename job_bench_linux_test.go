@@ -1,10 +1,7 @@
 package nomarmy_test
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -49,34 +46,6 @@ func BenchmarkJobOnTenThousandFiles(b *testing.B) {
 	defer reportCPU(b)()
 	for b.Loop() {
 		job()
-	}
-	b.ReportMetric(float64(first.Milliseconds()), "first-ms")
-}
-
-func BenchmarkStatsOfTenThousandJobs(b *testing.B) {
-	r, state := repotest.New(b, calculator("")), b.TempDir()
-	repo := open(b, r.Dir, nomarmy.Options{StateDir: state})
-	record := do(b, repo, nomarmy.Job{Task: "Mend add", Worker: nomarmy.CommandWorker(mendAdd)})
-	yesterday := time.Now().AddDate(0, 0, -1)
-	for n := range 9_999 {
-		record.ID = fmt.Sprint(n)
-		data, _ := json.MarshalIndent(record, "", "  ")
-		file := filepath.Join(state, "jobs", record.ID, "record.json")
-		r.Must(os.Mkdir(filepath.Dir(file), 0o700))
-		r.Must(os.WriteFile(file, data, 0o600))
-		r.Must(os.Chtimes(file, yesterday, yesterday))
-	}
-	stats := func() {
-		if stats, err := repo.Stats(); err != nil || stats.Jobs != 10_000 {
-			b.Fatal(stats, err)
-		}
-	}
-	began := time.Now()
-	stats()
-	first := time.Since(began)
-	defer reportCPU(b)()
-	for b.Loop() {
-		stats()
 	}
 	b.ReportMetric(float64(first.Milliseconds()), "first-ms")
 }

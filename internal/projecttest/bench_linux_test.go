@@ -3,6 +3,7 @@ package projecttest
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,6 +18,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/harness"
+	"github.com/nomarmy/nomarmy/harness/scan"
 	"github.com/nomarmy/nomarmy/internal/repotest"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -80,23 +83,60 @@ func BenchmarkVerbs(b *testing.B) {
 	for _, files := range []int{100, 100_000} {
 		b.Run(fmt.Sprint(files), func(b *testing.B) {
 			r := edited(b, files, 10)
-			for _, way := range ways(b, r, binary) {
-				b.Run(way.name, func(b *testing.B) {
-					began := time.Now()
-					way.call(b)
-					first := time.Since(began)
-					var status time.Duration
-					for b.Loop() {
-						way.call(b)
-						b.StopTimer()
-						took, _ := timed(b, r.Dir, "git", "status")
-						status += took
-						b.StartTimer()
-					}
-					b.ReportMetric(milliseconds(first), "first-ms")
-					b.ReportMetric(milliseconds(status)/float64(b.N), "git-status-ms")
-				})
+			timeEach(b, r, treeWays(connect(b, r, binary)))
+		})
+	}
+}
+
+// BenchmarkRecords times what reads every job's record.
+func BenchmarkRecords(b *testing.B) {
+	binary := build(b)
+	for _, records := range []int{10, 10_000} {
+		b.Run(fmt.Sprint(records), func(b *testing.B) {
+			state := b.TempDir()
+			b.Setenv("NOMARMY_AGENT_STATE", state)
+			r := edited(b, 1, 1)
+			c := connect(b, r, binary)
+			record, err := c.repo.Run(b.Context(), nomarmy.Job{Task: "Add a note", Worker: nomarmy.CommandWorker("echo note > NOTES.md")})
+			r.Must(err)
+			yesterday := time.Now().AddDate(0, 0, -1)
+			for n := range records - 1 {
+				record.ID = fmt.Sprint(n)
+				data, err := json.MarshalIndent(record, "", "  ")
+				file := filepath.Join(state, "jobs", record.ID, "record.json")
+				r.Must(errors.Join(err, os.Mkdir(filepath.Dir(file), 0o700), os.WriteFile(file, data, 0o600), os.Chtimes(file, yesterday, yesterday)))
 			}
+			timeEach(b, r, []way{
+				{"stats-sdk", func(b *testing.B) {
+					if stats, err := c.repo.Stats(); err != nil || stats.Jobs != records {
+						b.Fatal(stats, err)
+					}
+				}},
+				{"stats-cli", c.cli("stats")},
+				{"jobs-sdk", func(*testing.B) { _, err := c.repo.JobSummaries(); r.Must(err) }},
+				{"jobs-cli", c.cli("jobs")},
+				{"jobs-mcp", c.tool("local_worker_jobs", `{}`)},
+			})
+		})
+	}
+}
+
+func timeEach(b *testing.B, r *repotest.Repo, ways []way) {
+	for _, way := range ways {
+		b.Run(way.name, func(b *testing.B) {
+			began := time.Now()
+			way.call(b)
+			first := time.Since(began)
+			var status time.Duration
+			for b.Loop() {
+				way.call(b)
+				b.StopTimer()
+				took, _ := timed(b, r.Dir, "git", "status")
+				status += took
+				b.StartTimer()
+			}
+			b.ReportMetric(milliseconds(first), "first-ms")
+			b.ReportMetric(milliseconds(status)/float64(b.N), "git-status-ms")
 		})
 	}
 }
@@ -106,35 +146,63 @@ type way struct {
 	call func(*testing.B)
 }
 
-func ways(b *testing.B, r *repotest.Repo, binary string) []way {
+// A client reaches one repository in all three ways.
+type client struct {
+	*repotest.Repo
+	repo    *nomarmy.Repo
+	binary  string
+	session *mcp.ClientSession
+}
+
+func connect(b *testing.B, r *repotest.Repo, binary string) client {
 	repo, err := nomarmy.Open(b.Context(), r.Dir, nomarmy.Options{})
 	r.Must(err)
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.Context(), &mcp.CommandTransport{Command: exec.Command(binary, "mcp", "--repo", r.Dir)}, nil)
 	r.Must(err)
 	b.Cleanup(func() { session.Close() })
-	cli := func(args string) func(*testing.B) {
-		return func(b *testing.B) { timed(b, r.Dir, append([]string{binary}, strings.Fields(args)...)...) }
-	}
-	tool := func(name, arguments string) func(*testing.B) {
-		return func(b *testing.B) {
-			if result, err := session.CallTool(b.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)}); err != nil || result.IsError {
-				b.Fatal(result, err)
-			}
+	return client{r, repo, binary, session}
+}
+
+func (c client) cli(args string) func(*testing.B) {
+	return func(b *testing.B) { timed(b, c.Dir, append([]string{c.binary}, strings.Fields(args)...)...) }
+}
+
+func (c client) tool(name, arguments string) func(*testing.B) {
+	return func(b *testing.B) {
+		if result, err := c.session.CallTool(b.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)}); err != nil || result.IsError {
+			b.Fatal(result, err)
 		}
 	}
+}
+
+func treeWays(c client) []way {
 	return []way{
-		{"check-sdk", func(b *testing.B) { _, err := repo.Check(b.Context(), nomarmy.Target{}); r.Must(err) }},
-		{"check-cli", cli("check")},
-		{"check-mcp", tool("check", `{}`)},
+		{"check-sdk", func(b *testing.B) { _, err := c.repo.Check(b.Context(), nomarmy.Target{}); c.Must(err) }},
+		{"check-cli", c.cli("check")},
+		{"check-mcp", c.tool("check", `{}`)},
 		{"verify-sdk", func(b *testing.B) {
-			_, err := repo.Verify(b.Context(), nomarmy.Target{}, verify.Options{NoRegression: true})
-			r.Must(err)
+			_, err := c.repo.Verify(b.Context(), nomarmy.Target{}, verify.Options{NoRegression: true})
+			c.Must(err)
 		}},
-		{"verify-cli", cli("verify --no-regression")},
-		{"verify-mcp", tool("verify", `{"verify_regression": false}`)},
-		{"definitions-mcp", tool("repo_evidence", `{"op": "definitions", "query": "price_7_3"}`)},
-		{"scan-cli", cli("scan")},
-		{"trust-scan-cli", cli("trust map --scan")},
+		{"verify-cli", c.cli("verify --no-regression")},
+		{"verify-mcp", c.tool("verify", `{"verify_regression": false}`)},
+		{"definitions-sdk", func(b *testing.B) {
+			_, _, err := c.repo.Find(b.Context(), nomarmy.Query{Kind: nomarmy.FindDefinitions, Text: "price_7_3"})
+			c.Must(err)
+		}},
+		{"definitions-mcp", c.tool("repo_evidence", `{"op": "definitions", "query": "price_7_3"}`)},
+		{"scan-sdk", func(b *testing.B) {
+			catalogue, err := harness.Load(b.TempDir())
+			c.Must(err)
+			tree, err := scan.Checkout(b.Context(), c.Dir)
+			c.Must(err)
+			_, err = scan.Repository(catalogue, tree, nil)
+			c.Must(err)
+		}},
+		{"scan-cli", c.cli("scan")},
+		{"init-cli", c.cli("init --yes --force")},
+		{"trust-scan-sdk", func(b *testing.B) { _, err := c.repo.ScanTrustMap(b.Context()); c.Must(err) }},
+		{"trust-scan-cli", c.cli("trust map --scan")},
 	}
 }
 
