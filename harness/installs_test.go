@@ -71,12 +71,13 @@ func TestOneFailingPackageLeavesTheRest(t *testing.T) {
 	mustPass(t, start(t, plan, env, dir, nil), "python -c 'import six'", "node node_modules/good/built.js")
 }
 
-func TestWarmBytecodeNeverHidesAChange(t *testing.T) {
+func TestPythonsWarmUpNeverHidesAChange(t *testing.T) {
 	t.Parallel()
+	const manifest = "[project]\nname = 'answer'\nversion = '1'\ndescription = ''\nscripts = {ask = 'answer:ask'}\n" +
+		"[build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n"
 	dir := layOut(t, tree{
-		"pyproject.toml": "[project]\nname = 'answer'\nversion = '1'\ndescription = ''\nscripts = {ask = 'answer:ask'}\n" +
-			"[build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n",
-		"answer.py": "from right import VALUE\ndef ask(): print(VALUE)\n", "right.py": "VALUE = 42\n", "wrong.py": "VALUE = 41\n",
+		"pyproject.toml": manifest,
+		"answer.py":      "from right import VALUE\ndef ask(): print(VALUE)\n", "right.py": "VALUE = 42\n", "wrong.py": "VALUE = 41\n",
 		"test_answer.py": "import answer\n",
 	})
 	plan, env := prepare(t, localBackend(t), dir)
@@ -85,6 +86,8 @@ func TestWarmBytecodeNeverHidesAChange(t *testing.T) {
 	for _, edit := range []sandbox.File{sandboxtest.Text("right.py", "VALUE = 41\n"), {Path: "right.py", Mode: fs.ModeSymlink, Data: []byte("wrong.py")}} {
 		mustPass(t, start(t, plan, env, dir, []sandbox.File{edit}), `test "$(ask)" = 41`)
 	}
+	renamed := sandboxtest.Text("pyproject.toml", strings.Replace(manifest, "{ask", "{tell", 1))
+	mustPass(t, start(t, plan, env, dir, []sandbox.File{renamed}), `ls "$NOMARMY_CACHE"/python-install*`, `test "$(tell)" = 42`, "! command -v ask")
 }
 
 func TestPlaywrightTakesAScreenshot(t *testing.T) {

@@ -29,20 +29,22 @@ func (b builder) wire(flags string, arguments ...string) string {
 
 // backend names the module that builds the package, or is "" where only pip can find it.
 func (m metadata) backend() string {
-	system := m.toml.BuildSystem
-	if system == nil || system.BackendPath != nil || strings.Contains(system.Backend, ":") {
-		return ""
+	switch system := m.toml.BuildSystem; {
+	case system == nil || system.Backend == "":
+		return "setuptools.build_meta:__legacy__"
+	case system.BackendPath == nil:
+		return system.Backend
 	}
-	return system.Backend
+	return ""
 }
 
-// warm compiles what the tests import, and runs none of them.
+// warm remembers the install and compiles what the tests import, and runs none of them.
 func (b builder) warm() string {
 	compile := " -m compileall -q -x /node_modules/ ."
 	if b.usesPytest(b.r) {
 		compile = " -m pytest --collect-only -qq"
 	}
-	return "unset PYTHONDONTWRITEBYTECODE\n" + strings.Join(append(b.setup(), install.In(b.dir, "timeout 120 "+b.python()+compile)), "\n")
+	return "export NOMARMY_WARMING=1\n" + strings.Join(append(b.setup(), "unset PYTHONDONTWRITEBYTECODE", install.In(b.dir, "timeout 120 "+b.python()+compile)), "\n")
 }
 
 func (m metadata) label() string { return cmp.Or(m.name, m.dir) }

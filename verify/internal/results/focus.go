@@ -92,6 +92,9 @@ func (f Focus) Script(script string, earlier Run) string {
 		return script
 	case len(arguments) == 0:
 		return script
+	case len(commands) == 1 && hasPrefix(last+" ", "npx vitest ", "npx jest ", "npx mocha "):
+		// npx takes about as long to start as a few tests take to run.
+		script = `PATH="$PWD/node_modules/.bin:$PATH"; $(command -v ` + program(last)[0] + " >/dev/null || echo npx)" + strings.TrimPrefix(last, "npx")
 	case strings.HasPrefix(last, "npm ") && !strings.Contains(last, " -- "):
 		arguments = slices.Insert(arguments, 0, "--")
 	case !slices.Contains(earlier.Runners, Runner(program(last)[0])) && !hasPrefix(last, "npm ", "pnpm ", "yarn "):

@@ -51,7 +51,7 @@ func scriptFailure(body []string) Status {
 }
 
 var (
-	vitestFile    = pattern(`^ [✓❯×] +(?:\|.*?\| +|\S+  )?(\S+\.[cm]?[jt]sx?) (\(\d+ tests?|> )`)
+	vitestFile    = pattern(`^ [✓❯×] +(?:\|.*?\| +|\S+  )?(\S+\.[cm]?[jt]sx?) +(\(\d+ tests?|> )`)
 	vitestFailure = pattern(`^ FAIL +(?:\|.*?\| +|\S+  )?(\S+)(?: > (.*)| \[.*)$`)
 )
 

@@ -122,8 +122,8 @@ func TestAFocusLeavesOtherFilesAndPackagesOut(t *testing.T) {
 	for script, want := range map[string]string{
 		"go test -race ./...":     "go test -race m/a",
 		"go test -coverpkg ./...": "go test -coverpkg ./...",
-		"npx vitest run":          "npx vitest run a.test.ts -t '(it.+s .+a.+)'",
-		"npx vitest run -t fast":  "npx vitest run -t fast a.test.ts",
+		"vitest run":              "vitest run a.test.ts -t '(it.+s .+a.+)'",
+		"vitest run -t fast":      "vitest run -t fast a.test.ts",
 	} {
 		if got := focus.Script(script, ran); got != want {
 			t.Errorf("%s became %q, want %q", script, got, want)
