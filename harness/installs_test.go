@@ -90,6 +90,17 @@ func TestPythonsWarmUpNeverHidesAChange(t *testing.T) {
 	mustPass(t, start(t, plan, env, dir, []sandbox.File{renamed}), `ls "$NOMARMY_CACHE"/python-install*`, `test "$(tell)" = 42`, "! command -v ask")
 }
 
+func TestTheTreeReplacesItsPublishedCopy(t *testing.T) {
+	t.Parallel()
+	// Both pytest and the build tools depend on this name.
+	dir := layOut(t, tree{
+		"pyproject.toml":            "[project]\nname = 'packaging'\nversion = '99'\ndescription = ''\n[build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n",
+		"src/packaging/__init__.py": "OURS = True\n",
+	})
+	plan, env := prepare(t, localBackend(t), dir)
+	mustPass(t, start(t, plan, env, dir, nil), "python -c 'from packaging import OURS'")
+}
+
 func TestPlaywrightTakesAScreenshot(t *testing.T) {
 	if _, err := exec.LookPath("chromium"); err != nil {
 		t.Fatal("this test needs Debian's chromium package")

@@ -102,6 +102,8 @@ def build(backend):
     info = next(top for top in tops if top.endswith(".dist-info"))
     project = lambda name: name.split("-")[0].lower().replace(".", "_")
     if any(top.endswith(".data") for top in tops) or any(project(name) == project(info) for name in os.listdir(SITE) if name.endswith("-info")):
+        # pip would take the backend's own copy of a package for the one to replace.
+        os.environ.pop("PYTHONPATH", None)
         pip("--force-reinstall", wheel.filename)
     for member in wheel.infolist():
         os.chmod(wheel.extract(member, SITE), 0o755 if member.is_dir() or member.external_attr >> 16 & 0o100 else 0o644)
