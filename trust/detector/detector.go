@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/nomarmy/nomarmy/internal/together"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -17,11 +18,17 @@ import (
 // Detect returns the removed-check and bypass findings of a change. They are
 // at review level, or info in tests. The only error is the context's.
 func Detect(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
+	var inCode, inSQL []verify.Finding
+	together.Run(func() { inSQL = rowSecurity(ctx, change) }, func() { inCode = compareUnits(ctx, change) })
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return append(inCode, inSQL...), nil
+}
+
+func compareUnits(ctx context.Context, change *verify.Change) []verify.Finding {
 	var pairs []*pair
 	for _, f := range change.Files {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
 		old := newSource(f, f.Old.Facts(ctx), change.Contract.Trust.TenantColumns)
 		now := newSource(f, f.New.Facts(ctx), change.Contract.Trust.TenantColumns)
 		pairs = append(pairs, pairByKey(old, now)...)
@@ -30,15 +37,10 @@ func Detect(ctx context.Context, change *verify.Change) ([]verify.Finding, error
 	production, tests := apart(pairs)
 	production, tests = pairRenamed(production), pairRenamed(tests)
 	production, tests = apart(followDisguised(ctx, change, production, tests))
-	findings := slices.Concat(
+	return slices.Concat(
 		newDetection(ctx, change, production).findings(verify.Review),
 		newDetection(ctx, &verify.Change{}, tests).findings(verify.Info),
-		rowSecurity(ctx, change),
 	)
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return findings, nil
 }
 
 func apart(pairs []*pair) (production, tests []*pair) {
