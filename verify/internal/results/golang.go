@@ -40,7 +40,8 @@ func goSpeaker(line string) (string, bool) {
 	if !hasPrefix(line, "=== RUN ", "=== CONT ", "=== NAME ", "=== PAUSE ") {
 		return "", false
 	}
-	return strings.TrimSpace(line[len("=== NAME "):]), true
+	_, name, _ := strings.Cut(line[len("=== "):], " ")
+	return strings.TrimSpace(name), true
 }
 
 func (p *goTests) turnTo(name string) {

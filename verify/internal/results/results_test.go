@@ -155,6 +155,7 @@ func TestDeclaredTitlesFindTheirTests(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
+	f.Add("go test ./...", []byte("=== RUN \n"))
 	files, _ := os.ReadDir("testdata")
 	for _, file := range files {
 		if !file.IsDir() {
