@@ -162,7 +162,17 @@ func (s *Store) Blob(id ID, limit int64) ([]byte, error) {
 
 // TreeOf returns the tree of a commit.
 func (s *Store) TreeOf(commit ID) (ID, error) {
-	id, _, err := s.reader.read(string(commit)+"^{tree}", NoLimit)
+	if known, ok := s.roots.Load(commit); ok {
+		return known.(ID), nil
+	}
+	id, data, err := s.reader.read(string(commit)+"^{tree}", NoLimit)
+	if err == nil {
+		s.roots.Store(commit, id)
+		// Its entries are wanted next. A malformed tree is reported then.
+		if entries, err := parseTree(data, len(id)/2); err == nil {
+			s.trees.Store(id, entries)
+		}
+	}
 	return id, err
 }
 

@@ -30,6 +30,7 @@ type Store struct {
 	reader   reader
 	shared   []string
 	trees    sync.Map // ID to []Entry
+	roots    sync.Map // a commit's ID to its tree's
 	listings sync.Map // ID to the function that gives its regular files
 	// unstored holds the IDs of the work tree's files that are past MaxStored.
 	unstored sync.Map
