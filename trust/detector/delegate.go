@@ -101,7 +101,7 @@ func (d *detection) droppedUses(p *pair) (uses []*syntax.Node) {
 		isUse := n.Is(syntax.Call, syntax.Decorator) ||
 			n.Is(syntax.Identifier) && isStatement(n) ||
 			(n.Is(syntax.Identifier) || n.Is(syntax.String) && !strings.ContainsAny(n.Value, " \n")) && (n.Parent.Role == syntax.Arguments && (!p.old.isFunction() || isMiddleware(n)))
-		if name := n.Name(); isUse && !(isStatement(n) && p.old.isVariable(n)) && name != "" && !modelled[name] && p.now.mentions[name] == 0 && !d.renamed(name) {
+		if name := n.Name(); isUse && (!isStatement(n) || !p.old.isVariable(n)) && name != "" && !modelled[name] && p.now.mentions[name] == 0 && !d.renamed(name) {
 			modelled[name], uses = true, append(uses, n)
 		}
 	}
