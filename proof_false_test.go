@@ -91,3 +91,33 @@ func TestAnApplicationsOwnSettingsNeedProof(t *testing.T) {
 		},
 	})
 }
+
+func TestNoProofFromAnAssertionInAScriptsProduction(t *testing.T) {
+	needProgram(t, "node")
+	const suite = "const { test } = require('node:test'), keep = require('./keep');\ntest('one', () => { keep(1); });\n"
+	proveEach(t, repotest.Files{
+		".nomarmy.yml": profile("node --test"), "keep.js": "module.exports = (n) => require('node:assert').ok(n);\n", "keep.test.js": suite,
+	}, map[string]proofCase{"only called": {
+		repotest.Files{"keep.js": "module.exports = (n) => n;\n", "keep.test.js": suite + "test('zero', () => { keep(0); });\n"},
+		verify.Weak, "", kinds(verify.KindProofWeak),
+	}})
+}
+
+func TestNoProofFromALostDependency(t *testing.T) {
+	needProgram(t, "python3")
+	proveEach(t, repotest.Files{
+		".nomarmy.yml": profile("python3 -m unittest") + "exclude_harnesses: [python]\n", "requirements.txt": "halving\n",
+		"calc.py":      "import halving\ndef half(n):\n    return halving.half(n)\n",
+		"test_calc.py": "import unittest, calc\nclass T(unittest.TestCase):\n    def test_even(self): self.assertEqual(calc.half(4), 2)\n",
+	}, map[string]proofCase{"dropped": {
+		repotest.Files{"requirements.txt": "\n", "calc.py": "def half(n):\n    return 2\n"}, verify.ProofNotRun, "needs halving", kinds(verify.KindProofMissing),
+	}})
+}
+
+func TestAPipeHidesNoFailure(t *testing.T) {
+	needProgram(t, "python3")
+	proveEach(t, repotest.Files{
+		".nomarmy.yml": profile("python3 -m unittest 2>&1 | cat"), "calc.py": "HALF = 2\n",
+		"test_calc.py": "import unittest, calc\nclass T(unittest.TestCase):\n    def test_half(self): self.assertEqual(calc.HALF, 2)\n",
+	}, map[string]proofCase{"broken": {repotest.Files{"calc.py": "HALF = 3\n"}, verify.ProofNotRun, "test_half", kinds(verify.KindVerificationNotRun)}})
+}

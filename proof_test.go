@@ -98,6 +98,19 @@ func TestProofInPython(t *testing.T) {
 			edit("def half(n):\n    return divide(n, 2)\ndef divide(a, b):\n    return a // b\n",
 				"    def test_divide(self): calc.divide(4, 2)\n    def test_six(self): self.assertEqual(calc.half(6), 3)\n"), verify.Weak, "also pass", kinds(verify.KindProofWeak),
 		},
+		"new, beside an assertion on old behaviour": {
+			edit("def half(n):\n    return cap(n) if n > 99 else n // 2\ndef cap(n):\n    return -1\n",
+				"    def test_cap(self):\n        calc.cap(1)\n        self.assertEqual(calc.half(6), 3)\n"), verify.Weak, "also pass", kinds(verify.KindProofWeak),
+		},
+		"new parameter": {
+			edit("def half(n, up=0):\n    return (n + up) // 2\n", "    def test_up(self): self.assertEqual(calc.half(3, up=1), 2)\n"), verify.Proven, "test_up", nil,
+		},
+		"new, its absence wrapped": {
+			edit(grown, "    def test_double(self):\n        try: calc.double(2)\n        except Exception as e: self.fail(e)\n"), verify.Weak, "also pass", kinds(verify.KindProofWeak),
+		},
+		"crash gives way to zero": {
+			edit("def half(n):\n    return n and n // 2\n", "    def test_none(self): self.assertIsNone(calc.half(None))\n"), verify.Proven, "test_none", nil,
+		},
 		"new constant": {edit(calc+"LIMIT = 3\n", "    def test_limit(self): self.assertEqual(calc.LIMIT, 3)\n"), verify.Proven, "test_limit", nil},
 		"comments":     {edit("# Sums.\ndef half( n ):\n    'Half of n.'\n    return n//2\n", ""), verify.NotApplicable, "", nil},
 		"early exit":   {edit("import os\nos._exit(0)\n", ""), verify.ProofNotRun, "before its test runner", kinds(verify.KindVerificationNotRun)},
@@ -138,6 +151,10 @@ func TestInputs(t *testing.T) {
 		"new, one test panics": {
 			edit(grown, `func TestA(t *testing.T) { b, _ := New(1); _ = b.N + 1; t.Log(b.N) }
 func TestB(t *testing.T) { if b, _ := New(1); b == nil { t.Fatal("no box") } }`), verify.Proven, "TestB", nil,
+		},
+		"new constant, beside an assertion on old behaviour": {
+			edit("package calc\n\nconst Limit = 99\n\nfunc Half(n int) int { if n > Limit { return -1 }; return n / 2 }\n",
+				`func TestLimit(t *testing.T) { if Half(6) != 3 { t.Error(Limit) } }`), verify.Weak, "also pass", kinds(verify.KindProofWeak),
 		},
 		"skipped and vanished": {
 			repotest.Files{"calc.go": fixed, "calc_test.go": strings.Replace(suite, "{ if Half", "{ t.Skip(); if Half", 1)},

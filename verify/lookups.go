@@ -3,9 +3,9 @@ package verify
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/nomarmy/nomarmy/verify/internal/results"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -17,6 +17,8 @@ type lookups struct {
 	tests []declaredTest
 	// shared is true where one lies outside the tests, as in a table, a snapshot or a script.
 	shared bool
+	// names are the new names and modules.
+	names map[string]bool
 }
 
 // reflection holds the words by which code looks a name up without failing on it.
@@ -29,10 +31,10 @@ var reflection = []string{
 
 func findLookups(ctx context.Context, change *Change, edited []*File, own ownTests) *lookups {
 	names := newNames(ctx, edited)
-	if len(names) == 0 {
-		return nil
+	found := &lookups{names: newModules(change)}
+	if maps.Copy(found.names, names); len(names) == 0 {
+		return found
 	}
-	found := &lookups{}
 	for _, d := range own.written {
 		text := d.source.Body.Text()
 		for _, decorator := range d.source.Decorators {
@@ -54,6 +56,13 @@ func (l *lookups) made() bool { return l != nil && (l.shared || len(l.tests) > 0
 
 func (l *lookups) madeBy(t results.Test) bool {
 	return l != nil && (l.shared || slices.ContainsFunc(l.tests, func(d declaredTest) bool { return d.is(t) }))
+}
+
+// missedIn reports whether a run says that a new name is missing. A test may have turned that into an assertion.
+func (l *lookups) missedIn(run results.Run) bool {
+	return l != nil && slices.ContainsFunc(run.Absent, func(line string) bool {
+		return slices.ContainsFunc(namesIn(line), func(name string) bool { return l.names[name] })
+	})
 }
 
 // newNames gathers what the files newly define or hand on, outside all functions.
@@ -132,12 +141,11 @@ func addedOutsideTests(ctx context.Context, f *File) string {
 // looksUp reports whether text holds one of the names without calling it, and around
 // has the means to look it up. JavaScript needs none, since a missing name is undefined.
 func looksUp(file, text, around string, names map[string]bool) bool {
-	inWord := func(r rune) bool { return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 	lenient := slices.Contains([]syntax.Language{syntax.JavaScript, syntax.TypeScript, syntax.TSX}, syntax.LanguageOf(strings.TrimSuffix(file, ".snap")))
-	if !lenient && !slices.ContainsFunc(strings.FieldsFunc(around, func(r rune) bool { return !inWord(r) }), func(word string) bool { return slices.Contains(reflection, word) }) {
+	if !lenient && !slices.ContainsFunc(namesIn(around), func(word string) bool { return slices.Contains(reflection, word) }) {
 		return false
 	}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !inWord(r) && r != '(' }) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !inName(r) && r != '(' }) {
 		if names[word[strings.LastIndexByte(word, '(')+1:]] {
 			return true
 		}

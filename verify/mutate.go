@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -105,20 +106,23 @@ func (r *runner) fate(ctx, budget context.Context, c candidate) Fate {
 		// Mutants often loop for ever, so they get less patience than a revert.
 		t.focus, t.limit = &results.Focus{Tests: r.focus.Tests, FailFast: true}, 5*time.Second+5*r.repeat(ctx, true).longest()
 		if seen := r.read(budget, t, nil); seen.sign == stalled || seen.sign == unbuilt && seen.run.results.Broken || len(seen.tests) > 0 {
-			return seen.fate()
+			return seen.fate(c)
 		}
 	}
 	t.focus, t.limit = &results.Focus{FailFast: true}, 0
-	return r.read(budget, t, nil).fate()
+	return r.read(budget, t, nil).fate(c)
 }
 
-func (r reading) fate() Fate {
+func (r reading) fate(c candidate) Fate {
 	switch {
 	case r.sign == passed && !results.Unbuilt([]byte(r.run.failed().Output)):
 		return MutantSurvived
 	case r.sign == stalled:
 		return MutantTimedOut
 	case r.sign == passed || r.sign == unbuilt || r.run.failed().Setup:
+		return MutantInvalid
+	// A Go test may build a program itself, and only the compiler names a column.
+	case results.GoRejects(r.run.failed().Output, path.Base(c.file.Path)):
 		return MutantInvalid
 	case r.sign == faulted:
 		return MutantUntried

@@ -49,11 +49,11 @@ func (r *runner) read(ctx context.Context, t trial, counts func(results.Test) bo
 	run := r.try(ctx, t)
 	failed, i := run.failed(), run.stop()
 	by := map[results.Status][]results.Test{}
-	failures := run.each[i].Failures()
+	failures, missed := run.each[i].Failures(), t.lookups.missedIn(run.results)
 	for _, test := range r.passingOnChange(failures) {
 		if counts == nil || counts(test) {
 			status := r.ownAssertion(ctx, t, test)
-			if status == results.Asserted && t.lookups.madeBy(test) {
+			if status == results.Asserted && (missed || t.lookups.madeBy(test)) {
 				status = results.Crashed
 			}
 			by[status] = append(by[status], test)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/verify/internal/results"
 	"github.com/nomarmy/nomarmy/verify/internal/rewrite"
@@ -40,6 +41,9 @@ func (r *runner) revert(ctx context.Context, edited []*File) grade {
 		return inconclusive(seen, withoutChange)
 	case seen.sign == passed && !r.lostTests(seen.run.results):
 		return graded(Unproven, "the tests also pass "+withoutChange)
+	}
+	if module := r.lostDependency(seen.run.results); module != "" {
+		return graded(ProofNotRun, "the old code needs "+secrets.Redact(module)+", which the change no longer installs")
 	}
 	r.progress("running it again " + withHollow)
 	g := r.hollow(ctx, edited, seen)
@@ -80,8 +84,17 @@ func (r *runner) hollow(ctx context.Context, edited []*File, reverted reading) g
 	result := graded(Weak, withoutChange+", the tests only fail to build, load or run, and no assertion is reached", reverted.tests...)
 	var last map[string][]byte
 	counts := r.own.needing(reverted.run.results)
-	for _, depth := range []rewrite.Depth{rewrite.Changed, rewrite.Added, rewrite.Constants} {
+	// mends is true where the old bodies crash even with the new names there.
+	mends, zeroPasses := false, false
+	for _, depth := range []rewrite.Depth{rewrite.Former, rewrite.Changed, rewrite.Nonzero, rewrite.Added, rewrite.Constants} {
+		if zeroPasses != (depth == rewrite.Nonzero) {
+			continue
+		}
 		texts := hollowed(ctx, edited, depth)
+		if depth == rewrite.Former && !slices.ContainsFunc(edited, func(f *File) bool { return f.Old == nil || !bytes.Equal(texts[f.Path], f.Old.Data) }) {
+			mends = reverted.sign == crashed
+			continue
+		}
 		if len(texts) == 0 || maps.EqualFunc(texts, last, bytes.Equal) {
 			continue
 		}
@@ -96,14 +109,15 @@ func (r *runner) hollow(ctx context.Context, edited []*File, reverted reading) g
 		case seen.sign == faulted || seen.sign == stalled:
 			next = inconclusive(seen, withHollow)
 		case seen.sign == passed:
-			next = graded(Weak, "the tests need the change's names, but also pass "+withHollow)
+			next = graded(Weak, "the tests need the change to build or run, but also pass "+withHollow)
 		case seen.sign == crashed:
 			next = graded(Weak, withHollow+", the tests only crash, and no assertion notices", seen.tests...)
 		}
 		if last == nil {
 			result, result.Hollowed = next, true
 		}
-		if last = texts; seen.sign == passed || seen.sign == faulted {
+		last, mends = texts, mends || depth == rewrite.Former && seen.sign == crashed && reverted.sign == crashed
+		if zeroPasses = zeroPasses || seen.sign == passed; zeroPasses && !mends || seen.sign == faulted {
 			break
 		}
 	}

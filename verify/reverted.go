@@ -144,6 +144,8 @@ func hollowed(ctx context.Context, edited []*File, depth rewrite.Depth) map[stri
 			}
 		case f.Status == Added && depth != rewrite.Constants && f.New.Mode.IsRegular() && (path.Ext(f.Path) == ".sh" || bytes.HasPrefix(f.New.Text, []byte("#!"))):
 			texts[f.Path] = []byte("#!/bin/sh\n")
+		case depth == rewrite.Former && f.Status == Modified && f.Old.Unread == nil:
+			texts[f.Path] = f.Old.Data
 		}
 	}
 	return texts

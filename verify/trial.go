@@ -113,6 +113,7 @@ func (r *profileRun) record(ctx context.Context, box sandbox.Sandbox, i int, scr
 	if unheard := !read.Known() || read.Early && read.Passed == 0; unheard && !results.Static(script) {
 		var reported results.Run
 		if reported, err = r.readReports(ctx, box); reported.Known() {
+			reported.Absent = read.Absent
 			read = reported
 		}
 		r.opaque = r.opaque || !read.Known()
@@ -157,6 +158,9 @@ func (r profileRun) ranNothing() string {
 	for i, command := range r.commands {
 		if r.each[i].Early {
 			return "`" + command.Command + "` exited with status 0 before its test runner had finished"
+		}
+		if failed := r.each[i].Failures(); len(failed) > 0 && results.MayMask(command.Command) {
+			return "`" + command.Command + "` exited with status 0, but hides the failure of " + listing(nameTests(failed))
 		}
 	}
 	if r.results.Counted() && r.results.Passed == 0 && len(r.results.Failures()) == 0 && !r.opaque {

@@ -46,6 +46,9 @@ func chain(script string) []string {
 	return commands
 }
 
+// MayMask reports whether a script can exit with status 0 after one of its commands has failed.
+func MayMask(script string) bool { return strings.ContainsAny(strings.TrimSpace(script), "|;\n") }
+
 // invoked names the runner that the script plainly ends with, itself or through a package script.
 func invoked(script string, lines []string) Runner {
 	commands := chain(script)

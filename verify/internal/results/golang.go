@@ -159,3 +159,10 @@ func quietGo(lines []string) []string {
 		return line == "PASS" || ended[speaker] && !failed[speaker] && strings.HasPrefix(line, "    ")
 	})
 }
+
+var goDiagnostic = pattern(`([\w.-]+\.go):\d+:\d+: `)
+
+// GoRejects reports whether output holds a compiler's error about the file of that name.
+func GoRejects(output, name string) bool {
+	return slices.ContainsFunc(goDiagnostic().FindAllStringSubmatch(output, -1), func(m []string) bool { return m[1] == name })
+}

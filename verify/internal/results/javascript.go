@@ -30,7 +30,7 @@ func readJest(lines []string) (run Run) {
 			run.Broken = true
 		case isFailure && title != "Console":
 			body := following(lines, i, func(l string) bool { return strings.HasPrefix(l, "  ● ") })
-			run.Tests = append(run.Tests, Test{Runner: Jest, Unit: file, Name: strings.ReplaceAll(title, " › ", " > "), Status: scriptFailure(body)})
+			run.Tests = append(run.Tests, Test{Runner: Jest, Unit: file, Name: strings.ReplaceAll(title, " › ", " > "), Status: scriptFailure(body), Sites: scriptSite(body)})
 		case hasPrefix(text, "○ skipped ", "✎ todo "):
 			if m := jestVerbose().FindStringSubmatch(text); m != nil {
 				run.Tests = append(run.Tests, Test{Runner: Jest, Unit: file, Name: m[2], Status: Skipped})
@@ -48,6 +48,18 @@ func scriptFailure(body []string) Status {
 		return Crashed
 	}
 	return failure(firstText(body))
+}
+
+var stackFrame = pattern(`^\s+(?:at |❯ |\S.* \()(?:.*[ (])?(?:file://)?([^\s()]+\.[cm]?[jt]sx?):(\d+):\d+\)?(?: \{)?$`)
+
+// scriptSite finds the innermost frame outside Node and the libraries.
+func scriptSite(body []string) []Site {
+	for _, line := range body {
+		if m := stackFrame().FindStringSubmatch(line); m != nil && !strings.Contains(m[1], "node_modules/") {
+			return []Site{{m[1], number(m[2])}}
+		}
+	}
+	return nil
 }
 
 var (
@@ -80,6 +92,7 @@ func readVitest(lines []string) (run Run) {
 		case len(sharing) > 0:
 			for _, t := range sharing {
 				t.Status = scriptFailure(lines[i:min(len(lines), i+8)])
+				t.Sites = scriptSite(following(lines, i, func(l string) bool { return hasPrefix(l, " FAIL ", "⎯") }))
 				run.Tests = append(run.Tests, t)
 			}
 			sharing = nil
@@ -118,7 +131,7 @@ func readMocha(lines []string) (run Run) {
 		for len(body) > 0 && !strings.HasSuffix(title[len(title)-1], ":") {
 			title, body = append(title, strings.TrimSpace(body[0])), body[1:]
 		}
-		run.Tests = append(run.Tests, Test{Runner: Mocha, Name: strings.TrimSuffix(strings.Join(title, " > "), ":"), Status: scriptFailure(body)})
+		run.Tests = append(run.Tests, Test{Runner: Mocha, Name: strings.TrimSuffix(strings.Join(title, " > "), ":"), Status: scriptFailure(body), Sites: scriptSite(body)})
 	}
 	return run
 }

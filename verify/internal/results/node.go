@@ -55,7 +55,7 @@ func readTAP(lines []string) (run Run) {
 		case strings.Contains(details, "failureType: 'testTimeoutFailure'"):
 			t.Status = Stalled
 		case contains(details, "code: 'ERR_ASSERTION'", "name: 'AssertionError'") && !wrappedLookup().MatchString(details):
-			t.Status = Asserted
+			t.Status, t.Sites = Asserted, scriptSite(strings.Split(details, "\n"))
 		default:
 			t.Status = Crashed
 		}
@@ -80,7 +80,8 @@ func readSpec(lines []string) (run Run) {
 		case m[1] == "✔" && !suites[m[2]]:
 			run.Tests = append(run.Tests, Test{Runner: Node, Name: m[2]})
 		case m[1] == "✖" && failures:
-			run.Tests = append(run.Tests, Test{Runner: Node, Name: m[2], Status: scriptFailure(following(lines, i, specResult().MatchString))})
+			body := following(lines, i, specResult().MatchString)
+			run.Tests = append(run.Tests, Test{Runner: Node, Name: m[2], Status: scriptFailure(body), Sites: scriptSite(body)})
 		}
 	}
 	return run

@@ -100,6 +100,8 @@ type Run struct {
 	Early bool
 	// Uncounted is true where tests may have run that Passed leaves out.
 	Uncounted bool
+	// Absent holds the lines that say that a name, a module or a file is not there.
+	Absent []string `json:"-"`
 }
 
 // Known reports whether any runner was recognised.
@@ -130,7 +132,7 @@ func (r *Run) Add(other Run) {
 		r.saw(runner)
 	}
 	r.Tests, r.Files = append(r.Tests, other.Tests...), append(r.Files, other.Files...)
-	r.Passed += other.Passed
+	r.Passed, r.Absent = r.Passed+other.Passed, append(r.Absent, other.Absent...)
 	r.Broken, r.Early, r.Uncounted = r.Broken || other.Broken, r.Early || other.Early, r.Uncounted || other.Uncounted
 }
 
@@ -143,7 +145,7 @@ func (r *Run) saw(runner Runner) {
 // Read finds the results in the output of a shell command that ran with [Env].
 func Read(script string, output []byte) Run {
 	lines := plainLines(output)
-	var all Run
+	all := Run{Absent: absences(lines)}
 	for _, read := range []func([]string) Run{readGo, readPytest, readUnittest, readJest, readVitest, readMocha, readNode, readCargo} {
 		if run := read(lines); run.Known() {
 			all.Add(run)

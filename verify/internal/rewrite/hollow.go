@@ -12,8 +12,13 @@ type Depth int
 
 // The depths, in the order in which they are worth trying.
 const (
+	// Former takes the new functions, and gives the changed ones their old
+	// bodies, so that an assertion on old behaviour notices nothing.
+	Former Depth = iota
 	// Changed takes the functions that are new or changed.
-	Changed Depth = iota
+	Changed
+	// Nonzero is Changed with another value, for tests that rightly expect zero.
+	Nonzero
 	// Added takes only the new functions, since other code may not survive
 	// the loss of one that it already relied on.
 	Added
@@ -26,12 +31,13 @@ const (
 // early return, so that its imports and variables are still in use.
 func Hollow(old, changed *syntax.File, depth Depth) []byte {
 	var edits []edit
-	if depth == Constants {
+	switch depth {
+	case Constants:
 		edits = hollowConstants(old, changed)
-	} else {
-		for _, d := range changedFunctions(old, changed, depth) {
-			edits = append(edits, hollowBody(d.Node)...)
-		}
+	case Former:
+		edits = slices.Concat(formerBodies(old, changed), formerValues(old, changed), hollowBodies(old, changed, Added))
+	default:
+		edits = hollowBodies(old, changed, depth)
 	}
 	if len(edits) == 0 {
 		return nil
@@ -39,34 +45,35 @@ func Hollow(old, changed *syntax.File, depth Depth) []byte {
 	return apply(changed.Source, edits...)
 }
 
-func changedFunctions(old, changed *syntax.File, depth Depth) []*syntax.Definition {
-	before := map[string][]*syntax.Definition{}
-	if old != nil {
-		for _, d := range old.Definitions {
-			before[d.Qualified] = append(before[d.Qualified], d)
-		}
+func hollowBodies(old, changed *syntax.File, depth Depth) (edits []edit) {
+	result := zeroResult
+	if depth == Nonzero {
+		result = nonzeroResult
 	}
-	var found []*syntax.Definition
+	for _, d := range changedFunctions(old, changed, depth) {
+		edits = append(edits, hollowBody(d.Node, result)...)
+	}
+	return edits
+}
+
+func changedFunctions(old, changed *syntax.File, depth Depth) (found []*syntax.Definition) {
+	before, after := functionsByName(old), functionsByName(changed)
 	for _, d := range changed.Definitions {
-		if !d.Node.Is(syntax.Function) || d.Body == nil || changed.InTestOnly(d.Node.Span) || depth == Added && before[d.Qualified] != nil {
+		if depth == Added && before[d.Qualified] != nil || !slices.Contains(after[d.Qualified], d) || len(differing([]*syntax.Definition{d}, before[d.Qualified])) == 0 {
 			continue
 		}
-		if !slices.ContainsFunc(before[d.Qualified], func(o *syntax.Definition) bool {
-			return o.Node.Text() == d.Node.Text() || o.Node.Canonical() == d.Node.Canonical()
-		}) {
-			// A function around a changed one is left to hand it out.
-			if last := len(found) - 1; last >= 0 && found[last].Node.Contains(d.Node.Span) {
-				found = found[:last]
-			}
-			found = append(found, d)
+		// A function around a changed one is left to hand it out.
+		if last := len(found) - 1; last >= 0 && found[last].Node.Contains(d.Node.Span) {
+			found = found[:last]
 		}
+		found = append(found, d)
 	}
 	return found
 }
 
-func hollowBody(function *syntax.Node) []edit {
+func hollowBody(function *syntax.Node, result func(*syntax.Node) (string, bool)) []edit {
 	body, language := function.Child(syntax.Body), function.File().Language
-	zero, ok := zeroResult(function)
+	zero, ok := result(function)
 	statements := slices.DeleteFunc(slices.Clone(body.Statements()), isDocstring)
 	if !ok || len(statements) == 0 {
 		return nil

@@ -63,6 +63,17 @@ func TestOnlyChangedFunctionsAreHollowed(t *testing.T) {
 	}
 }
 
+func TestOldBodiesGoUnderNewSignatures(t *testing.T) {
+	for language, sample := range samples {
+		changed := strings.NewReplacer("save(", "store(", "< 1", "< 7").Replace(sample.source)
+		old, f := parse(t, language, sample.source), parse(t, language, changed)
+		got := parse(t, language, string(rewrite.Hollow(old, f, rewrite.Former))).Source
+		if before, _, _ := strings.Cut(got, "store("); !strings.Contains(before, "save(") {
+			t.Errorf("%s: the old body does not come first in:\n%s", language, got)
+		}
+	}
+}
+
 func TestInlineTestsOutliveARevert(t *testing.T) {
 	file := func(age string) *syntax.File {
 		return parse(t, syntax.Rust, strings.ReplaceAll("mod a { fn AGE_code() {}\n#[cfg(test)]\nmod tests { fn AGE_inner() {} } }\n#[cfg(test)]\nmod tests { fn AGE_outer() {} }\n", "AGE", age))

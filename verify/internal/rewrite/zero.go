@@ -37,6 +37,27 @@ func zeroResult(function *syntax.Node) (string, bool) {
 	return lookUp(declared, "undefined as never", "number=0", `string=""`, "boolean=false"), true
 }
 
+// nonzeroResult spells some other value of the commonest types.
+func nonzeroResult(function *syntax.Node) (string, bool) {
+	language := function.File().Language
+	declared := strings.TrimSpace(strings.TrimPrefix(function.Child(syntax.Result).Text(), ":"))
+	value := lookUp(declared, "", "int int32 int64 uint long u8 u32 u64 usize i32 i64 number=1", "float64 f64 double=1.0",
+		"bool boolean="+boolean(language, true), `str string &str="x"`)
+	switch {
+	case value != "":
+		return value, true
+	case language == syntax.Python || language == syntax.Ruby || language == syntax.JavaScript:
+		return "1", function.Name() != "__init__"
+	case language == syntax.TypeScript || language == syntax.TSX:
+		return "1 as never", function.Name() != "constructor"
+	case language == syntax.Go && strings.HasPrefix(declared, "*"):
+		return "new(" + declared[1:] + ")", true
+	case language == syntax.Go && strings.HasPrefix(declared, "[]"):
+		return "make(" + declared + ", 1)", true
+	}
+	return "", false
+}
+
 // lookUp finds a type, less its arguments, in entries of the form "name name=zero".
 func lookUp(declared, otherwise string, entries ...string) string {
 	if i := strings.IndexAny(declared, "[<"); i >= 0 && !strings.HasSuffix(declared, "[]") && !strings.Contains(declared, "|") {
