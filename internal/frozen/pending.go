@@ -75,7 +75,11 @@ func Pushed(ctx context.Context, repo *git.Repo, store *git.Store, remote, oldRe
 		if len(commits) <= maxCommits {
 			commits = slices.DeleteFunc(commits, func(c git.Commit) bool { return !fresh[c.ID] })
 		}
-		return commits, err
+		if err != nil {
+			return nil, err
+		}
+		tag, err := repo.Tag(ctx, newRef)
+		return append(commits, tag...), err
 	})
 }
 

@@ -114,6 +114,16 @@ type Commit struct {
 	Deltas  []Delta
 }
 
+// Tag gives an annotated tag's text as that of a commit without files, or nothing for any other ref.
+func (r *Repo) Tag(ctx context.Context, ref string) ([]Commit, error) {
+	ids, err := r.Resolve(ctx, ref+"^{tag}")
+	if err != nil || ids[0] == "" {
+		return nil, err
+	}
+	text, err := r.Output(ctx, "cat-file", "tag", string(ids[0]))
+	return []Commit{{ID: ids[0], Message: string(text)}}, err
+}
+
 // Log lists at most limit commits that head has and base lacks, newest first.
 func (r *Repo) Log(ctx context.Context, base, head ID, limit int) ([]Commit, error) {
 	if base == head {

@@ -23,6 +23,9 @@ func scanEncoded(text string, layers int) []Match {
 
 // scanDecoded finds the providers' tokens and private keys in text that one layer was taken off.
 func scanDecoded(plain string, layers int) []Match {
+	if plain == "" {
+		return nil
+	}
 	return slices.DeleteFunc(slices.Concat(scanPlain("", plain), scanEncoded(plain, layers-1)), func(m Match) bool { return m.Generic })
 }
 
@@ -72,6 +75,12 @@ func unescape(word string) (string, []int32) {
 // scanRuns reads the runs of base64 or hexadecimal.
 func scanRuns(text string, layers int, inRun func(byte) bool, encoding *base64.Encoding) []Match {
 	var matches []Match
+	read := func(start, end int) {
+		if inner := scanDecoded(decode(unspaced(text[start:end]), encoding), layers); len(inner) > 0 {
+			matches = append(matches, Match{Rule: inner[0].Rule, Start: start, End: end})
+		}
+	}
+	joined := 0
 	// Any run that is long enough covers one of the probed bytes.
 	for i := minEncoded - 1; i < len(text); i += minEncoded {
 		if !inRun(text[i]) {
@@ -83,26 +92,42 @@ func scanRuns(text string, layers int, inRun func(byte) bool, encoding *base64.E
 		if end-start < minEncoded || encoding == base64.RawURLEncoding && !strings.ContainsAny(text[start:end], "-_") {
 			continue
 		}
-		plain := decode(text[start:end], encoding)
-		if plain == "" {
-			continue
-		}
-		if inner := scanDecoded(plain, layers); len(inner) > 0 {
-			matches = append(matches, Match{Rule: inner[0].Rule, Start: start, End: end})
+		read(start, end)
+		if start >= joined {
+			if joined = wrappedEnd(text, start, end, inRun); joined > end {
+				read(start, joined)
+			}
 		}
 	}
 	return matches
 }
 
-// decode returns the text that a run stands for, or nothing if it is not text.
+// wrappedEnd follows a run over the lines that an encoder has wrapped it onto.
+func wrappedEnd(text string, start, end int, inRun func(byte) bool) int {
+	const narrowest = 60
+	for width, line := end-start, end-start; line == width && width >= narrowest && width%4 == 0; {
+		gap := span(text[end:], isBlank)
+		if line = span(text[end+gap:], inRun); line == 0 || line > width || !strings.Contains(text[end:end+gap], "\n") {
+			break
+		}
+		end += gap + line
+	}
+	return end
+}
+
+// decode returns what a run stands for, or nothing if it holds no stretch of text.
 func decode(run string, encoding *base64.Encoding) string {
 	data, err := hex.DecodeString(run)
 	if err != nil {
 		data, _ = encoding.DecodeString(run) // what precedes a ragged end is enough
 	}
-	plain := string(data)
-	if strings.ContainsFunc(plain[:min(len(plain), 16)], func(r rune) bool { return r > '~' || r < '\t' }) {
-		return ""
+	printable := 0
+	for _, c := range data {
+		if printable++; c > '~' || c < '\t' {
+			printable = 0
+		} else if printable == 16 {
+			return string(data)
+		}
 	}
-	return plain
+	return ""
 }

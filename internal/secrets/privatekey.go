@@ -2,11 +2,8 @@ package secrets
 
 import "strings"
 
-const (
-	maxKeyBytes = 64 << 10
-	// minKeyLine is the shortest run of base64 that is taken for key material.
-	minKeyLine = 32
-)
+// minKeyLine is the shortest run of base64 that is taken for key material.
+const minKeyLine = 32
 
 var (
 	keyMarker = lazily(`(?i)-{4,5} ?(BEGIN|END)[ A-Z0-9_-]{0,100}PRIVATE KEY(?: BLOCK)? ?-{4,5}`)
@@ -43,38 +40,42 @@ func findPrivateKey(s *scan, at int) int {
 
 // keyEnd is where the body that begins at start ends, or start if there is none.
 func keyEnd(text string, start int) int {
-	body, _, closed := strings.Cut(text[start:min(start+maxKeyBytes, len(text))], "----")
+	body, _, closed := strings.Cut(text[start:], "----")
 	// Armour headers may come first, but code that only names the markers has no material so near.
 	first, last := keyLines(body, 256)
 	switch {
-	case first < 0 && closed && len(body) >= 44 && entropy(body) > 5 && len(keyWord().FindAllString(body, 2)) < 2:
+	case first < 0 && closed && len(unspaced(body)) >= 44 && entropy(unspaced(body)) > 5 && len(keyWord().FindAllString(body, 2)) < 2:
 		return start + len(body)
 	case first < 0:
 		return start
-	case closed && len(body)-last < 128:
+	case closed && len(unspaced(body[last:])) < 128:
 		return start + max(last, strings.LastIndexByte(body, '\n'), strings.LastIndexFunc(body, isKeyRune)+1)
 	}
 	// The last line of a cut key may be short.
-	gap := span(body[last:], func(c byte) bool { return c <= ' ' })
+	gap := span(body[last:], isBlank)
 	if rest := body[last+gap:]; span(rest, func(c byte) bool { return isKeyRune(rune(c)) }) == len(strings.TrimSpace(rest)) {
 		return start + len(body)
 	}
 	return start + last
 }
 
+func unspaced(text string) string { return strings.Join(strings.Fields(text), "") }
+
 func isKeyRune(r rune) bool { return r < 0x80 && isBase64(byte(r)) || r == '=' }
 
 // keyLines finds the first and the end of the last of the lines of key material
-// that follow each other closely. The first lies within lead bytes, or is -1.
+// that follow each other closely. The first lies within lead bytes, white space aside, or is -1.
 func keyLines(text string, lead int) (first, last int) {
 	first = -1
-	for i := 0; i < len(text) && i-last <= lead; i++ {
+	for i, gap := 0, 0; i < len(text) && gap <= lead; i++ {
+		i += span(text[i:], isBlank)
 		n := span(text[i:], isBase64)
+		gap += n + 1
 		if isKeyLine(text[i:i+n]) || first >= 0 && n >= minKeyLine {
 			if first < 0 {
 				first = i
 			}
-			last = i + n
+			last, gap = i+n, 0
 		}
 		i += n
 	}
@@ -88,7 +89,7 @@ func isKeyLine(run string) bool {
 // keyStart is where the lines of key material before an end marker begin, or end if there are none.
 func keyStart(text string, end int) int {
 	start := end
-	for i := end; i > 0 && start-i < 128 && end-i < maxKeyBytes && !strings.HasSuffix(text[:i], "----"); i-- {
+	for i := end; i > 0 && start-i < 128 && !strings.HasSuffix(text[:i], "----"); i-- {
 		n := spanBack(text[:i], isBase64)
 		// The first line of a cut log may be short.
 		if isKeyLine(text[i-n:i]) || start < end && start-i <= 2 && i == n {
@@ -98,3 +99,5 @@ func keyStart(text string, end int) int {
 	}
 	return start
 }
+
+func isBlank(c byte) bool { return c <= ' ' }

@@ -68,10 +68,13 @@ func lazily(pattern string) func() *regexp.Regexp {
 // Folding the case of so wide a class would take milliseconds.
 const wideTerminator = `(?:(?-i:[\x60'"\x00-\x20;,)\]}<>&@*\x{80}-\x{10FFFF}])|\\[nr"']|\.(?:\s|$)|$)`
 
+// wideAssignment also reads values that are aligned in a column, or wrapped onto the next line.
+const wideAssignment = `(?:` + assignment + `|[\w.-]{0,20}['"]?[ \t]*(?::=|=>|[=:])(?:[ \t]+|\s*(?:\(\s*)?[\x60'"]))`
+
 func newMatcher(r *rule) *matcher {
 	m := &matcher{rule: r, files: lazily(r.path)}
 	m.expression = sync.OnceValue(func() *regexp.Regexp {
-		pattern := r.pattern
+		pattern := strings.ReplaceAll(r.pattern, assignment, wideAssignment)
 		if r.id != genericRule {
 			pattern = strings.ReplaceAll(pattern, terminator, wideTerminator)
 		}

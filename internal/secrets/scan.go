@@ -79,8 +79,8 @@ func (m *matcher) plausible(text string) bool {
 	}
 	text = text[:min(len(text), 96)]
 	name := span(text, func(c byte) bool { return isNameByte(c) || isSpaceOrQuote(c) })
-	operator := span(text[name:], func(c byte) bool { return strings.IndexByte("=>:|?,", c) >= 0 || isSpaceOrQuote(c) })
-	return name > 48 || operator > 0 && span(text[name+operator:], isTokenByte) >= 10
+	operator := span(text[name:], func(c byte) bool { return strings.IndexByte("=>:|?,(", c) >= 0 || isSpaceOrQuote(c) })
+	return name > 48 || name+operator > 86 || operator > 0 && span(text[name+operator:], isTokenByte) >= 10
 }
 
 // findNear searches on both sides of a keyword, far enough to cover the keywords that follow closely.

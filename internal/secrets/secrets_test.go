@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,6 +47,10 @@ func TestCredentials(t *testing.T) {
 		{"https://corp.net/?q=a%%20token%%3D%s&b=1", strings.Replace(npm, "_", "%5F", 1), false},
 		{"next=%s", strings.Replace(npm, "n", "%256e", 1), false},
 		{"aws_secret_access_key = %s", random(40), false},
+		{"awsSecretAccessKey:\n        '%s',", random(40), false},
+		{"AWS_SECRET_ACCESS_KEY                          =         %s", random(40), false},
+		{"api_key = (\n    \"%s\"\n)", random(32), true},
+		{"data: %s", base64.RawStdEncoding.EncodeToString([]byte("\x80\x00\xff" + npm)), false},
 		{`api_key = "%s"`, random(32), true},
 		{"postgres://app:%s@db.corp.net/x", password, true},
 		{"redis://:%s@localhost", password, true},
@@ -61,6 +66,24 @@ func TestCredentials(t *testing.T) {
 		}
 		if got, want := secrets.Redact(text), fmt.Sprintf(c.format, "[redacted]"); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestWrappingAndPaddingHideNothing(t *testing.T) {
+	pad := strings.Repeat(" ", 70_000) + "\n"
+	texts := []string{marker("BEGIN") + pad + random(64) + pad + marker("END")}
+	for offset := range 57 {
+		encoded := base64.StdEncoding.EncodeToString([]byte(strings.Repeat(".", 57+offset) + " npm_" + random(36) + "\n"))
+		var lines []byte
+		for line := range slices.Chunk([]byte(encoded), 76) {
+			lines = fmt.Appendf(lines, "  %s\n", line)
+		}
+		texts = append(texts, string(lines))
+	}
+	for _, text := range texts {
+		if got := secrets.Scan("", text); len(got) != 1 || got[0].Generic {
+			t.Errorf("%.200q: got %+v", text, got)
 		}
 	}
 }

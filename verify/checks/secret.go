@@ -85,7 +85,7 @@ func fileLeaks(f *verify.File, place string) []leak {
 		return nil
 	}
 	leaks := addedLeaks(f, place)
-	if f.New.Binary() {
+	if hasZeros(f.New) {
 		// UTF-16 without a byte-order mark is ASCII between zero bytes.
 		leaks = append(leaks, textLeaks(f.Path, withoutZeros(f.New.Data), place)...)
 	} else if !bytes.HasSuffix(f.New.Data, f.New.Text) {
@@ -107,6 +107,8 @@ func fileLeaks(f *verify.File, place string) []leak {
 	}
 	return leaks
 }
+
+func hasZeros(v *verify.Version) bool { return bytes.IndexByte(v.Text, 0) >= 0 }
 
 func withoutZeros(data []byte) string { return string(bytes.ReplaceAll(data, []byte{0}, nil)) }
 
@@ -165,7 +167,7 @@ func secretsInBase(ctx context.Context, change *verify.Change, leaks []leak) (ma
 	for _, f := range change.Files {
 		if f.Old != nil {
 			look(string(f.Old.Text))
-			if f.Old.Binary() {
+			if hasZeros(f.Old) {
 				look(withoutZeros(f.Old.Data))
 			}
 		}
