@@ -3,6 +3,7 @@ package trust
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -61,7 +62,11 @@ func (m Map) apply(ctx context.Context, change *verify.Change, detected []verify
 		}
 		for i, edit := range edits {
 			if !slices.ContainsFunc(edits[:i], func(wider reach.Edit) bool { return wider.Holds(edit.Name) }) {
-				findings = append(findings, reached(f, edit, origins[edit.Site]))
+				finding := reached(f, edit, origins[edit.Site])
+				if _, err := f.New.Syntax(ctx); err != nil && !errors.Is(err, verify.ErrNotSource) {
+					raise(&finding, "the file cannot be parsed, so it may have lost a check")
+				}
+				findings = append(findings, finding)
 			}
 		}
 	}

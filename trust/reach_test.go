@@ -109,3 +109,12 @@ func TestReachReadsOnlyWhatItWalks(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAMappedFileThatCannotBeParsedNeedsAPerson(t *testing.T) {
+	before := verify.FileSet{trust.MapFile: mapOf("pay", "a.py"), "a.py": []byte("def pay():\n    return 1\n")}
+	after := "def pay():\n    return " + strings.Repeat("[", 3000) + strings.Repeat("]", 3000) + "\n"
+	findings := inspect(t, compare(t, before, verify.FileSet{"a.py": []byte(after)}))
+	if !slices.ContainsFunc(findings, func(f verify.Finding) bool { return f.Kind == verify.KindMappedReach && f.Level == verify.Human }) {
+		t.Errorf("got %+v", findings)
+	}
+}

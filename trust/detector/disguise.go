@@ -58,9 +58,9 @@ func (u *unit) isLinkedAway() bool {
 	return now != nil && now.Mode == fs.ModeSymlink
 }
 
-// keepsWork reports whether b has the name of a, which has checks, and all that a does besides checking.
+// keepsWork reports whether b has all that a, which has checks, does besides checking. Under another name, that has to be more.
 func keepsWork(a, b *unit) bool {
-	if a.key != b.key || a.name == "" || !slices.ContainsFunc(a.model(), (*check).sure) {
+	if a.name == "" || !slices.ContainsFunc(a.model(), (*check).sure) {
 		return false
 	}
 	own, work := map[string]int{}, 0
@@ -77,5 +77,5 @@ func keepsWork(a, b *unit) bool {
 			return false
 		}
 	}
-	return work > 1
+	return work > 1 && a.key == b.key || work > 3
 }

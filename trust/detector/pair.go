@@ -3,6 +3,9 @@ package detector
 import (
 	"cmp"
 	"slices"
+	"strings"
+
+	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 // A pair is one unit before and after the change. One side may be nil.
@@ -32,6 +35,9 @@ func pairByKey(old, now *source) (pairs []*pair) {
 	for _, u := range old.units {
 		candidates := byKey[u.key]
 		i := slices.IndexFunc(candidates[:min(len(candidates), maxCandidates)], func(c *unit) bool { return unchanged(u, c) })
+		if last := len(candidates) - 1; olds[u.key] == 1 && last > 0 && redefines(candidates[last], u) {
+			candidates, i = candidates[last:], -1
+		}
 		switch {
 		case i >= 0:
 			taken[candidates[i]] = true
@@ -50,6 +56,15 @@ func pairByKey(old, now *source) (pairs []*pair) {
 		}
 	}
 	return pairs
+}
+
+// redefines reports whether now, the last of several functions of one name, takes the place of old.
+func redefines(now, old *unit) bool {
+	a, b := old.node, now.node
+	return slices.Contains([]syntax.Language{syntax.Python, syntax.JavaScript, syntax.TypeScript, syntax.TSX, syntax.Ruby}, b.File().Language) &&
+		now.isFunction() && b.Name() != "" && a.Type == b.Type && b.Child(syntax.Body) != nil && !unchanged(old, now) &&
+		!slices.ContainsFunc([]string{"get", "set", "static"}, func(word string) bool { return a.Has(word) != b.Has(word) }) &&
+		!slices.ContainsFunc(b.Children, func(c *syntax.Node) bool { return c.Is(syntax.Decorator) && strings.Contains(c.Text(), now.name+".") })
 }
 
 func unchanged(a, b *unit) bool {
@@ -112,16 +127,23 @@ func likeness(a, b *unit, shared int) float64 {
 	switch {
 	case a.key == b.key && a.source.file == b.source.file:
 		score += 0.4
-	case keepsWork(a, b): // however much was put around it
+	case (a.key == b.key || shared > 3) && keepsWork(a, b): // however much was put around it
 		score = max(score+0.2, 0.6)
 	case a.name == b.name && a.name != "":
 		score += 0.2
+	case shared == len(b.mentions) && a.source.file == b.source.file && sameParameters(a, b):
+		score = max(score, 0.6)
 	case shared < 2:
 		return 0
 	case shared > 2 && shared == len(b.mentions): // nothing in it is new
 		score += 0.2
 	}
 	return score
+}
+
+func sameParameters(a, b *unit) bool {
+	before, after := a.node.Child(syntax.Parameters), b.node.Child(syntax.Parameters)
+	return before != nil && len(before.Children) > 1 && before.Text() == after.Text()
 }
 
 func (u *unit) compare(other *unit) int {

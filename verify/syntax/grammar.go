@@ -23,6 +23,10 @@ type grammar struct {
 	test func(n *Node, parent *Test) (t *Test, suite bool)
 	// respell, if set, gives a source that failed to parse a second form, of the same length.
 	respell func(source []byte) []byte
+	// endsLineAtReturn is true where a lone carriage return ends a line.
+	endsLineAtReturn bool
+	// deceptive, if set, reports whether the language reads more into a comment than the grammar does.
+	deceptive func(comment *Node) bool
 	// finish, if set, completes the indexes.
 	finish func(f *File)
 

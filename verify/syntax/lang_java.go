@@ -10,8 +10,8 @@ import (
 func javaGrammar() *grammar {
 	binding := roles{"name": Left, "value": Right}
 	return grammar{
-		language: java.GetLanguage(),
-		fields:   roles{"field": Name, "scope": Receiver, "array": Receiver, "index": Key, "init": Init, "resources": Value, "constructor": Name},
+		language: java.GetLanguage(), endsLineAtReturn: true, deceptive: escapesItsEnd,
+		fields: roles{"field": Name, "scope": Receiver, "array": Receiver, "index": Key, "init": Init, "resources": Value, "constructor": Name},
 		rules: map[string]rule{
 			"annotation marker_annotation":   {kind: Decorator},
 			"modifiers":                      {mode: hoist},
@@ -102,4 +102,16 @@ func javaTest(n *Node, parent *Test) (*Test, bool) {
 		return functionTest(n), false
 	}
 	return nil, false
+}
+
+// escapesItsEnd finds the Unicode escapes that end a comment, since javac undoes them first.
+func escapesItsEnd(comment *Node) bool {
+	text, ends := comment.Text(), []string{"002a", "002f"}
+	if strings.HasPrefix(text, "//") {
+		ends = []string{"000a", "000d"}
+	}
+	return slices.ContainsFunc(strings.Split(text, `\u`)[1:], func(rest string) bool {
+		rest = strings.TrimLeft(rest, "u")
+		return slices.Contains(ends, strings.ToLower(rest[:min(len(rest), 4)]))
+	})
 }

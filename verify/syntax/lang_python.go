@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/smacker/go-tree-sitter/python"
@@ -9,8 +10,8 @@ import (
 
 func pythonGrammar() *grammar {
 	return grammar{
-		language: python.GetLanguage(),
-		fields:   roles{"attribute": Name, "superclasses": Base, "subject": Value, "guard": Condition},
+		language: python.GetLanguage(), endsLineAtReturn: true, deceptive: declaresEscapedCoding,
+		fields: roles{"attribute": Name, "superclasses": Base, "subject": Value, "guard": Condition},
 		rules: map[string]rule{
 			"module block":               {kind: Block},
 			"function_definition lambda": {kind: Function},
@@ -109,4 +110,14 @@ func pythonTest(n *Node, _ *Test) (*Test, bool) {
 		return nil, false
 	}
 	return functionTest(n), false
+}
+
+// declaresEscapedCoding finds the encodings in which printable text can spell a line break.
+func declaresEscapedCoding(comment *Node) bool {
+	_, coding, declares := strings.Cut(comment.Text(), "coding")
+	if !declares || comment.Line > 2 {
+		return false
+	}
+	coding = strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(coding))
+	return slices.ContainsFunc([]string{"utf7", "u7", "unicodeescape"}, func(name string) bool { return strings.Contains(coding, name) })
 }

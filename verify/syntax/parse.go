@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	sitter "github.com/smacker/go-tree-sitter"
 	"golang.org/x/sync/errgroup"
@@ -37,6 +36,7 @@ var (
 // unknown language, an ended context, or a file past a limit. It is safe for concurrent use.
 func Parse(ctx context.Context, language Language, source []byte) (*File, error) {
 	b := newBuilder(ctx, language, source)
+	source = b.withLineFeeds(source)
 	return b.finish(source, b.parse(source, nil))
 }
 
@@ -47,6 +47,7 @@ func ParseBoth(ctx context.Context, language Language, before, after []byte) (ol
 		return nil, nil, second.err
 	}
 	second.macros = first.macros
+	before, after = second.withLineFeeds(before), first.withLineFeeds(after)
 	tree := first.tree(after, nil)
 	if tree == nil {
 		return nil, nil, first.err
@@ -83,7 +84,7 @@ func newBuilder(ctx context.Context, language Language, source []byte) *builder 
 	if len(source) > MaxSize {
 		return &builder{err: ErrTooLarge}
 	}
-	if len(source) > MaxTokens && tokens(source) > MaxTokens {
+	if len(source) > MaxTokens && naming.Tokens(source) > MaxTokens {
 		return &builder{err: ErrTooDense}
 	}
 	f := &File{Language: language, Source: string(source), lineStarts: make([]int, 1, 1+bytes.Count(source, []byte("\n")))}
@@ -93,18 +94,6 @@ func newBuilder(ctx context.Context, language Language, source []byte) *builder 
 		}
 	}
 	return &builder{ctx: ctx, grammar: l.grammar(), file: f, deadline: time.Now().Add(MaxTime), macros: &sync.Map{}}
-}
-
-func tokens(source []byte) (count int) {
-	wasLetter := false
-	for _, c := range source {
-		isLetter := c >= utf8.RuneSelf || naming.InWord(c)
-		if c > ' ' && (!isLetter || !wasLetter) {
-			count++
-		}
-		wasLetter = isLetter
-	}
-	return count
 }
 
 // finish turns the parse of source into its facts.
@@ -129,6 +118,7 @@ func (b *builder) finish(source []byte, root flat.Node) (_ *File, err error) {
 	}
 	b.file.Root = b.root()
 	index(b.file, b.grammar)
+	b.noteDeceptiveComments()
 	return b.file, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,6 +77,28 @@ func TestWindowsFilesReadAlike(t *testing.T) {
 		got := outline(parse(t, c.language, "\uFEFF"+strings.ReplaceAll(c.source, "\n", "\r\n")).Root.Children)
 		if got != c.want {
 			t.Errorf("%s: %s\n got %s\nwant %s", c.language, c.source, got, c.want)
+		}
+	}
+}
+
+func TestNoCommentHidesCode(t *testing.T) {
+	for _, c := range []struct {
+		language syntax.Language
+		source   string
+		unparsed bool
+	}{
+		{syntax.Python, "# note\rdef hidden(): pass\n", false},
+		{syntax.Java, "class C { // note\rvoid hidden() {}\n}", false},
+		{syntax.Python, "# coding: utf-7\n# +AAo-def hidden(): pass\n", true},
+		{syntax.Java, `class C { // \uu000A void hidden() {}` + "\n}", true},
+	} {
+		f, err := syntax.Parse(t.Context(), c.language, []byte(c.source))
+		if err != nil {
+			t.Fatal(err)
+		}
+		found := slices.ContainsFunc(f.Definitions, func(d *syntax.Definition) bool { return d.Name == "hidden" })
+		if found == c.unparsed || (len(f.Errors) > 0) != c.unparsed {
+			t.Errorf("%q: found is %v, with the errors %v", c.source, found, f.Errors)
 		}
 	}
 }
