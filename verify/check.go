@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -34,10 +35,10 @@ type Check struct {
 // failed. The only error is the context's.
 func Inspect(ctx context.Context, change *Change, checks ...Check) ([]Finding, error) {
 	checks = append([]Check{{Name: "unchecked", Run: unreadFiles, InParts: true, Timeout: CheckTimeout}}, checks...)
-	switch size := sourceBytes(change.Files); {
-	case size > MaxParsedBytes:
+	switch {
+	case sourceBytes(change.Files) > MaxParsedBytes:
 		return inspectAsText(ctx, change, checks)
-	case size > MaxHeldBytes:
+	case !fit(change.Files):
 		return inspectInParts(ctx, change, checks)
 	}
 	return inspectWhole(ctx, change, checks)
@@ -106,5 +107,12 @@ func (c Check) guarded(ctx context.Context, change *Change) (findings []Finding)
 func (c Check) tooSlow() Finding { return c.failed(fmt.Errorf("it took longer than %v", c.Timeout)) }
 
 func (c Check) failed(cause error) Finding {
-	return Finding{Kind: KindUnchecked, Level: Review, Identity: c.Name, Message: fmt.Sprintf("the %s check did not finish: %v", c.Name, cause)}
+	return Finding{Kind: KindUnchecked, Level: Review, Identity: c.Name, Message: unfinished(c.Name) + cause.Error()}
+}
+
+func unfinished(check string) string { return "the " + check + " check did not finish: " }
+
+// mayLeak reports whether f is a blocking secret, or stands for a scan that may have held one.
+func (f Finding) mayLeak() bool {
+	return f.Kind == KindSecret && f.Level == Blocked || f.Kind == KindUnchecked && strings.HasPrefix(f.Message, unfinished(string(KindSecret)))
 }

@@ -80,7 +80,7 @@ func ComparePairs(ctx context.Context, pairs []Pair) ([]*File, error) {
 			eager = append(eager, files[i])
 		}
 	}
-	if sourceBytes(eager) <= MaxHeldBytes {
+	if fit(eager) {
 		go parseAll(ctx, eager, max(1, runtime.GOMAXPROCS(0)-1))
 	}
 	hunks, err := linediff.Hunks(ctx, texts)

@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 // Limits on a change's source, both sides together.
 const (
 	// MaxHeldBytes is how much is read at once, since its facts take some forty
-	// times that in memory. A larger change is read in parts: see [Check.InParts].
+	// times that in memory. A word or mark counts as three bytes at least. A larger change is read in parts: see [Check.InParts].
 	MaxHeldBytes = 6 << 20
 	// MaxParsedBytes is the most that is parsed at all.
 	MaxParsedBytes = 128 << 20
@@ -23,6 +25,30 @@ func sourceBytes(files []*File) (total int) {
 		total += f.sourceBytes()
 	}
 	return total
+}
+
+// tokenBytes keeps minified source, whose facts are several times larger, within the same memory.
+const tokenBytes = 3
+
+func (f *File) heldBytes() (total int) {
+	for _, v := range []*Version{f.Old, f.New} {
+		if size := v.sourceBytes(); size > 0 {
+			total += max(size, tokenBytes*naming.Tokens(v.Text))
+		}
+	}
+	return total
+}
+
+// fit reports whether the facts of all the files may be held at once.
+func fit(files []*File) bool {
+	if size := sourceBytes(files); size <= MaxHeldBytes/tokenBytes || size > MaxHeldBytes {
+		return size <= MaxHeldBytes
+	}
+	total := 0
+	for _, f := range files {
+		total += f.heldBytes()
+	}
+	return total <= MaxHeldBytes
 }
 
 // inspectInParts holds the facts of one part of a large change at a time.
@@ -53,8 +79,8 @@ func inspectInParts(ctx context.Context, change *Change, checks []Check) ([]Find
 	if len(parts) > 1 {
 		findings = append(findings, Finding{
 			Kind: KindUnchecked, Level: Review, Identity: "parts",
-			Message: fmt.Sprintf("the change has more than %d MiB of source, so it was read in %d parts: every file was checked, but not what moves from one part to another",
-				MaxHeldBytes>>20, len(parts)),
+			Message: fmt.Sprintf("the change has too much source to hold at once, so it was read in %d parts: every file was checked, but not what moves from one part to another",
+				len(parts)),
 		})
 	}
 	return findings, err
@@ -63,12 +89,13 @@ func inspectInParts(ctx context.Context, change *Change, checks []Check) ([]Find
 // split keeps neighbours together. The parts are smaller than a change that is
 // read whole, since the text of all the others stays in memory too.
 func split(files []*File) (parts [][]*File) {
-	for len(files) > 0 {
-		n, size := 1, files[0].sourceBytes()
-		for ; n < len(files) && (size == 0 || files[n].sourceBytes() == 0 || size+files[n].sourceBytes() <= MaxHeldBytes/3); n++ {
-			size += files[n].sourceBytes()
+	held := 0
+	for _, f := range files {
+		size := f.heldBytes()
+		if parts == nil || held > 0 && size > 0 && held+size > MaxHeldBytes/3 {
+			parts, held = append(parts, nil), 0
 		}
-		parts, files = append(parts, files[:n]), files[n:]
+		parts[len(parts)-1], held = append(parts[len(parts)-1], f), held+size
 	}
 	return parts
 }

@@ -93,13 +93,13 @@ func (r *Report) Add(contract *config.Contract, findings ...Finding) {
 }
 
 // Permits reports whether the change may go ahead: its verdict is below
-// failOn, or a person approved it. No approval covers a secret, or a
-// verification that was due and did not pass.
+// failOn, or a person approved it. No approval covers a secret, an unfinished
+// scan for secrets, or a verification that was due and did not pass.
 func (r *Report) Permits(failOn Level) bool {
 	if r.Verdict.Level() < max(failOn, Review) {
 		return true
 	}
-	leaks := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == KindSecret && f.Level == Blocked })
+	leaks := slices.ContainsFunc(r.Findings, Finding.mayLeak)
 	return r.Approved && !leaks && (r.Verification == nil || r.Verification.Status == Pass)
 }
 
@@ -114,7 +114,7 @@ func (f Finding) redacted() Finding {
 
 func (f Finding) waivedBy(waivers []config.Waiver) Finding {
 	// A waiver must not undo the gate on the rules themselves, or a policy.
-	binding := f.Kind == KindTrustConfig ||
+	binding := f.Kind == KindTrustConfig || f.Kind == KindUnchecked && f.mayLeak() ||
 		f.Level == Blocked && slices.Contains([]Kind{KindVerificationFailed, KindVerificationNotRun, KindRefactorTouchedTests}, f.Kind)
 	for _, waiver := range waivers {
 		if !binding && f.Level > Info && waiver.Covers(string(f.Kind), f.Path, f.Fingerprint) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -100,5 +101,20 @@ func TestAFloodOfFindingsHidesNoOther(t *testing.T) {
 	report.Add(&config.Contract{}, append(flood, verify.Finding{Kind: verify.KindSecret, Level: verify.Blocked, Path: "z"})...)
 	if len(report.Findings) != 2*verify.MaxFindings || report.Omitted != 3 || report.Permits(verify.Review) {
 		t.Errorf("%d findings, %d omitted, permitted: %v", len(report.Findings), report.Omitted, report.Permits(verify.Review))
+	}
+}
+
+func TestNothingExcusesAnUnfinishedScanForSecrets(t *testing.T) {
+	for name, permitted := range map[string]bool{"secret": false, "other": true} {
+		slow := verify.Check{Name: name, Timeout: time.Millisecond, Run: func(ctx context.Context, _ *verify.Change) ([]verify.Finding, error) {
+			<-ctx.Done()
+			return nil, nil
+		}}
+		findings, err := verify.Inspect(t.Context(), &verify.Change{}, slow)
+		report := verify.Report{Approved: true}
+		report.Add(&config.Contract{Waivers: []config.Waiver{{Reason: "known", Kind: "unchecked"}}}, findings...)
+		if err != nil || report.Permits(verify.Review) != permitted {
+			t.Errorf("%s: %+v, %v", name, report, err)
+		}
 	}
 }

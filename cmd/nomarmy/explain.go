@@ -48,8 +48,8 @@ func (v *explainVerb) Run(c *common) error {
 	e := explain(info)
 	waiver := "No waiver covers it."
 	if e.Waivable {
-		waiver = fmt.Sprintf("Where it is expected, the base's contract can waive it:\n\n  waivers:\n    - kind: %s\n      reason: why it is fine here\n\n"+
-			"Add paths to narrow that, or name one finding by the fingerprint that --json gives.", e.Kind)
+		waiver = fmt.Sprintf("Where it is expected, the base's contract can waive it:\n\n  waivers:\n    - kind: %s\n      paths: [some/folder/**]\n      reason: why it is fine here\n\n"+
+			"In place of paths, it can name one finding by the fingerprint that --json gives.", e.Kind)
 	}
 	return tell(c, e, fmt.Sprintf("%s (usually %s)\n\nWhy: %s\nDo:  %s\n\n%s", e.Kind, e.Level, e.Why, e.Remedy, waiver))
 }

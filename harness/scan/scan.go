@@ -102,7 +102,7 @@ func (s *Survey) ensureDefault() {
 		return
 	}
 	if len(profiles) == 0 {
-		s.Notes = append(s.Notes, "No test command was found. Add a verification profile: until then, require_verification blocks every change.")
+		s.Notes = append(s.Notes, "No test command was found. Add a verification profile to the proposal: without one, its require_verification blocks every change.")
 		return
 	}
 	first := slices.MinFunc(slices.Collect(maps.Keys(profiles)), cmp.Compare)
