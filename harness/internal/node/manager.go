@@ -142,6 +142,10 @@ func (m manager) steps(dir string, locked bool, inputs []sandbox.File) []install
 	case install.PNPM:
 		name, options = "pnpm install", pick("--frozen-lockfile", "--no-frozen-lockfile")+" --ignore-scripts"
 		build = "[ ! -d node_modules ] || pnpm rebuild --recursive --pending"
+		if major, _, _ := strings.Cut(m.version, "."); major == "7" {
+			// Its rebuild writes the commands in node_modules/.bin without NODE_PATH, and an install mends them.
+			build = "[ ! -d node_modules ] || { pnpm rebuild --recursive --pending && pnpm install --offline " + options + "; }"
+		}
 	case install.Yarn:
 		// Alone among the managers, Yarn 1 installs nothing if one dependency asks for another Node.
 		name, before, options = "yarn install", yarnMirror, pick("--frozen-lockfile", "--no-lockfile")+" --ignore-scripts --ignore-engines --non-interactive"
