@@ -130,8 +130,11 @@ func (r *runner) readHollow(ctx context.Context, diff sandbox.Diff, counts func(
 		t.focus = r.focus
 	}
 	seen := r.readPastPanics(ctx, t, counts)
-	if seen.sign == unbuilt && len(seen.run.results.Failures()) > 0 && !seen.run.results.Broken {
+	if failures := seen.run.results.Failures(); seen.sign == unbuilt && len(failures) > 0 && !seen.run.results.Broken {
 		seen.sign = passed // only other tests failed
+		if slices.ContainsFunc(failures, counts) {
+			seen.sign = crashed // in a case that the change skips
+		}
 	}
 	return seen
 }
