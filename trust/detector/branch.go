@@ -88,7 +88,7 @@ func (m *modeller) underWrappers(n *syntax.Node, terms []term) []term {
 
 // onlyChecks reports whether a block does nothing but look things up and refuse.
 func onlyChecks(block *syntax.Node) bool {
-	return len(block.Children) <= maxDepth && !slices.ContainsFunc(block.Children, func(s *syntax.Node) bool {
+	return block != nil && len(block.Children) <= maxDepth && !slices.ContainsFunc(block.Children, func(s *syntax.Node) bool {
 		switch {
 		case s.Is(syntax.If):
 			return s.Child(syntax.Else) != nil || refusalOf(s.Child(syntax.Then)) == 0 && !onlyChecks(s.Child(syntax.Then))
