@@ -11,9 +11,10 @@ import (
 
 // Limits on a change's source, both sides together.
 const (
-	// MaxHeldBytes is how much is read at once, since its facts take some forty
-	// times that in memory. A word or mark counts as three bytes at least. A larger change is read in parts: see [Check.InParts].
-	MaxHeldBytes = 6 << 20
+	// MaxHeldBytes and MaxHeldTokens, which counts words and marks, are how much is read at
+	// once, since facts take far more memory. A larger change is read in parts: see [Check.InParts].
+	MaxHeldBytes  = 12 << 20
+	MaxHeldTokens = 2 << 20
 	// MaxParsedBytes is the most that is parsed at all.
 	MaxParsedBytes = 128 << 20
 )
@@ -27,8 +28,8 @@ func sourceBytes(files []*File) (total int) {
 	return total
 }
 
-// tokenBytes keeps minified source, whose facts are several times larger, within the same memory.
-const tokenBytes = 3
+// tokenBytes puts both limits on one scale.
+const tokenBytes = MaxHeldBytes / MaxHeldTokens
 
 func (f *File) heldBytes() (total int) {
 	for _, v := range []*Version{f.Old, f.New} {
@@ -41,7 +42,7 @@ func (f *File) heldBytes() (total int) {
 
 // fit reports whether the facts of all the files may be held at once.
 func fit(files []*File) bool {
-	if size := sourceBytes(files); size <= MaxHeldBytes/tokenBytes || size > MaxHeldBytes {
+	if size := sourceBytes(files); size <= MaxHeldTokens || size > MaxHeldBytes {
 		return size <= MaxHeldBytes
 	}
 	total := 0
