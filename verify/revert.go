@@ -27,7 +27,7 @@ func graded(status Proof, reason string, tests ...results.Test) grade {
 }
 
 // revert grades how well the tests notice the loss of the edited files' changes.
-func (r *runner) revert(ctx context.Context, edited []*File) grade {
+func (r *runner) revert(ctx context.Context, edited []*File, base func() baseRun) grade {
 	if len(edited) == 0 {
 		return graded(NotApplicable, "nothing in production changed, other than comments, formatting or dependency versions")
 	}
@@ -47,13 +47,21 @@ func (r *runner) revert(ctx context.Context, edited []*File) grade {
 	}
 	r.progress("running it again " + withHollow)
 	g := r.hollow(ctx, edited, seen)
-	if g.Status != Proven && seen.sign == crashed && seen.trial.focus != nil {
+	if g.Status != Proven && seen.sign == crashed && seen.trial.focus != nil && (r.editsTestInputs(ctx, edited) || base().Status != Pass) {
 		// An older test may still notice, as through a new snapshot.
 		if seen = r.read(ctx, whole, nil); seen.noticed() {
 			return r.confirm(ctx, seen, nil, withoutChange)
 		}
 	}
 	return g
+}
+
+// editsTestInputs reports whether the older tests may act otherwise on the revert than on the base.
+func (r *runner) editsTestInputs(ctx context.Context, edited []*File) bool {
+	return slices.ContainsFunc(r.change.Files, func(f *File) bool {
+		return f.Role != Documentation && !slices.Contains(edited, f) &&
+			(len(declaredIn(ctx, f.New)) == 0 || len(namesIn(addedOutsideTests(ctx, f))) > 0)
+	})
 }
 
 // readReverted tries the change's own tests first.

@@ -67,17 +67,18 @@ type proof struct {
 func (r *runner) prove(ctx context.Context) (p proof) {
 	edited := r.survey(ctx)
 	var grade grade
-	var base baseRun
 	var group sync.WaitGroup
-	group.Go(func() { base = r.base(ctx) })
+	onBase := sync.OnceValue(func() baseRun { return r.base(ctx) })
+	group.Go(func() { onBase() })
 	if !r.Refactor {
-		group.Go(func() { grade = r.revert(ctx, edited) })
+		group.Go(func() { grade = r.revert(ctx, edited, onBase) })
 	}
 	if limits := r.change.Contract.Mutation; limits != nil {
 		group.Go(func() { p.mutation = r.mutate(ctx, edited, *limits) })
 	}
 	group.Wait()
 
+	base := onBase()
 	if base.Results.Passed > 0 && !r.first.results.Known() && r.sameChecks() {
 		p.doubt = fmt.Sprintf("the profile exited with status 0 but reported no test, where the base reports %d", base.Results.Passed)
 	}
