@@ -3,7 +3,6 @@ package verify
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"iter"
 	"runtime"
 	"sort"
@@ -71,11 +70,10 @@ type Pair struct {
 // [Change.Files] that [Compare] cannot: symlinks, modes, and files that were moved and edited.
 func ComparePairs(ctx context.Context, pairs []Pair) ([]*File, error) {
 	files := make([]*File, len(pairs))
-	texts := make([]linediff.Pair, len(pairs))
 	var eager []*File
 	for i, pair := range pairs {
 		pair.join()
-		files[i], texts[i] = newFile(pair), linediff.Pair{Old: pair.Old.text(), New: pair.New.text()}
+		files[i] = newFile(pair)
 		if pair.Eager {
 			eager = append(eager, files[i])
 		}
@@ -83,12 +81,11 @@ func ComparePairs(ctx context.Context, pairs []Pair) ([]*File, error) {
 	if fit(eager) {
 		go parseAll(ctx, eager, max(1, runtime.GOMAXPROCS(0)-1))
 	}
-	hunks, err := linediff.Hunks(ctx, texts)
-	if err != nil {
-		return nil, fmt.Errorf("comparing the changed files: %w", err)
-	}
-	for i, f := range files {
-		for _, h := range hunks[i] {
+	for _, f := range files {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for _, h := range linediff.Hunks(f.Old.text(), f.New.text()) {
 			f.Hunks = append(f.Hunks, Hunk{Old: Range(h.Old), New: Range(h.New)})
 		}
 	}

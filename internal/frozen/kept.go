@@ -102,9 +102,7 @@ func Resume(ctx context.Context, store *git.Store, base git.ID, data []byte) (St
 		file := &start.Diff.Write[i]
 		if oldPath, masked := k.Masked[file.Path]; masked {
 			old, _ := store.FS(base).ReadFile(oldPath) // without it, the masks stay
-			if file.Data, masked, err = unmask(ctx, old, file.Data); err != nil {
-				return Start{}, err
-			} else if masked && !slices.Contains(k.Renamed, file.Path) {
+			if file.Data, masked = unmask(old, file.Data); masked && !slices.Contains(k.Renamed, file.Path) {
 				start.Masked = append(start.Masked, file.Path)
 			}
 		}
@@ -120,21 +118,17 @@ func Resume(ctx context.Context, store *git.Store, base git.ID, data []byte) (St
 
 // unmask gives a file back the lines that it shares with the base, so that only
 // the credentials that the work added stay masked. It reports whether any do.
-func unmask(ctx context.Context, old, masked []byte) ([]byte, bool, error) {
-	hunks, err := linediff.Hunks(ctx, []linediff.Pair{{Old: []byte(secrets.Redact(string(old))), New: masked}})
-	if err != nil {
-		return nil, false, err
-	}
+func unmask(old, masked []byte) ([]byte, bool) {
 	oldLines, newLines := slices.Collect(bytes.Lines(old)), slices.Collect(bytes.Lines(masked))
 	var lines [][]byte
 	done, remains := 0, false
-	for _, h := range hunks[0] {
+	for _, h := range linediff.Hunks([]byte(secrets.Redact(string(old))), masked) {
 		added := newLines[h.New.Start-1:][:h.New.Count]
 		remains = remains || strings.Contains(string(bytes.Join(added, nil)), Mask)
 		lines = append(append(lines, oldLines[done:h.Old.Start-1]...), added...)
 		done = h.Old.Start - 1 + h.Old.Count
 	}
-	return bytes.Join(append(lines, oldLines[done:]...), nil), remains, nil
+	return bytes.Join(append(lines, oldLines[done:]...), nil), remains
 }
 
 // ResumeAt starts from a tree that the repository has.
