@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -49,7 +48,7 @@ func inspectWhole(ctx context.Context, change *Change, checks []Check) ([]Findin
 	defer parsing.Wait()
 	needed, done := context.WithCancel(ctx)
 	defer done()
-	parsing.Go(func() { parseAll(needed, change.Files, runtime.GOMAXPROCS(0)) })
+	parsing.Go(func() { parseAll(needed, change.Files) })
 	return runChecks(ctx, change, checks)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"weak"
@@ -128,9 +129,9 @@ func (v *Version) unparsed() *Version {
 }
 
 // parseAll starts with the largest files, which would otherwise end last.
-func parseAll(ctx context.Context, files []*File, workers int) {
+func parseAll(ctx context.Context, files []*File) {
 	var parsing errgroup.Group
-	parsing.SetLimit(workers)
+	parsing.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range slices.Backward(bySourceBytes(files)) {
 		parsing.Go(func() error {
 			f.New.Facts(ctx)

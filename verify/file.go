@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"iter"
-	"runtime"
 	"sort"
 
 	"github.com/nomarmy/nomarmy/internal/linediff"
@@ -62,31 +61,20 @@ type Line struct {
 // A Pair is one file before and after a change. One side may be nil.
 type Pair struct {
 	Old, New *Version
-	// Eager starts on the pair's syntax while its lines are being compared.
-	Eager bool
 }
 
 // ComparePairs compares each pair line by line, and keeps their order. It gives the
 // [Change.Files] that [Compare] cannot: symlinks, modes, and files that were moved and edited.
 func ComparePairs(ctx context.Context, pairs []Pair) ([]*File, error) {
 	files := make([]*File, len(pairs))
-	var eager []*File
 	for i, pair := range pairs {
-		pair.join()
-		files[i] = newFile(pair)
-		if pair.Eager {
-			eager = append(eager, files[i])
-		}
-	}
-	if fit(eager) {
-		go parseAll(ctx, eager, max(1, runtime.GOMAXPROCS(0)-1))
-	}
-	for _, f := range files {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		for _, h := range linediff.Hunks(f.Old.text(), f.New.text()) {
-			f.Hunks = append(f.Hunks, Hunk{Old: Range(h.Old), New: Range(h.New)})
+		pair.join()
+		files[i] = newFile(pair)
+		for _, h := range linediff.Hunks(pair.Old.text(), pair.New.text()) {
+			files[i].Hunks = append(files[i].Hunks, Hunk{Old: Range(h.Old), New: Range(h.New)})
 		}
 	}
 	return files, nil

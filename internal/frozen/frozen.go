@@ -84,7 +84,7 @@ func (c *Change) readFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Files, err = c.compare(ctx, deltas, true); err != nil {
+	if c.Files, err = c.compare(ctx, deltas); err != nil {
 		return err
 	}
 	c.entries = map[*verify.File]git.Entry{}
@@ -113,7 +113,7 @@ func (c *Change) readCommits(ctx context.Context, commits []git.Commit) error {
 			}
 		}
 	}
-	files, err := c.compare(ctx, superseded, false)
+	files, err := c.compare(ctx, superseded)
 	if err != nil {
 		return err
 	}
@@ -124,14 +124,13 @@ func (c *Change) readCommits(ctx context.Context, commits []git.Commit) error {
 	return nil
 }
 
-func (c *Change) compare(ctx context.Context, deltas []git.Delta, eager bool) ([]*verify.File, error) {
+func (c *Change) compare(ctx context.Context, deltas []git.Delta) ([]*verify.File, error) {
 	if len(deltas) > maxFiles {
 		return nil, fmt.Errorf("the change touches %d files, past the limit of %d: check the base, and that generated folders are ignored", len(deltas), maxFiles)
 	}
 	pairs := make([]verify.Pair, len(deltas))
 	for i, delta := range deltas {
 		var oldErr, newErr error
-		pairs[i].Eager = eager
 		pairs[i].New, newErr = c.version(delta.New)
 		pairs[i].Old, oldErr = c.version(delta.Old)
 		if err := errors.Join(oldErr, newErr); err != nil {
