@@ -77,6 +77,21 @@ func timed(b *testing.B, dir string, command ...string) (time.Duration, float64)
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
+// BenchmarkLargeChange comes first, since Linux counts this process's own peak in a child's.
+func BenchmarkLargeChange(b *testing.B) {
+	binary := build(b)
+	for _, files := range []int{500, 5000} {
+		b.Run(fmt.Sprint(files), func(b *testing.B) {
+			r := edited(b, files, files)
+			var peak float64
+			for b.Loop() {
+				_, peak = timed(b, r.Dir, binary, "check")
+			}
+			b.ReportMetric(peak, "peak-MB")
+		})
+	}
+}
+
 // BenchmarkVerbs times a ten-file change through the SDK, the command and MCP, each in turns with git status.
 func BenchmarkVerbs(b *testing.B) {
 	binary := build(b)
@@ -203,20 +218,6 @@ func treeWays(c client) []way {
 		{"init-cli", c.cli("init --yes --force")},
 		{"trust-scan-sdk", func(b *testing.B) { _, err := c.repo.ScanTrustMap(b.Context()); c.Must(err) }},
 		{"trust-scan-cli", c.cli("trust map --scan")},
-	}
-}
-
-func BenchmarkLargeChange(b *testing.B) {
-	binary := build(b)
-	for _, files := range []int{500, 5000} {
-		b.Run(fmt.Sprint(files), func(b *testing.B) {
-			r := edited(b, files, files)
-			var peak float64
-			for b.Loop() {
-				_, peak = timed(b, r.Dir, binary, "check")
-			}
-			b.ReportMetric(peak, "peak-MB")
-		})
 	}
 }
 
