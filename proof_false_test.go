@@ -28,14 +28,23 @@ func TestNoProofWithoutAnAssertionInAScript(t *testing.T) {
 }
 
 func TestNoProofFromProductionsOwnAssertion(t *testing.T) {
-	needProgram(t, "python3")
-	const suite = "import unittest, latest\nclass T(unittest.TestCase):\n    def test_one(self): latest.keep(1)\n"
-	proveEach(t, repotest.Files{
-		".nomarmy.yml": profile("python3 -m unittest"), "latest.py": "def keep(n):\n    assert n\n    return n\n", "test_latest.py": suite,
-	}, map[string]proofCase{"only called": {
-		repotest.Files{"latest.py": "def keep(n):\n    return n\n", "test_latest.py": suite + "    def test_zero(self): latest.keep(0)\n"},
-		verify.Weak, "", kinds(verify.KindProofWeak),
-	}})
+	for program, c := range map[string]struct{ command, file, before, after, testFile, suite, call string }{
+		"python3": {
+			"python3 -m unittest", "latest.py", "def keep(n):\n    assert n\n    return n\n", "def keep(n):\n    return n\n", "test_latest.py",
+			"import unittest, latest\nclass T(unittest.TestCase):\n    def test_one(self): latest.keep(1)\n", "    def test_zero(self): latest.keep(0)\n",
+		},
+		"node": {
+			"node --test", "keep.js", "module.exports = (n) => require('node:assert').ok(n);\n", "module.exports = (n) => n;\n", "keep.test.js",
+			"const { test } = require('node:test'), keep = require('./keep');\ntest('one', () => { keep(1); });\n", "test('zero', () => { keep(0); });\n",
+		},
+	} {
+		t.Run(program, func(t *testing.T) {
+			needProgram(t, program)
+			proveEach(t, repotest.Files{".nomarmy.yml": profile(c.command), c.file: c.before, c.testFile: c.suite}, map[string]proofCase{
+				"only called": {repotest.Files{c.file: c.after, c.testFile: c.suite + c.call}, verify.Weak, "", kinds(verify.KindProofWeak)},
+			})
+		})
+	}
 }
 
 func TestNoProofFromANameThatMerelyExists(t *testing.T) {
@@ -90,17 +99,6 @@ func TestAnApplicationsOwnSettingsNeedProof(t *testing.T) {
 			repotest.Files{".editorconfig": "root = true\n", ".github/workflows/ci.yml": "on: push\n", "notes.md": "b\n", "package.json": manifest("a.js", "2")}, verify.NotApplicable, "", nil,
 		},
 	})
-}
-
-func TestNoProofFromAnAssertionInAScriptsProduction(t *testing.T) {
-	needProgram(t, "node")
-	const suite = "const { test } = require('node:test'), keep = require('./keep');\ntest('one', () => { keep(1); });\n"
-	proveEach(t, repotest.Files{
-		".nomarmy.yml": profile("node --test"), "keep.js": "module.exports = (n) => require('node:assert').ok(n);\n", "keep.test.js": suite,
-	}, map[string]proofCase{"only called": {
-		repotest.Files{"keep.js": "module.exports = (n) => n;\n", "keep.test.js": suite + "test('zero', () => { keep(0); });\n"},
-		verify.Weak, "", kinds(verify.KindProofWeak),
-	}})
 }
 
 func TestNoProofFromALostDependency(t *testing.T) {

@@ -34,15 +34,15 @@ func TestFailuresAreToldApart(t *testing.T) {
 		asserted, crashed, stalled string
 		broken                     bool
 	}{
-		"go.txt":        {2, "TestCases/two", "TestCrashes/nil", "", true},
-		"pytest.txt":    {3, "TestOld::test_asserts, test_asserts, test_cases[a - b], test_raises", "TestOld::test_crashes, test_crashes", "", false},
-		"pytest.xml":    {3, "test_asserts, test_asserts, test_cases[a - b], test_raises", "test_crashes, test_crashes", "", false},
-		"unittest.txt":  {1, "test_asserts", "test_crashes", "", false},
-		"jest.txt":      {1, "sums > asserts, sums > node assert", "sums > crashes, sums > wrapped", "sums > stalls", true},
-		"vitest.txt":    {1, "sums > asserts, sums > node assert", "sums > crashes, sums > wrapped", "sums > stalls", true},
-		"mocha.txt":     {1, "sums > asserts", "sums > crashes", "sums > stalls", false},
-		"node-tap.txt":  {1, "sums > asserts", "sums > crashes", "sums > stalls", true},
-		"node-spec.txt": {1, "asserts", "crashes", "stalls", true},
+		"go.txt":                 {2, "TestCases/two", "TestCrashes/nil", "", true},
+		"pytest.txt":             {3, "TestOld::test_asserts, test_asserts, test_cases[a - b], test_raises", "TestOld::test_crashes, test_crashes", "", false},
+		"pytest.xml":             {3, "test_asserts, test_asserts, test_cases[a - b], test_raises", "test_crashes, test_crashes", "", false},
+		"unittest.txt":           {1, "test_asserts", "test_crashes", "", false},
+		"jest.txt":               {1, "sums > asserts, sums > node assert", "sums > crashes, sums > wrapped", "sums > stalls", true},
+		"vitest.txt":             {1, "sums > asserts, sums > node assert", "sums > crashes, sums > wrapped", "sums > stalls", true},
+		"mocha.txt":              {1, "sums > asserts", "sums > crashes", "sums > stalls", false},
+		"node-tap.txt":           {1, "sums > asserts", "sums > crashes", "sums > stalls", true},
+		"node-spec-reporter.txt": {1, "asserts", "crashes", "stalls", true},
 	} {
 		run := results.Read("make test", sample(t, file))
 		if filepath.Ext(file) == ".xml" {
