@@ -3,17 +3,11 @@ package nomarmy
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"net/url"
-	"path/filepath"
 	"slices"
 
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/rules"
-	"github.com/nomarmy/nomarmy/internal/slots"
-	"github.com/nomarmy/nomarmy/job"
+	"github.com/nomarmy/nomarmy/internal/jobs"
 )
 
 // Army returns the global, the project's and the local army, merged.
@@ -62,56 +56,12 @@ func Agents(options Options) ([]AgentStatus, error) {
 		if _, err := AgentWorker(status.Agent, cmp.Or(status.Agent.Model, "any")); err != nil {
 			status.Problem = err.Error()
 		}
-		jobs, err := options.queue(name).Len()
+		load, err := jobs.Queue(options.StateDir, name).Len()
 		if err != nil {
 			return nil, err
 		}
-		status.Working, status.Queued = min(jobs, status.Slots), max(jobs-status.Slots, 0)
+		status.Working, status.Queued = min(load, status.Slots), max(load-status.Slots, 0)
 		all = append(all, status)
 	}
 	return all, nil
-}
-
-func (o Options) queue(agent string) slots.Queue {
-	return slots.Queue{Dir: filepath.Join(o.StateDir, "queues", url.PathEscape(agent))}
-}
-
-// staff turns the job's role or agent into a worker.
-func (j *jobRun) staff(r *Repo, local rules.Local) error {
-	switch {
-	case j.Agent != "" && j.Role != "":
-		return errors.New("name an agent or a role, not both")
-	case j.Mode == job.ModeVerify && j.Agent+j.Role != "":
-		return errors.New("a verify job has no worker")
-	case j.Agent+j.Role == "" && j.Model != "":
-		return errors.New("a model needs an agent or a role")
-	case j.Agent+j.Role == "":
-		return nil
-	}
-	global, err := config.LoadGlobal(r.options.ConfigDir)
-	if err != nil {
-		return err
-	}
-	var role config.Role
-	if j.Role != "" {
-		if role, err = config.MergeArmy(global.Army, j.rules.Contract.Army, local.Army).Role(j.Role); err != nil {
-			return err
-		}
-		j.Agent, j.Mode, j.brief.Role = role.Agent, cmp.Or(j.Mode, job.Mode(role.Mode)), role.Description
-		if j.brief.Guide, err = r.rules.Guide(role.Guide, j.store.FS(j.place.BaseTree)); err != nil {
-			return fmt.Errorf("the guide of the role %s: %w", j.Role, err)
-		}
-	}
-	if j.agent, err = global.Agent(j.Agent); err != nil {
-		return err
-	}
-	if j.Model, err = config.ChooseModel(j.Model, role, j.agent); j.Worker != nil {
-		return nil // the caller's own worker needs no model
-	} else if err == nil {
-		j.Worker, err = AgentWorker(j.agent, j.Model)
-	}
-	if err != nil {
-		return fmt.Errorf("agent %s: %w", j.Agent, err)
-	}
-	return nil
 }

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/internal/atomicfile"
-	"github.com/nomarmy/nomarmy/internal/attestation"
-	"github.com/nomarmy/nomarmy/internal/frozen"
+	"github.com/nomarmy/nomarmy/internal/engine/attestation"
+	"github.com/nomarmy/nomarmy/internal/engine/frozen"
 	"github.com/nomarmy/nomarmy/internal/version"
 	"github.com/nomarmy/nomarmy/verify"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nomarmy/nomarmy/internal/frozen"
+	"github.com/nomarmy/nomarmy/internal/engine/frozen"
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/verify"
 )

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nomarmy/nomarmy/internal/lookup"
+	"github.com/nomarmy/nomarmy/internal/engine/lookup"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 )
 

@@ -6,12 +6,13 @@ import (
 	"sync"
 
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/engine/pipeline"
+	"github.com/nomarmy/nomarmy/internal/engine/rules"
+	"github.com/nomarmy/nomarmy/internal/engine/validators"
 	"github.com/nomarmy/nomarmy/internal/git"
-	"github.com/nomarmy/nomarmy/internal/ledger"
-	"github.com/nomarmy/nomarmy/internal/pipeline"
-	"github.com/nomarmy/nomarmy/internal/rules"
-	"github.com/nomarmy/nomarmy/internal/trustfiles"
-	"github.com/nomarmy/nomarmy/internal/validators"
+	"github.com/nomarmy/nomarmy/internal/jobs"
+	"github.com/nomarmy/nomarmy/internal/jobs/ledger"
+	"github.com/nomarmy/nomarmy/internal/jobs/trustfiles"
 	"github.com/nomarmy/nomarmy/trust"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks"
@@ -27,6 +28,7 @@ type Repo struct {
 	pipeline   *pipeline.Pipeline
 	ledger     ledger.Ledger
 	desk       trustfiles.Desk
+	jobs       *jobs.Runner
 }
 
 // Open opens the repository that holds dir. It may be bare.
@@ -55,6 +57,10 @@ func newRepo(repo *git.Repo, options Options) *Repo {
 		Checks:    slices.Concat(checks.All(), trust.Checks(), []verify.Check{r.validators.Check()}, options.Checks),
 		Harnesses: sync.OnceValues(options.catalogue),
 		StateDir:  options.StateDir, CacheDir: options.CacheDir, Progress: options.Progress,
+	}
+	r.jobs = &jobs.Runner{
+		Git: repo, Rules: r.rules, Validators: r.validators, Pipeline: r.pipeline, Ledger: r.ledger,
+		ConfigDir: options.ConfigDir, Progress: options.Progress,
 	}
 	return r
 }

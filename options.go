@@ -8,9 +8,9 @@ import (
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness"
+	"github.com/nomarmy/nomarmy/internal/engine/machine"
+	"github.com/nomarmy/nomarmy/internal/engine/rules"
 	"github.com/nomarmy/nomarmy/internal/git"
-	"github.com/nomarmy/nomarmy/internal/machine"
-	"github.com/nomarmy/nomarmy/internal/rules"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/trust"
 	"github.com/nomarmy/nomarmy/verify"

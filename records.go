@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/integrate"
+	"github.com/nomarmy/nomarmy/internal/jobs/integrate"
 	"github.com/nomarmy/nomarmy/job"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/nomarmy/nomarmy/internal/frozen"
+	"github.com/nomarmy/nomarmy/internal/engine/frozen"
+	"github.com/nomarmy/nomarmy/internal/engine/rules"
 	"github.com/nomarmy/nomarmy/internal/git"
-	"github.com/nomarmy/nomarmy/internal/rules"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/verify"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/nomarmy/nomarmy/internal/trustfiles"
+	"github.com/nomarmy/nomarmy/internal/jobs/trustfiles"
 	"github.com/nomarmy/nomarmy/trust"
 )
 

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/nomarmy/nomarmy/harness"
-	"github.com/nomarmy/nomarmy/internal/enginetest"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container"
 	"github.com/nomarmy/nomarmy/sandbox/local"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/markdown"
+	"github.com/nomarmy/nomarmy/internal/text/markdown"
 	"github.com/nomarmy/nomarmy/verify"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/verify"
 )
 

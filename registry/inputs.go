@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/nomarmy/nomarmy/internal/canary"
+	"github.com/nomarmy/nomarmy/internal/secrets/canary"
 )
 
 // Inputs holds the unedited bytes of every file that decides an install, by path.

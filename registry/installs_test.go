@@ -17,9 +17,9 @@ import (
 	"github.com/docker/docker/client"
 
 	"github.com/nomarmy/nomarmy/harness"
-	"github.com/nomarmy/nomarmy/internal/canary"
-	"github.com/nomarmy/nomarmy/internal/enginetest"
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/secrets/canary"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container"
 	"github.com/nomarmy/nomarmy/sandbox/local"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 	"github.com/nomarmy/nomarmy/trust"
 	"github.com/nomarmy/nomarmy/verify"
 )

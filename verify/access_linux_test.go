@@ -17,10 +17,10 @@ import (
 	"testing"
 
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/enginetest"
-	"github.com/nomarmy/nomarmy/internal/frozen"
+	"github.com/nomarmy/nomarmy/internal/engine/frozen"
 	"github.com/nomarmy/nomarmy/internal/git"
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container"
 	"github.com/nomarmy/nomarmy/sandbox/egress"

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"sort"
 
-	"github.com/nomarmy/nomarmy/internal/linediff"
+	"github.com/nomarmy/nomarmy/internal/text/linediff"
 )
 
 // A Status says what happened to a file.

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/checktest"
+	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 )
 
 type agentsVerb struct{}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy"
-	"github.com/nomarmy/nomarmy/internal/attestation"
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/engine/attestation"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/verify"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/nomarmy/nomarmy"
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 )
 
 // common holds the flags that every verb takes.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 
-	"github.com/nomarmy/nomarmy/internal/connect"
+	"github.com/nomarmy/nomarmy/cmd/nomarmy/internal/connect"
 )
 
 type connectVerb struct {

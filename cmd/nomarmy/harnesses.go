@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/nomarmy/nomarmy/harness"
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 )
 
 type harnessesVerb struct{}

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/cmd/nomarmy/internal/hooks"
 	"github.com/nomarmy/nomarmy/internal/git"
-	"github.com/nomarmy/nomarmy/internal/hooks"
 	"github.com/nomarmy/nomarmy/verify"
 )
 

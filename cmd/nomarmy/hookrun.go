@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/cmd/nomarmy/internal/hooks"
 	"github.com/nomarmy/nomarmy/internal/git"
-	"github.com/nomarmy/nomarmy/internal/hooks"
-	"github.com/nomarmy/nomarmy/internal/plain"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/report"
 )

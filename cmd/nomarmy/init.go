@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/harness/scan"
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/verify"
 )
 

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/nomarmy/nomarmy"
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/job"
 )
 

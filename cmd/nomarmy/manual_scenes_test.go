@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/manual"
-	"github.com/nomarmy/nomarmy/internal/model/modeltest"
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/agent/model/modeltest"
+	"github.com/nomarmy/nomarmy/internal/testkit/manual"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
 // A scene is what a page of the manual takes for granted, and what comes of its commands.

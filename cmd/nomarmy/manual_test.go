@@ -16,8 +16,8 @@ import (
 	"github.com/alecthomas/kong"
 	"gopkg.in/yaml.v3"
 
-	"github.com/nomarmy/nomarmy/internal/manual"
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/testkit/manual"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
 const moduleRoot = "../.."
@@ -31,12 +31,12 @@ var notRun = map[string][2]string{
 	"sudo -E env":        {".ci/run", `eval "$engines"`},
 	"go run ./examples/": {"examples/quickstart/main_test.go", "run(t.Context()"},
 	// Benchmarks take minutes and a quiet machine, so the suite only compiles them.
-	"go test ./... -run '^$' -bench": {"internal/projecttest/bench_linux_test.go", "func Benchmark"},
-	"go test -run '^$' -bench":       {"proof_bench_test.go", "func Benchmark"},
-	"export NOMARMY_BENCH_":          {"proof_bench_test.go", "NOMARMY_BENCH_CLONE"},
+	"go test ./... -run '^$' -bench": {"internal/e2e/projecttest/bench_linux_test.go", "func Benchmark"},
+	"go test -run '^$' -bench":       {"internal/e2e/proof_bench_test.go", "func Benchmark"},
+	"export NOMARMY_BENCH_":          {"internal/e2e/proof_bench_test.go", "NOMARMY_BENCH_CLONE"},
 	// They need the public repository, or an image registry.
-	"go install ":  {"internal/projecttest/install_test.go", `"go install "`},
-	"go get ":      {"internal/projecttest/install_test.go", "go get "},
+	"go install ":  {"internal/e2e/projecttest/install_test.go", `"go install "`},
+	"go get ":      {"internal/e2e/projecttest/install_test.go", "go get "},
 	"docker build": {"examples/prbot/main_test.go", "func TestEachHeadGetsItsCheckRun"},
 	"docker run":   {"examples/prbot/main_test.go", "func TestEachHeadGetsItsCheckRun"},
 	// They would alter the machine, or remove the images of other tests.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/nomarmy/nomarmy/internal/mcpserver"
+	"github.com/nomarmy/nomarmy/cmd/nomarmy/internal/mcpserver"
 )
 
 type mcpVerb struct{}

@@ -11,7 +11,7 @@ import (
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness"
 	"github.com/nomarmy/nomarmy/harness/scan"
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 )
 
 type scanVerb struct {

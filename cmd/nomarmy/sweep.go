@@ -10,7 +10,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/job"
 )
 

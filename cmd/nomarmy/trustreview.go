@@ -11,7 +11,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/trust"
 )
 

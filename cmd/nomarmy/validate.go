@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy"
-	"github.com/nomarmy/nomarmy/internal/plain"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 )
 
 type validateVerb struct{}

@@ -10,7 +10,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
 // documentedYAML is the first such block of a page.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
 func TestOnlyAReleasedMigrationIsFrozen(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
 func TestAnHonestFixIsProven(t *testing.T) {

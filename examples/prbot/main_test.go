@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy"
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
 // A standIn refuses what GitHub's documentation says that GitHub refuses.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/nomarmy/nomarmy"
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
 func TestARenameIsCommittedUnlessItTouchesTheTests(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/nomarmy/nomarmy/internal/git"
-	"github.com/nomarmy/nomarmy/internal/repotest"
+	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
 func TestTreeIsAFileSystemThatKeepsSymlinksInside(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	containertypes "github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/client"
 
-	"github.com/nomarmy/nomarmy/internal/enginetest"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container"
 )

@@ -3,7 +3,7 @@ package container_test
 import (
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/enginetest"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/sandbox/sandboxtest"
 )
 

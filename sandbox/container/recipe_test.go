@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/enginetest"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/sandboxtest"
 )

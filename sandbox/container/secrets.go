@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/nomarmy/nomarmy/internal/canary"
+	"github.com/nomarmy/nomarmy/internal/secrets/canary"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/internal/secretstep"
 )

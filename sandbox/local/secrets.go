@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/nomarmy/nomarmy/internal/canary"
+	"github.com/nomarmy/nomarmy/internal/secrets/canary"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/internal/secretstep"
 )

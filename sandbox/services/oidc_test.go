@@ -15,7 +15,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness"
-	"github.com/nomarmy/nomarmy/internal/enginetest"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 

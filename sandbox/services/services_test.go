@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nomarmy/nomarmy/internal/enginetest"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container"
 	"github.com/nomarmy/nomarmy/sandbox/local"

@@ -3,7 +3,7 @@ package detector_test
 import (
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/checktest"
+	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/trust/detector"
 	"github.com/nomarmy/nomarmy/verify"
 )

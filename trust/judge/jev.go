@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nomarmy/nomarmy/internal/model"
+	"github.com/nomarmy/nomarmy/internal/agent/model"
 	"github.com/nomarmy/nomarmy/trust"
 )
 

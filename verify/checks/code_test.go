@@ -3,7 +3,7 @@ package checks
 import (
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/checktest"
+	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 )
 
 func TestProductionCode(t *testing.T) {

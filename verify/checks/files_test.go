@@ -3,7 +3,7 @@ package checks_test
 import (
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/checktest"
+	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify/checks"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/checktest"
+	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/nomarmy/nomarmy/internal/checktest"
+	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks"
 )

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/nomarmy/nomarmy/internal/markdown"
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/markdown"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/verify"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nomarmy/nomarmy/internal/plain"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/internal/version"
 	"github.com/nomarmy/nomarmy/verify"
 )

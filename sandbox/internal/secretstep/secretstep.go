@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/nomarmy/nomarmy/internal/canary"
+	"github.com/nomarmy/nomarmy/internal/secrets/canary"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 

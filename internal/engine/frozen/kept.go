@@ -1,0 +1,142 @@
+package frozen
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/git"
+	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/internal/text/linediff"
+	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/verify"
+)
+
+// Mask stands for a credential in kept work.
+const Mask = "[redacted]"
+
+// kept is a change as whole files, which a masked patch cannot stand in for:
+// it no longer applies where a line of its context held a credential.
+type kept struct {
+	Diff sandbox.Diff
+	// Masked gives the old path, if any, of each file that had a credential.
+	Masked map[string]string
+	// Renamed lists the files whose name had one.
+	Renamed []string
+}
+
+// Keep returns the change, with its credentials masked, for [Resume].
+func (c *Change) Keep(ctx context.Context) ([]byte, error) {
+	layout, err := c.Layout(ctx)
+	if err != nil {
+		return nil, err
+	}
+	k := kept{Diff: layout.Diff(c.Files), Masked: map[string]string{}}
+	files := map[string]*verify.File{}
+	for _, file := range c.Files {
+		if file.New != nil {
+			files[file.New.Path] = file
+		}
+	}
+	for i, written := range k.Diff.Write {
+		file, text := files[written.Path], string(written.Data)
+		if file == nil {
+			continue
+		}
+		if file.New.Unread == nil && len(file.New.Text) > 0 {
+			text = string(file.New.Text)
+		}
+		name := written.Path
+		if file.Old == nil || file.Old.Path != name {
+			// The number keeps two masked names apart.
+			if masked := secrets.Redact(name); masked != name {
+				name = strings.ReplaceAll(masked, Mask, Mask+strconv.Itoa(i))
+				k.Diff.Write[i].Path, k.Renamed = name, append(k.Renamed, name)
+			}
+		}
+		if masked := secrets.Redact(text); masked != text {
+			k.Diff.Write[i].Data, k.Masked[name] = []byte(masked), ""
+			if file.Old != nil {
+				k.Masked[name] = file.Old.Path
+			}
+		}
+	}
+	var out bytes.Buffer
+	err = gob.NewEncoder(&out).Encode(k)
+	return out.Bytes(), err
+}
+
+// A Start is where a worker begins.
+type Start struct {
+	Tree git.ID
+	// Diff turns the base into Tree.
+	Diff sandbox.Diff
+	// Masked names the files in which a mask stands for a credential.
+	Masked []string
+}
+
+// Resume lays kept work over the tree that it was made from.
+func Resume(ctx context.Context, store *git.Store, base git.ID, data []byte) (Start, error) {
+	var k kept
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&k); err != nil {
+		return Start{}, fmt.Errorf("the kept work is damaged: %w", err)
+	}
+	start := Start{Diff: k.Diff, Masked: k.Renamed}
+	var paths []string
+	for _, file := range k.Diff.Write {
+		paths = append(paths, file.Path)
+	}
+	lfs, err := store.LFSPaths(ctx, base, paths)
+	if err != nil {
+		return Start{}, err
+	}
+	var edits []git.Entry
+	for _, file := range k.Diff.Remove {
+		edits = append(edits, git.Entry{Path: file})
+	}
+	for i := range start.Diff.Write {
+		file := &start.Diff.Write[i]
+		if oldPath, masked := k.Masked[file.Path]; masked {
+			old, _ := store.FS(base).ReadFile(oldPath) // without it, the masks stay
+			if file.Data, masked = unmask(old, file.Data); masked && !slices.Contains(k.Renamed, file.Path) {
+				start.Masked = append(start.Masked, file.Path)
+			}
+		}
+		entry, err := write(store, *file, lfs[file.Path])
+		if err != nil {
+			return Start{}, err
+		}
+		edits = append(edits, entry)
+	}
+	start.Tree, err = store.Edit(base, edits)
+	return start, err
+}
+
+// unmask gives a file back the lines that it shares with the base, so that only
+// the credentials that the work added stay masked. It reports whether any do.
+func unmask(old, masked []byte) ([]byte, bool) {
+	oldLines, newLines := slices.Collect(bytes.Lines(old)), slices.Collect(bytes.Lines(masked))
+	var lines [][]byte
+	done, remains := 0, false
+	for _, h := range linediff.Hunks([]byte(secrets.Redact(string(old))), masked) {
+		added := newLines[h.New.Start-1:][:h.New.Count]
+		remains = remains || strings.Contains(string(bytes.Join(added, nil)), Mask)
+		lines = append(append(lines, oldLines[done:h.Old.Start-1]...), added...)
+		done = h.Old.Start - 1 + h.Old.Count
+	}
+	return bytes.Join(append(lines, oldLines[done:]...), nil), remains
+}
+
+// ResumeAt starts from a tree that the repository has.
+func ResumeAt(ctx context.Context, store *git.Store, base, tree git.ID) (Start, error) {
+	change, err := Between(ctx, store, base, tree)
+	if err != nil {
+		return Start{}, err
+	}
+	layout, err := change.Layout(ctx)
+	return Start{Tree: tree, Diff: layout.Diff(change.Files)}, err
+}

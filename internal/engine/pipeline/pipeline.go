@@ -1,0 +1,72 @@
+// Package pipeline takes a frozen change through the checks and the sandboxed
+// runs, with the dependencies, services and grants that the trusted side gives it.
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/nomarmy/nomarmy/harness"
+	"github.com/nomarmy/nomarmy/internal/engine/frozen"
+	"github.com/nomarmy/nomarmy/internal/engine/machine"
+	"github.com/nomarmy/nomarmy/internal/engine/rules"
+	"github.com/nomarmy/nomarmy/verify"
+)
+
+// A Pipeline judges the changes of one repository.
+type Pipeline struct {
+	Rules     rules.Source
+	Machine   *machine.Machine
+	Checks    []verify.Check
+	Harnesses func() (*harness.Catalogue, error)
+	// Network is the most that the operator's file can grant.
+	Network            rules.NetworkSnapshot
+	StateDir, CacheDir string
+	Progress           func(step string)
+}
+
+// Inspect runs the checks, and adds their findings to the report.
+func (p *Pipeline) Inspect(ctx context.Context, change *frozen.Change, report *verify.Report) error {
+	findings, err := verify.Inspect(ctx, change.Change, p.Checks...)
+	if err == nil {
+		report.Add(change.Contract, append(findings, change.LeftOut...)...)
+	}
+	return err
+}
+
+// Verify judges a change that may be the checkout itself, so its grants come only from a file that the caller names.
+func (p *Pipeline) Verify(ctx context.Context, change *frozen.Change, report *verify.Report, options verify.Options) error {
+	v, err := p.Plan(change.Contract, change.Old, options)
+	if err != nil {
+		return err
+	}
+	if v.local, err = p.Rules.Local(ctx, false); err != nil {
+		return err
+	}
+	v.notes = p.Rules.UnreadGrants(ctx)
+	if v.grant, err = p.grantFor(v.local, change.Trusted); err != nil {
+		return err
+	}
+	v.Plan.ArtifactDir = filepath.Join(p.StateDir, "verifications", fmt.Sprintf("%s-%.12s", time.Now().UTC().Format("20060102-150405.000"), change.Tree))
+	return v.Judge(ctx, change, report)
+}
+
+// CheckToolchains prepares the checkout's recipe without its installs.
+func (p *Pipeline) CheckToolchains(ctx context.Context) error {
+	checkout, release, err := p.Rules.Files(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	rules, err := p.Rules.Read(checkout)
+	if err != nil {
+		return err
+	}
+	needs, err := p.compose(checkout, rules.Contract, registryGrant{})
+	if err != nil {
+		return err
+	}
+	return p.Machine.CheckToolchains(ctx, needs.Recipe)
+}

@@ -1,0 +1,139 @@
+// Package validators seats the models that the operator has configured as judges.
+package validators
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/agent/model"
+	"github.com/nomarmy/nomarmy/internal/agent/subscription"
+	"github.com/nomarmy/nomarmy/trust"
+	"github.com/nomarmy/nomarmy/trust/judge"
+	"github.com/nomarmy/nomarmy/verify"
+)
+
+// A Bench reads its judges anew for each use. It is safe for concurrent use.
+type Bench struct {
+	// ConfigDir holds validators.yml.
+	ConfigDir string
+	// Own, if set, makes the trust judgment in the validators' place.
+	Own trust.Judge
+
+	jev keptJev
+}
+
+// Judge is the judge for [trust.JudgeBrief] and [trust.Judgment]:
+// Own, else the first of the operator's validators, else nil.
+func (b *Bench) Judge() trust.Judge {
+	if b.Own != nil {
+		return b.Own
+	}
+	if panel := b.Panel(); panel != nil {
+		return panel[0].Judge
+	}
+	return nil
+}
+
+// Check is the trust judgment. It looks for its judge only when it runs.
+func (b *Bench) Check() verify.Check {
+	return verify.Check{Name: "judgment", Run: func(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
+		if judge := b.Judge(); judge != nil {
+			return trust.Judgment(judge).Run(ctx, change)
+		}
+		return nil, nil
+	}}
+}
+
+// settings reads validators.yml anew. Without that file, it costs one system call.
+func (b *Bench) settings() (*config.Global, error) {
+	if _, err := os.Stat(filepath.Join(b.ConfigDir, "validators.yml")); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return &config.Global{}, nil
+	}
+	return config.LoadGlobal(b.ConfigDir)
+}
+
+// Panel seats the validators that are on.
+func (b *Bench) Panel() (panel judge.Panel) {
+	global, err := b.settings()
+	if err != nil {
+		return judge.Panel{{Name: "the validators", Judge: judge.Unavailable(err), Runs: func(config.ValidatorCheck) bool { return true }}}
+	}
+	seat := func(name string, runs func(config.ValidatorCheck) bool, j trust.Judge, err error) {
+		if err != nil {
+			j = judge.Unavailable(err)
+		}
+		panel = append(panel, judge.Member{Name: name, Judge: j, Runs: runs})
+	}
+	if settings := global.Validators.Jev; settings.On() {
+		j, err := b.jev.get(settings, b.ConfigDir)
+		seat("Jev", settings.Runs, j, err)
+	}
+	if settings := global.Validators.Judge; settings.On() {
+		j, err := agentJudge(global, settings)
+		seat("the judge", settings.Runs, j, err)
+	}
+	return panel
+}
+
+// A keptJev lasts while its settings do, so that it remembers a failure from one job to the next.
+type keptJev struct {
+	mu       sync.Mutex
+	settings [3]string
+	jev      *judge.Jev
+}
+
+func (k *keptJev) get(settings *config.Jev, dir string) (*judge.Jev, error) {
+	key, err := jevKey(settings, dir)
+	if err != nil {
+		return nil, err
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if wanted := [3]string{settings.Endpoint, key, settings.Model}; k.jev == nil || k.settings != wanted {
+		k.settings = wanted
+		k.jev, err = judge.NewJev(settings.Endpoint, key, settings.Model)
+	}
+	return k.jev, err
+}
+
+func jevKey(settings *config.Jev, dir string) (string, error) {
+	if key := strings.TrimSpace(os.Getenv(settings.KeyEnv)); key != "" {
+		return key, nil
+	}
+	if settings.KeyFile == "" {
+		return "", fmt.Errorf("the variable %s, which holds Jev's key, is not set", settings.KeyEnv)
+	}
+	path, err := config.HostPath(settings.KeyFile, dir)
+	if err != nil {
+		return "", err
+	}
+	key, err := os.ReadFile(path)
+	return strings.TrimSpace(strings.TrimPrefix(string(key), "\ufeff")), err
+}
+
+func agentJudge(global *config.Global, settings *config.Judge) (judge.Model, error) {
+	agent, err := global.Agent(settings.Agent)
+	if err != nil {
+		return nil, err
+	}
+	name, err := config.ChooseModel(settings.Model, config.Role{}, agent)
+	if err != nil {
+		return nil, err
+	}
+	if agent.Kind == config.AgentSubscription {
+		// Trusting an agent's tools with a task is not trusting them with a stranger's change.
+		agent.AllowHostTools = settings.HostTools
+		program, err := subscription.Find(agent, name)
+		return program.Ask, err
+	}
+	client, err := model.New(agent, name)
+	return metered(client), err
+}

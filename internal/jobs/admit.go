@@ -1,0 +1,182 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/agent/brief"
+	"github.com/nomarmy/nomarmy/internal/engine/pipeline"
+	"github.com/nomarmy/nomarmy/internal/engine/rules"
+	"github.com/nomarmy/nomarmy/internal/engine/validators"
+	"github.com/nomarmy/nomarmy/internal/git"
+	"github.com/nomarmy/nomarmy/internal/jobs/jobstore"
+	"github.com/nomarmy/nomarmy/internal/jobs/slots"
+	"github.com/nomarmy/nomarmy/internal/jobs/workplace"
+	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/job"
+	"github.com/nomarmy/nomarmy/trust"
+	"github.com/nomarmy/nomarmy/verify"
+)
+
+// A jobRun is an admitted job.
+type jobRun struct {
+	job.Request
+	runner       *Runner
+	rules        rules.Rules
+	verification *pipeline.Verification
+	store        *git.Store
+	place        workplace.Workplace
+	agent        config.Agent
+	brief        brief.Brief
+	// earlier is the job that this one continues, or nil.
+	earlier *job.Record
+	// findings are those that came up before there was a change to report on.
+	findings []verify.Finding
+
+	meter validators.Meter
+	// paidJudge is true if the judge spends the run's dollars.
+	paidJudge bool
+
+	record *job.Record
+	claim  *jobstore.Claim
+	ticket *slots.Ticket
+}
+
+// admit settles all that the worker must have no say in.
+func (j *jobRun) admit(ctx context.Context, r *Runner) (err error) {
+	if err := j.inherit(r); err != nil {
+		return err
+	}
+	j.Base = cmp.Or(j.Base, "HEAD")
+	j.place = workplace.Workplace{Ledger: r.Ledger, Store: j.store}
+	if j.place.Base, err = r.Git.Commit(ctx, j.Base); err != nil {
+		return err
+	}
+	if j.place.BaseTree, err = j.store.TreeOf(j.place.Base); err != nil {
+		return err
+	}
+	base := j.store.FS(j.place.BaseTree)
+	if j.rules, err = r.Rules.Checkout(base); err != nil {
+		return err
+	}
+	local, err := r.Rules.Local(ctx, true)
+	if err != nil {
+		return err
+	}
+	if err := j.staff(r, local); err != nil {
+		return err
+	}
+	if err := j.check(); err != nil {
+		return err
+	}
+	j.paidJudge = j.RunID != "" && !j.Mode.ReadOnly() && r.Validators.Metered()
+	if err := j.account().Room(); err != nil {
+		return err
+	}
+	if err := j.weigh(ctx, r); err != nil {
+		return err
+	}
+	if err := j.verification.TrustCheckout(ctx, local, j.store, base); err != nil {
+		return err
+	}
+	if j.place.Start.Tree = j.place.BaseTree; j.earlier != nil {
+		if err := j.place.Resume(ctx, j.earlier); err != nil {
+			return err
+		}
+		j.brief.Earlier.Masked = j.place.Start.Masked
+	}
+	j.brief.Mode, j.brief.Task, j.brief.Acceptance = j.Mode, j.Task, j.Acceptance
+	j.brief.Commands, j.brief.Refactor, j.brief.NoRegression = j.verification.Plan.Profile.Commands, j.Verify.Refactor, j.Verify.NoRegression
+	j.record = j.newRecord()
+	return nil
+}
+
+// check fills in the last defaults, and refuses a job that makes no sense.
+func (j *jobRun) check() error {
+	j.Mode, j.Stakes = cmp.Or(j.Mode, job.ModeImplement), cmp.Or(j.Stakes, job.StakesNormal)
+	if j.Mode == job.ModeVerify {
+		j.Task = cmp.Or(j.Task, "Verify "+j.Base)
+	}
+	switch {
+	case !slices.Contains([]job.Mode{job.ModeImplement, job.ModeScout, job.ModeDecompose, job.ModeVerify}, j.Mode):
+		return fmt.Errorf("unknown mode %q: choose implement, scout, decompose or verify", j.Mode)
+	case j.Stakes != job.StakesNormal && j.Stakes != job.StakesHigh:
+		return fmt.Errorf("unknown stakes %q: choose normal or high", j.Stakes)
+	case strings.TrimSpace(j.Task) == "":
+		return errors.New("a job needs a task")
+	case len(j.asked()) > brief.MaxBytes:
+		return fmt.Errorf("the task and its criteria are longer than %d MiB", brief.MaxBytes>>20)
+	case j.Mode == job.ModeVerify && j.Worker != nil:
+		return errors.New("a verify job has no worker")
+	case j.Mode != job.ModeVerify && j.Worker == nil:
+		return errors.New("a job needs an agent, a role or a worker")
+	case j.Reviews != "" && j.Mode != job.ModeScout:
+		return errors.New("only a scout reviews a job")
+	case j.ContinueFrom != "" && j.Mode != job.ModeImplement:
+		return errors.New("only an implement job continues another")
+	case j.Timeout < 0:
+		return errors.New("a job's timeout cannot be negative")
+	case j.Stakes == job.StakesHigh && j.Verify.NoRegression:
+		return errors.New("high stakes need the revert check, so it cannot be switched off")
+	}
+	return nil
+}
+
+// asked is all that the job's author asks for.
+func (j *jobRun) asked() string {
+	parts := append([]string{j.Task}, j.Acceptance...)
+	if j.brief.Earlier != nil && j.brief.Earlier.Task != j.Task {
+		parts = append(parts, j.brief.Earlier.Task)
+	}
+	return strings.Join(parts, "\n")
+}
+
+// weigh has the brief judged, and plans the runs that the stakes call for.
+func (j *jobRun) weigh(ctx context.Context, r *Runner) (err error) {
+	if j.Mode.ReadOnly() {
+		j.verification = r.Pipeline.Unplanned(j.rules.Contract)
+		return nil
+	}
+	if j.Mode == job.ModeImplement {
+		if j.findings, err = trust.JudgeBrief(ctx, r.Validators.Judge(), j.rules.Contract, j.asked()); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(j.findings, judgedHuman) {
+		j.Stakes, j.Verify.NoRegression = job.StakesHigh, false
+	}
+	if j.Stakes == job.StakesHigh {
+		j.rules.Contract.Policy = config.Policy{RequireVerification: true, RequireRegressionCheck: true}
+	}
+	if j.verification, err = r.Pipeline.Plan(j.rules.Contract, j.store.FS(j.place.BaseTree), j.Verify); err != nil {
+		return err
+	}
+	j.verification.Plan.Progress = j.progress
+	if j.Stakes == job.StakesHigh && len(j.verification.Plan.Profile.Commands) == 0 {
+		return errors.New("this job has high stakes, which need a verification profile in the contract: `nomarmy init` proposes one")
+	}
+	return nil
+}
+
+func (j *jobRun) newRecord() *job.Record {
+	record := &job.Record{
+		Report: verify.Report{Base: string(j.place.Base), BaseRef: j.Base},
+		State:  job.Running, Repo: j.runner.Git.CommonDir, Started: time.Now().UTC(),
+		Mode: j.Mode, Task: secrets.Redact(j.Task), Stakes: j.Stakes, Verify: j.Verify,
+		Agent: j.Agent, Role: j.Role, Model: j.Model, Vendor: brief.Vendor(j.agent, j.Model),
+		ContinueFrom: j.ContinueFrom, Reviews: j.Reviews, RunID: j.RunID,
+	}
+	for _, criterion := range j.Acceptance {
+		record.Acceptance = append(record.Acceptance, secrets.Redact(criterion))
+	}
+	j.carryOver(record)
+	record.Add(j.rules.Contract, j.findings...)
+	record.Verdict = ""
+	return record
+}

@@ -1,0 +1,122 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/engine/frozen"
+	"github.com/nomarmy/nomarmy/internal/jobs/jobstore"
+	"github.com/nomarmy/nomarmy/internal/jobs/ledger"
+	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/job"
+	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/verify"
+)
+
+// work runs the worker. It returns the worker's words, and but for a scout, what it left, frozen and saved.
+func (j *jobRun) work(ctx context.Context) (said string, change *frozen.Change, err error) {
+	if err := j.awaitTurn(ctx); err != nil {
+		return "", nil, err
+	}
+	err = j.verification.WithSandbox(ctx, j.store, j.place.BaseTree, j.place.Start, func(box sandbox.Sandbox) error {
+		if err := j.place.Enter(ctx, box); err != nil {
+			return err
+		}
+		said, err = j.assign(ctx, box)
+		if j.leaveQueue(); j.Mode.ReadOnly() {
+			return err
+		}
+		// Nothing that went wrong so far may lose the work.
+		var saveErr error
+		if ctx.Err() == nil {
+			change, saveErr = j.place.Save(context.WithoutCancel(ctx))
+		}
+		if ctx.Err() == nil && saveErr == nil {
+			return err
+		}
+		lost := j.place.Rescue(context.WithoutCancel(ctx))
+		if lost != nil && ctx.Err() != nil {
+			j.record.Error = "its last edits could not be saved: " + lost.Error() + "; "
+		}
+		return cmp.Or(ctx.Err(), errors.Join(err, cmp.Or(lost, saveErr)))
+	})
+	return said, change, err
+}
+
+// assign gives the worker its brief, within the job's and the run's limits.
+func (j *jobRun) assign(ctx context.Context, box sandbox.Sandbox) (said string, err error) {
+	allowed, err := j.account().Await(ctx)
+	if err != nil {
+		return "", err
+	}
+	j.progress("the worker is working")
+	limit := min(cmp.Or(j.Timeout, 30*time.Minute), allowed.Time)
+	working, stop := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was stopped at its time limit of %s", limit.Round(time.Millisecond)))
+	var checkpoints sync.WaitGroup
+	if !j.Mode.ReadOnly() {
+		checkpoints.Go(func() { j.place.Checkpoint(working) })
+	}
+	result, workErr := j.Worker.Work(working, job.Assignment{
+		Brief: secrets.Redact(j.brief.String()), Sandbox: box, ReadOnly: j.Mode.ReadOnly(), MaxUSD: allowed.USD,
+	})
+	if workErr != nil {
+		message := "the worker failed: " + cmp.Or(context.Cause(working), workErr).Error()
+		j.findings = append(j.findings, verify.Finding{Kind: verify.KindWorkerFailed, Level: verify.Review, Message: message})
+	}
+	stop()
+	checkpoints.Wait()
+	j.record.Usage, j.record.HostTools, j.record.WorkerReport = result.Usage, result.HostTools, secrets.Tail([]byte(result.Report))
+	return result.Report, j.pay()
+}
+
+// pay tells the record and the run what the job has spent so far.
+func (j *jobRun) pay() error {
+	j.record.JudgeUsage = j.meter.Usage()
+	return j.account().Spend(j.record.Summary().USD)
+}
+
+func (j *jobRun) account() ledger.Account {
+	// The caller's own worker may cost dollars too.
+	account := ledger.Account{Ledger: j.runner.Ledger, Run: j.RunID, Job: j.place.Job, Metered: j.Worker != nil && j.Agent == "", JudgeMetered: j.paidJudge}
+	if j.agent.Kind == config.AgentAPI {
+		account.Metered, account.Sharers = true, j.agent.Concurrency()
+	}
+	return account
+}
+
+func (j *jobRun) progress(step string) {
+	if j.runner.Progress(step); j.Progress != nil {
+		j.Progress(step)
+	}
+}
+
+// awaitTurn returns once the agent has a free slot.
+func (j *jobRun) awaitTurn(ctx context.Context) error {
+	if err := j.place.KeepInherited(context.WithoutCancel(ctx)); err != nil || j.ticket == nil {
+		return err
+	}
+	announce := sync.OnceFunc(func() { j.progress("waiting for the agent " + j.Agent) })
+	err := jobstore.Until(ctx, func() (bool, error) {
+		served, err := j.ticket.Served(j.agent.Concurrency())
+		if !served {
+			announce()
+		}
+		return served, err
+	})
+	if err != nil {
+		return err
+	}
+	j.record.State = job.Running
+	return j.save()
+}
+
+func (j *jobRun) leaveQueue() {
+	if j.ticket != nil {
+		j.ticket.Leave()
+	}
+}

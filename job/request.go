@@ -1,0 +1,43 @@
+package job
+
+import (
+	"time"
+
+	"github.com/nomarmy/nomarmy/verify"
+)
+
+// A Request is a task for a worker.
+type Request struct {
+	Task string
+	// Acceptance lists what has to be true of the result.
+	Acceptance []string
+	// Mode defaults to [ModeScout] for a review, else the role's, else [ModeImplement].
+	Mode Mode
+
+	// Agent names one of the operator's agents, and Role one of the army's
+	// roles. Give at most one. The job waits in that agent's queue.
+	Agent, Role string
+	// Model replaces the role's and the agent's.
+	Model string
+	// Worker, if set, does the work, in the named agent's place if there is one.
+	Worker Worker
+
+	// Base is the commit that the work starts from. The default is HEAD.
+	Base   string
+	Verify verify.Options
+	// Stakes default to normal. A judge that reads the task may raise them.
+	Stakes Stakes
+	// Timeout limits the worker. The default is 30 minutes.
+	Timeout time.Duration
+
+	// ContinueFrom names an ended job. This one starts with its work and its
+	// findings, and by default has its task, criteria, profile and stakes.
+	ContinueFrom string
+	// Reviews names the job whose commit a scout is to review.
+	Reviews string
+	// RunID names the run whose limits apply.
+	RunID string
+
+	// Progress, if set, is told of this job's long steps, beside the repository's own listener. Calls may overlap.
+	Progress func(step string)
+}
