@@ -6,6 +6,8 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
+    - gocyclo
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -13,6 +15,10 @@ linters:
     - unparam
     - usetesting
   settings:
+    gocyclo:
+      min-complexity: 20
+    lll:
+      line-length: 150
     misspell:
       ignore-rules: [misspelt]
   exclusions:

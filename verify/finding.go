@@ -70,6 +70,11 @@ type Finding struct {
 	Path string `json:"path,omitempty"`
 	// Line counts from 1, in the new version of the file if there is one.
 	Line int `json:"line,omitempty"`
+	// EndLine is the last line concerned. Zero means Line.
+	EndLine int `json:"endLine,omitempty"`
+	// OldLine and OldEndLine are where the old version had what was lost, such as a guard.
+	OldLine    int `json:"oldLine,omitempty"`
+	OldEndLine int `json:"oldEndLine,omitempty"`
 	// Symbol is the qualified name of the function or test concerned, if any.
 	Symbol string `json:"symbol,omitempty"`
 	// Message says what changed. [Kind.Info] says why that matters.

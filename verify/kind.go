@@ -41,6 +41,16 @@ const (
 	KindNetworkAccess        Kind = "network-access"
 	KindCredentialsUnused    Kind = "credentials-unused"
 	KindUnchecked            Kind = "unchecked"
+	KindUntestedPart         Kind = "untested-part"
+	KindTestTurnedGreen      Kind = "test-turned-green"
+	KindBaseFailing          Kind = "base-failing"
+	KindTestFlaky            Kind = "test-flaky"
+	KindDataLoss             Kind = "data-loss"
+	KindDependencySuspect    Kind = "dependency-suspect"
+	KindHiddenText           Kind = "hidden-text"
+	KindAgentRules           Kind = "agent-rules"
+	KindFrozenTestChanged    Kind = "frozen-test-changed"
+	KindAcceptanceBroken     Kind = "acceptance-broken"
 )
 
 // KindInfo explains a kind to the reader of a report.
@@ -100,5 +110,15 @@ var kinds = []KindInfo{
 	{KindWorkerFailed, Review, "The worker did not reach its end, so its work may be unfinished.", "Compare the change with the task, or run the job again.", false},
 	{KindNetworkAccess, Info, "Code that a worker wrote could talk to real hosts.", "Read the proxy's verdicts, and keep to credentials that you can throw away.", false},
 	{KindCredentialsUnused, Info, "Without their credentials, private packages are not installed.", "Review the dependency change, put it in your checkout, and run the job again.", false},
+	{KindUntestedPart, Review, "A mistake in code that no test runs fails no test.", "Add a test that runs these lines and checks their result.", false},
+	{KindTestTurnedGreen, Review, "A failing test now passes, and no fix is the reason.", "Restore the test and mend the code, or confirm that the test was wrong.", false},
+	{KindBaseFailing, Review, "Tests that already fail cannot vouch for the change.", "Mend them on the base, or list them under known_failures there.", false},
+	{KindTestFlaky, Review, "A test that passes and fails by chance cannot vouch for the change.", "Mend it on the base, or list it under known_failures there.", false},
+	{KindDataLoss, Review, "Data that a deploy destroys does not come back with a revert.", "Copy the data first, or confirm that nobody needs it. Put edits in a new migration.", false},
+	{KindDependencySuspect, Review, "An invented or misspelt package name can install a stranger's code.", "Confirm that the package is the one that you mean, and declare it.", false},
+	{KindHiddenText, Review, "This text reads differently from how it acts.", "Remove the invisible characters, or write them as escapes.", false},
+	{KindAgentRules, Review, "Later agents obey these instructions.", "Restore them, or land that edit on its own.", false},
+	{KindFrozenTestChanged, Blocked, "The job was to meet these tests as they are.", "Restore the file, and change the code instead.", false},
+	{KindAcceptanceBroken, Review, "A criterion that was met has lost its proof.", "Make its test pass again, or retire the criterion in a change of its own.", false},
 	{KindUnchecked, Review, "What was not read is not known to be clean.", "Read this part yourself.", false},
 }
