@@ -20,6 +20,7 @@ type Contract struct {
 	Harnesses        []string    `yaml:"harnesses,omitempty" json:"harnesses,omitempty"`
 	ExcludeHarnesses []string    `yaml:"exclude_harnesses,omitempty" json:"exclude_harnesses,omitempty"`
 	Trust            Trust       `yaml:"trust,omitempty" json:"trust,omitzero"`
+	Rules            []Rule      `yaml:"rules,omitempty" json:"rules,omitempty"`
 	Waivers          []Waiver    `yaml:"waivers,omitempty" json:"waivers,omitempty"`
 	Environment      Environment `yaml:"environment,omitempty" json:"environment,omitzero"`
 	Retention        Retention   `yaml:"environment_retention,omitempty" json:"environment_retention,omitzero"`
@@ -86,6 +87,7 @@ func (c *Contract) check(at place) {
 	}
 	checkEach(c.Harnesses, at.Key("harnesses"), checkName)
 	checkEach(c.ExcludeHarnesses, at.Key("exclude_harnesses"), checkName)
+	checkRules(c.Rules, at.Key("rules"))
 	checkEach(c.Waivers, at.Key("waivers"), Waiver.check)
 	c.Trust.check(at.Key("trust"))
 	c.Environment.check(at.Key("environment"))

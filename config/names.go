@@ -32,6 +32,11 @@ func (n Names) check(c *Contract, at place) {
 	c.check(at)
 	checkEach(c.Harnesses, at.Key("harnesses"), n.checkHarness)
 	checkEach(c.ExcludeHarnesses, at.Key("exclude_harnesses"), n.checkHarness)
+	for _, rule := range c.Rules {
+		if len(n.Kinds) > 0 {
+			n.Kinds = append(slices.Clip(n.Kinds), rule.ID)
+		}
+	}
 	checkEach(c.Waivers, at.Key("waivers"), n.checkKind)
 }
 

@@ -103,6 +103,14 @@ func addKeyChoices(s *schema, t reflect.Type) {
 	switch t {
 	case reflect.TypeFor[SensitiveRule]():
 		s.AnyOf = []*schema{filled("paths"), filled("content")}
+	case reflect.TypeFor[Rule]():
+		s.AnyOf = []*schema{having("paths"), having("added"), having("removed")}
+		s.Not = &schema{Required: []string{"added", "removed"}}
+		s.Properties["paths"].Type, s.Properties["paths"].MinItems = []string{"array"}, 1
+	case reflect.TypeFor[Match]():
+		for _, key := range matchKeys {
+			s.OneOf = append(s.OneOf, having(key))
+		}
 	case reflect.TypeFor[Waiver]():
 		s.OneOf = []*schema{having("fingerprint"), having("kind")}
 		s.Not = &schema{Required: []string{"fingerprint", "paths"}}

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -79,6 +80,9 @@ type Finding struct {
 	Symbol string `json:"symbol,omitempty"`
 	// Message says what changed. [Kind.Info] says why that matters.
 	Message string `json:"message"`
+	// Why and Remedy explain a finding that its kind does not, such as one of a rule. Reports read them through [Finding.Info].
+	Why    string `json:"why,omitempty"`
+	Remedy string `json:"remedy,omitempty"`
 	// Identity tells this finding from others of its kind, path and symbol.
 	// It holds no line number, so that the fingerprint survives moved lines.
 	// Left empty, Message is used.
@@ -87,6 +91,13 @@ type Finding struct {
 	Fingerprint string `json:"fingerprint"`
 	// Waived is the reason of the waiver that lowered the finding to Info.
 	Waived string `json:"waived,omitempty"`
+}
+
+// Info explains the finding: in its own words if it has any, else as its kind does. It reports false if there are none.
+func (f Finding) Info() (KindInfo, bool) {
+	info, _ := f.Kind.Info()
+	info.Why, info.Remedy = cmp.Or(f.Why, info.Why), cmp.Or(f.Remedy, info.Remedy)
+	return info, info.Why+info.Remedy != ""
 }
 
 func nameOf[T ~int](names []string, value T) string {

@@ -109,6 +109,9 @@ func byPlace(a, b Finding) int {
 
 func (f Finding) redacted() Finding {
 	f.Path, f.Symbol, f.Message = secrets.Redact(f.Path), secrets.Redact(f.Symbol), secrets.Redact(f.Message)
+	if f.Why+f.Remedy != "" {
+		f.Why, f.Remedy = secrets.Redact(f.Why), secrets.Redact(f.Remedy)
+	}
 	return f
 }
 

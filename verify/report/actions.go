@@ -31,8 +31,8 @@ func Annotations(w io.Writer, r *verify.Report) error {
 			fmt.Fprintf(&out, ",file=%s,line=%d", property(f.Path), max(f.Line, 1))
 		}
 		message := plain.Text(clip(describe(f), messageWidth))
-		if info, ok := f.Kind.Info(); ok && f.Level > verify.Info {
-			message += "\n" + info.Why + " " + info.Remedy
+		if info, ok := f.Info(); ok && f.Level > verify.Info {
+			message += "\n" + plain.Line(clip(info.Why+" "+info.Remedy, messageWidth))
 		}
 		fmt.Fprintf(&out, "::%s\n", data.Replace(message))
 	}

@@ -70,8 +70,8 @@ func markdownGroup(findings []verify.Finding) string {
 	if more := len(findings) - markdownPerKind; more > 0 {
 		fmt.Fprintf(&out, "- and %d more\n", more)
 	}
-	if info, ok := first.Kind.Info(); ok && first.Level > verify.Info {
-		fmt.Fprintf(&out, "\n%s %s\n", info.Why, info.Remedy)
+	if info, ok := first.Info(); ok && first.Level > verify.Info {
+		fmt.Fprintf(&out, "\n%s\n", inline(strings.TrimSpace(info.Why+" "+info.Remedy)))
 	}
 	return out.String()
 }

@@ -42,7 +42,9 @@ func SARIF(w io.Writer, r *verify.Report) error {
 		if result.RuleIndex < 0 {
 			result.RuleIndex = len(driver.Rules)
 			driver.Rules = append(driver.Rules, ruleOf(verify.KindInfo{
-				Kind: verify.Kind(result.RuleID), Level: verify.Review, Why: "A custom check raised this.", Remedy: "Read its message.",
+				Kind: verify.Kind(result.RuleID), Level: verify.Review,
+				Why:    plain.Line(clip(cmp.Or(f.Why, "A rule or a custom check raised this."), sarifNameWidth)),
+				Remedy: plain.Line(clip(cmp.Or(f.Remedy, "Read its message."), sarifNameWidth)),
 			}))
 		}
 		run.Results = append(run.Results, result)
@@ -58,7 +60,7 @@ func sarifLevel(level verify.Level) string {
 func ruleOf(info verify.KindInfo) sarifRule {
 	rule := sarifRule{
 		ID: string(info.Kind), Short: sarifText{Text: string(info.Kind)}, Full: sarifText{Text: info.Why},
-		Help: sarifText{Text: info.Why + " " + info.Remedy, Markdown: "**Why:** " + info.Why + "\n\n**Do:** " + info.Remedy},
+		Help: sarifText{Text: info.Why + " " + info.Remedy, Markdown: "**Why:** " + inline(info.Why) + "\n\n**Do:** " + inline(info.Remedy)},
 	}
 	rule.Default.Level = sarifLevel(info.Level)
 	if info.Trust || info.Kind == verify.KindSecret {

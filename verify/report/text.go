@@ -68,8 +68,12 @@ func (t *text) group(findings []verify.Finding) {
 	if more := len(findings) - findingsPerKind; more > 0 {
 		t.printf("  and %d more, which --json lists\n", more)
 	}
-	if info, ok := first.Kind.Info(); ok && first.Level > verify.Info {
-		t.printf("  Why: %s\n  Do:  %s\n", info.Why, info.Remedy)
+	if info, ok := first.Info(); ok && first.Level > verify.Info {
+		for _, line := range [][2]string{{"Why:", info.Why}, {"Do: ", info.Remedy}} {
+			if line[1] != "" {
+				t.printf("  %s %s\n", line[0], plain.Line(line[1]))
+			}
+		}
 	}
 }
 

@@ -135,7 +135,7 @@ func (p *page) evidence(a *Attempt) {
 	var lines []string
 	for _, f := range a.Report.Findings {
 		if f.Level > verify.Info && len(lines) < maxFindings {
-			info, _ := f.Kind.Info()
+			info, _ := f.Info()
 			lines = append(lines, fmt.Sprintf("%s %s%s: %s. %s", f.Level, f.Kind, place(f), f.Message, info.Remedy))
 		}
 	}
