@@ -58,7 +58,7 @@ func importName(file string) string {
 	switch {
 	case strings.HasSuffix(file, "_test.go"):
 		return ""
-	case path.Ext(file) == ".go" || stem == "index" || stem == "__init__" || stem == "mod":
+	case syntax.LanguageOf(file).Traits().Names.FolderIsModule || stem == "index" || stem == "__init__" || stem == "mod":
 		return path.Base(path.Dir(file))
 	}
 	return stem
@@ -74,7 +74,7 @@ func refersTo(facts *syntax.File, user, file string) bool {
 	for _, imported := range facts.Imports {
 		spelt := imported.Module + "/" + imported.Name
 		parts := strings.FieldsFunc(spelt, func(r rune) bool { return strings.ContainsRune(`/\.:`, r) })
-		placed := folder == path.Dir(user) || facts.Language == syntax.Java || facts.Language == syntax.PHP || slices.Contains(parts, path.Base(folder))
+		placed := folder == path.Dir(user) || facts.Traits().Names.ImportsByPackage || slices.Contains(parts, path.Base(folder))
 		named := slices.Contains(parts, name) || strings.Contains(name, ".") && strings.Contains(spelt, name)
 		if placed && named && !facts.InTestOnly(imported.Node.Span) {
 			return true

@@ -90,7 +90,7 @@ func outerNames(facts *syntax.File) map[string]bool {
 			names[n.Name()] = true
 		case n.Is(syntax.Assign):
 			names[n.Child(syntax.Left).Name()] = true
-		case n.Is(syntax.Identifier) && (n.Parent.Is(syntax.Map) || n.Parent.Type == "export_specifier"):
+		case n.Is(syntax.Identifier) && (n.Parent.Is(syntax.Map) || n.Parent.Form == syntax.ExportedName):
 			names[n.Value] = true
 		}
 	}
@@ -100,7 +100,7 @@ func outerNames(facts *syntax.File) map[string]bool {
 		}
 	}
 	for _, i := range facts.Imports {
-		if facts.Language == syntax.Python {
+		if facts.Traits().Names.ImportsPassOn {
 			names[i.Local] = true
 		} else if strings.HasPrefix(i.Node.Text(), "export") {
 			names[cmp.Or(i.Local, i.Name)] = true
@@ -141,7 +141,7 @@ func addedOutsideTests(ctx context.Context, f *File) string {
 // looksUp reports whether text holds one of the names without calling it, and around
 // has the means to look it up. JavaScript needs none, since a missing name is undefined.
 func looksUp(file, text, around string, names map[string]bool) bool {
-	lenient := slices.Contains([]syntax.Language{syntax.JavaScript, syntax.TypeScript, syntax.TSX}, syntax.LanguageOf(strings.TrimSuffix(file, ".snap")))
+	lenient := syntax.LanguageOf(strings.TrimSuffix(file, ".snap")).Traits().Names.MissingIsUndefined
 	if !lenient && !slices.ContainsFunc(namesIn(around), func(word string) bool { return slices.Contains(reflection, word) }) {
 		return false
 	}

@@ -70,10 +70,10 @@ func findOwnTests(ctx context.Context, change *Change) (own ownTests) {
 // declaredIn lists a file's tests, with a Go subtest taken as part of its parent.
 func declaredIn(ctx context.Context, v *Version) []*syntax.Test {
 	facts := v.Facts(ctx)
-	if facts == nil || Classify(v.Path) != Test && facts.Language != syntax.Rust || !runnable(v.Path) {
+	if facts == nil || Classify(v.Path) != Test && !facts.Traits().Testing.Inline || !runnable(v.Path) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(facts.Tests), func(t *syntax.Test) bool { return facts.Language == syntax.Go && t.Node.Is(syntax.Call) })
+	return slices.DeleteFunc(slices.Clone(facts.Tests), func(t *syntax.Test) bool { return facts.Traits().Testing.Subtests && t.Node.Is(syntax.Call) })
 }
 
 // in reports whether the test may belong to a runner's file.

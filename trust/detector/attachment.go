@@ -8,15 +8,12 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
-// rustAttributes are the compiler's own, some of which sound like access control.
-var rustAttributes = []string{"allow", "deny", "forbid", "derive", "cfg", "cfg_attr", "serde", "doc"}
-
 // attachments models the checks that are declared on code, and run before it.
 func (m *modeller) attachments(n *syntax.Node) {
 	switch {
 	case m.read[n]:
 	case n.Is(syntax.Decorator) && len(n.Children) > 0:
-		if m.source.facts.Language != syntax.Rust || !slices.Contains(rustAttributes, n.Name()) {
+		if !naming.Among(n.Name(), n.Traits().CompilerAttributes) {
 			m.attach(n.Children[0], "")
 		}
 		m.markRead(n)
@@ -112,7 +109,7 @@ func (m *modeller) parameter(n *syntax.Node) {
 			m.attach(c.Arg(0), "")
 		}
 	}
-	if kind := n.Child(syntax.Annotation); m.source.facts.Language == syntax.Rust && (len(m.node.Decorators()) > 0 || strings.HasPrefix(n.Name(), "_")) && kind.Is(syntax.Identifier) {
+	if kind := n.Child(syntax.Annotation); n.Traits().GuardsByType && (len(m.node.Decorators()) > 0 || strings.HasPrefix(n.Name(), "_")) && kind.Is(syntax.Identifier) {
 		m.addAttached(attachedForm, kind, "", attachedEvidence(kind.Value, kind))
 	}
 }

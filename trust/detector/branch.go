@@ -126,7 +126,7 @@ func (m *modeller) addTerms(c check, terms []term) {
 		}
 		c.refuses, c.evidence = t, refusal+t.surest().evidence
 		switch {
-		case passesOnError(t) && (refusal < certain || m.source.facts.Language != syntax.Go),
+		case passesOnError(t) && (refusal < certain || m.source.facts.Traits().Errors != syntax.Returned),
 			slices.ContainsFunc(t, func(l literal) bool { return isError(l.node.Receiver()) }) && refusal < certain:
 			continue // the call that failed is the check
 		case beside && slices.ContainsFunc(t, func(l literal) bool { return l.evidence > 0 }):

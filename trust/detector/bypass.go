@@ -82,7 +82,7 @@ func (u *unit) exitKeys(exit *syntax.Node) [4]string {
 func firstSkipped(exit *syntax.Node, checks []*check) *check {
 	scope := exit.Enclosing(syntax.Function)
 	switch {
-	case exit.Is(syntax.Break) && exit.File().Language != syntax.Python && exit.File().Language != syntax.Rust:
+	case exit.Is(syntax.Break) && exit.Traits().BreakLeavesSwitch:
 		scope = exit.Enclosing(syntax.Loop, syntax.Switch, syntax.Function)
 	case exit.Is(syntax.Break, syntax.Continue):
 		scope = exit.Enclosing(syntax.Loop, syntax.Function)
@@ -131,7 +131,7 @@ func (p *pair) isHarmless(b bypass, old *check) bool {
 		return true // only a new yes gets round a policy's answer
 	}
 	// In these languages even a refusal counts: a middleware that returns nothing may let the request through.
-	strict := slices.Contains([]syntax.Language{syntax.JavaScript, syntax.TypeScript, syntax.TSX, syntax.Python}, b.exit.File().Language)
+	strict := b.exit.Traits().BareReturnAdmits
 	if !strict && (refusal >= likely || slices.ContainsFunc(when, passesOnError) || (old.form == filterForm || old.form == gateForm) && refusal > 0) {
 		return true
 	}

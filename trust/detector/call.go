@@ -81,13 +81,13 @@ func isAssertion(call *syntax.Node) bool {
 // isHeeded reports whether a failure of the call can stop its caller. It is
 // compared before and after, so it may be false for a call that panics or throws.
 func isHeeded(call *syntax.Node) bool {
-	switch language := call.File().Language; language {
-	case syntax.Go, syntax.Rust:
+	switch traits := call.Traits(); {
+	case traits.Errors != syntax.Thrown:
 		if call.Parent.Is(syntax.Assign) {
 			return receivingSide(call).Text() != "_" && !strings.HasPrefix(call.Parent.Text(), "let _ ")
 		}
-		return !isStatement(call) || language == syntax.Rust && isResult(call)
-	case syntax.JavaScript, syntax.TypeScript, syntax.TSX, syntax.Python:
+		return !isStatement(call) || traits.LastValue && isResult(call)
+	case traits.NeedsAwait:
 		return !isStatement(call) || strings.HasPrefix(call.Text(), "await")
 	}
 	return true

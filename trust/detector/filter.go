@@ -97,7 +97,7 @@ func (m *modeller) callFilter(n *syntax.Node) {
 	case n.Is(syntax.Call) && buildsScope(name):
 		m.addFilter(n, "visible", certain)
 	case verb.has(managing|asking|enforcing) && !verb.has(lookup) || strings.HasSuffix(name, "?") || n.Op == "new":
-	case c.has(scoping) && (n.Is(syntax.Call) || n.File().Language == syntax.Ruby) && !m.read[n]:
+	case c.has(scoping) && (n.Is(syntax.Call) || n.Traits().BareCalls) && !m.read[n]:
 		m.addFilter(n, "visible", certain)
 	case n.Is(syntax.Call) && verb.has(lookup):
 		if !m.derivedQuery(n) {

@@ -10,7 +10,7 @@ import (
 
 // comparedColumn reads a predicate that compares with a method, as in row.getTenantId().equals(id).
 func (m *modeller) comparedColumn(call *syntax.Node) bool {
-	if name := call.Name(); (name == "eq" || name == "equal") && len(call.Args()) == 2 && call.File().Language == syntax.Java {
+	if name := call.Name(); (name == "eq" || name == "equal") && len(call.Args()) == 2 && call.Traits().CriteriaCalls {
 		return m.column(call, property(call.Arg(0)))
 	}
 	left, op, right, _ := comparison(call)

@@ -61,7 +61,7 @@ func pairByKey(old, now *source) (pairs []*pair) {
 // redefines reports whether now, the last of several functions of one name, takes the place of old.
 func redefines(now, old *unit) bool {
 	a, b := old.node, now.node
-	return slices.Contains([]syntax.Language{syntax.Python, syntax.JavaScript, syntax.TypeScript, syntax.TSX, syntax.Ruby}, b.File().Language) &&
+	return b.Traits().Redefines &&
 		now.isFunction() && b.Name() != "" && a.Type == b.Type && b.Child(syntax.Body) != nil && !unchanged(old, now) &&
 		!slices.ContainsFunc([]string{"get", "set", "static"}, func(word string) bool { return a.Has(word) != b.Has(word) }) &&
 		!slices.ContainsFunc(b.Children, func(c *syntax.Node) bool { return c.Is(syntax.Decorator) && strings.Contains(c.Text(), now.name+".") })

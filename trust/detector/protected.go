@@ -121,7 +121,7 @@ func (d *detection) overrode(u *unit) bool {
 	}
 	for n := range u.walk() {
 		if n.Is(syntax.Member) && n.Name() == u.name && (n.Receiver().Text() == "parent" || n.Receiver().Name() == "super" || n.Receiver().Text() == "super") ||
-			n.Type == "super" && u.source.facts.Language == syntax.Ruby {
+			n.Form == syntax.Super && n.Traits().BareCalls {
 			return true
 		}
 	}

@@ -69,7 +69,7 @@ func (s *source) cut(n *syntax.Node, around *unit) {
 				inner = s.add(c, around.key+" "+label, "", around)
 			}
 		case syntax.Other:
-			s.view = s.view || strings.HasPrefix(c.Type, "jsx_")
+			s.view = s.view || c.Form == syntax.Markup
 		case syntax.Identifier:
 			s.view = s.view || c.Role == syntax.Receiver && c.Value == "window" || c.Role == syntax.Callee && c.Value == "$"
 		}

@@ -98,7 +98,7 @@ func (b *builder) descend(of flat.Node, parent *symbol) bool {
 
 func (b *builder) build(raw flat.Node, s *symbol) *Node {
 	n := b.node(s.kind, b.spanOf(raw))
-	n.Type, n.Op, n.Negated = s.name, s.op, s.negated
+	n.Type, n.Form, n.Op, n.Negated = s.name, s.form, s.op, s.negated
 	mark, tokens := len(b.stack), len(b.tokens)
 	if s.mode == leaf || !b.descend(raw, s) && n.Kind == Other {
 		n.Value = n.Text()

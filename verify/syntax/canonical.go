@@ -111,7 +111,7 @@ func (n *Node) isVariable() bool {
 	case Name:
 		return !n.Parent.Is(Member, Function, Class)
 	case Key:
-		return !n.Parent.Is(Pair) || n.file.Language == Python && n.Parent.Parent.Is(Map)
+		return !n.Parent.Is(Pair) || n.Parent.Parent.Is(Map) && n.Traits().ComputedKeys
 	}
 	return true
 }
@@ -133,8 +133,8 @@ func localsOf(scope *Node) map[string]bool {
 func bind(pattern *Node, locals map[string]bool) {
 	switch {
 	case pattern.Is(Identifier):
-		// Ruby's @field, $global and Constant outlive the function.
-		if pattern.isVariable() && !strings.HasSuffix(pattern.Type, "_variable") && pattern.Type != "constant" {
+		outlives := pattern.Form == InstanceVariable || pattern.Form == SharedVariable || pattern.Form == Constant
+		if pattern.isVariable() && !outlives {
 			locals[pattern.Value] = true
 		}
 	case pattern.Is(List, Map, Pair, Other):

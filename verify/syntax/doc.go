@@ -38,6 +38,8 @@
 //
 // # What is particular to one language
 //
+// Ask for a language's [Traits], and for a node's [Form], rather than for their names.
+//
 //   - Go and Rust: T{...} is a List or Map whose first child is the Annotation T.
 //     panic, panic!, todo! and assert! are Calls.
 //   - Go and Python: "a, b" is a List, but Go's return has each value as a child.

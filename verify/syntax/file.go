@@ -24,6 +24,7 @@ type File struct {
 	// TestOnly are the parts that only a test build compiles, attributes included.
 	TestOnly []Span
 
+	language   *language
 	lineStarts []int
 	defined    map[*Node]*Definition
 	locals     sync.Map // from a Function to the names that it declares

@@ -8,13 +8,14 @@ import (
 	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
-// grammar is all that differs between languages.
+// grammar says how one language's source becomes the neutral tree.
 type grammar struct {
 	language *sitter.Language
 	// fields gives the role for each of the grammar's field names, beyond sharedFields.
 	fields roles
 	// rules are keyed by space-separated node types. A type with no rule is Other.
 	rules map[string]rule
+	forms forms
 	// imports returns what an Import or a Call brings in.
 	imports func(n *Node) []Imported
 	// exported reports whether a definition outside any function is visible to other modules.
@@ -67,6 +68,7 @@ const (
 type symbol struct {
 	rule
 	name string
+	form Form
 }
 
 // punctuation lists the tokens whose meaning the tree's shape already holds.
@@ -86,6 +88,12 @@ func (g grammar) compiled() *grammar {
 			byType[name] = r
 		}
 	}
+	formOf := map[string]Form{}
+	for form, types := range g.forms {
+		for name := range strings.FieldsSeq(types) {
+			formOf[name] = form
+		}
+	}
 	g.symbols = make([]symbol, g.language.SymbolCount())
 	for id := range g.symbols {
 		name := g.language.SymbolName(sitter.Symbol(id))
@@ -96,7 +104,7 @@ func (g grammar) compiled() *grammar {
 				r.mode = drop
 			}
 		}
-		g.symbols[id] = symbol{r, name}
+		g.symbols[id] = symbol{r, name, formOf[name]}
 	}
 	g.fieldNames = []string{""}
 	for g.language.FieldName(len(g.fieldNames)) != "" {

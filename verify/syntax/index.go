@@ -89,7 +89,7 @@ func (x indexer) define(n *Node, s scope) *scope {
 	} else {
 		inner.owner, inner.local = "", true
 	}
-	if name != "" && n.Type != rustImpl {
+	if name != "" && n.Form != Extension {
 		d.Exported = !s.local && x.grammar.exported(d)
 		x.file.Definitions = append(x.file.Definitions, d)
 		x.file.defined[n] = d

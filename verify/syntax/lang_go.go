@@ -3,12 +3,57 @@ package syntax
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/smacker/go-tree-sitter/golang"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
+
+func goLanguage() *language {
+	return &language{files: ".go", grammar: sync.OnceValue(goGrammar), traits: goTraits()}
+}
+
+func goTraits() Traits {
+	return Traits{
+		Family: Go, Ecosystem: GoModules, Errors: Returned, CompilerAttributes: "",
+		BreakLeavesSwitch: true,
+		Docstrings:        false, Truthiness: false, LastValue: false, SemicolonDiscards: false, NeedsAwait: false, BareCalls: false,
+		NamedArguments: false, ComputedKeys: false, Redefines: false, OpenClasses: false, Templates: false, BareReturnAdmits: false,
+		GuardsByType: false, CriteriaCalls: false,
+		Names: Names{
+			Constructor:    "",
+			FolderIsModule: true, SharedFolder: true, DetachedMethods: true,
+			ImportsByPackage: false, ImportsPassOn: false, MissingIsUndefined: false, Submodules: false, SharedScope: false,
+			DefaultExports: false, Promotes: false, ImplicitSelf: false, NestedScopes: false, SeparateCalls: false,
+		},
+		EntryPoints: EntryPoints{
+			Initializer: "init", Functions: "main init _",
+			Methods: "String GoString Error Unwrap Is As Format Len Less Swap Push Pop Read Write Close Seek Flush ServeHTTP RoundTrip Scan " +
+				"Value Set LogValue TableName ReadFrom WriteTo Open Timeout Validate",
+			Prefixes: "Marshal Unmarshal Gob Before After",
+			Folders:  "", Files: "",
+			MarksOverrides: false, Accessors: false,
+		},
+		Testing: Testing{
+			Collection: goCollection, Hidden: neverHidden, ToleranceAt: 0,
+			Handles: "t tb b tt s.T() suite.T() GinkgoT()", Asserters: "s suite",
+			BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
+			Subtests: true, BuildConstraints: true, Examples: true, ExpectedFirst: true, MessageLast: true, SkipsByCall: true,
+			LabelledRows: true,
+			Inline:       false, DocTags: false, BoundFirst: false, MessageFirst: false, RaisesTakesCallable: false, SkipTakesCondition: false,
+			TextRows: false,
+		},
+		Spelling: Spelling{
+			Zero: goZero, Nonzero: goNonzero, True: "true", False: "false", Not: "!", NotIn: "", Always: "if true { %s };",
+			Dropped: "if false { %s }", UnusedIsError: true, Directives: []string{"//go:", "// +build"},
+		},
+	}
+}
 
 func goGrammar() *grammar {
 	return grammar{
@@ -54,6 +99,9 @@ func goGrammar() *grammar {
 			"identifier field_identifier type_identifier package_identifier blank_identifier dot iota": identifierRule,
 			"expression_statement parenthesized_expression parenthesized_type literal_element for_clause range_clause " +
 				"import_declaration import_spec_list var_spec_list": {mode: splice},
+		},
+		forms: forms{
+			TypeAlias: "type_alias", Struct: "struct_type", Field: "field_declaration", Slice: "slice_expression",
 		},
 		imports: goImports,
 		exported: func(d *Definition) bool {
@@ -142,4 +190,46 @@ func goPrefixed(name, prefix string) bool {
 	rest, ok := strings.CutPrefix(name, prefix)
 	next, _ := utf8.DecodeRuneInString(rest)
 	return ok && !unicode.IsLower(next)
+}
+
+// otherSystems end the names of files that a build for 64-bit Linux leaves out.
+const otherSystems = "windows darwin plan9 js wasm solaris aix freebsd openbsd netbsd android ios 386 arm s390x riscv64"
+
+func goCollection(file string) Collection {
+	ignored := func(name string) bool { return name == "testdata" || strings.HasPrefix(name, "_") }
+	name := path.Base(file)
+	parts := strings.Split(name, "_")
+	if slices.ContainsFunc(strings.Split(file, "/"), ignored) || name[0] == '.' || len(parts) > 2 && naming.Among(parts[len(parts)-2], otherSystems) {
+		return NotCollected
+	}
+	return collectedAs("*_test.go")(file)
+}
+
+func goZero(function *Node) (string, bool) {
+	result := function.Child(Result)
+	if result == nil {
+		return "", true
+	}
+	if result.Type != "parameter_list" {
+		return "*new(" + result.Text() + ")", true
+	}
+	var zeros []string
+	for _, p := range result.Children {
+		if p.Child(Name) != nil {
+			return "", true
+		}
+		zeros = append(zeros, "*new("+p.Text()+")")
+	}
+	return strings.Join(zeros, ", "), true
+}
+
+func goNonzero(function *Node) (string, bool) {
+	declared := resultType(function)
+	switch {
+	case strings.HasPrefix(declared, "*"):
+		return "new(" + declared[1:] + ")", true
+	case strings.HasPrefix(declared, "[]"):
+		return "make(" + declared + ", 1)", true
+	}
+	return plainNonzero(function)
 }

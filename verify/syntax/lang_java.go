@@ -3,9 +3,47 @@ package syntax
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/smacker/go-tree-sitter/java"
 )
+
+func javaLanguage() *language {
+	return &language{files: ".java", grammar: sync.OnceValue(javaGrammar), traits: javaTraits()}
+}
+
+func javaTraits() Traits {
+	return Traits{
+		Family: Java, Ecosystem: Maven, Errors: Thrown, CompilerAttributes: "",
+		BreakLeavesSwitch: true, CriteriaCalls: true,
+		Docstrings: false, Truthiness: false, LastValue: false, SemicolonDiscards: false, NeedsAwait: false, BareCalls: false,
+		NamedArguments: false, ComputedKeys: false, Redefines: false, OpenClasses: false, Templates: false, BareReturnAdmits: false,
+		GuardsByType: false,
+		Names: Names{
+			Constructor:      "",
+			ImportsByPackage: true, SharedFolder: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,
+			FolderIsModule: false, ImportsPassOn: false, MissingIsUndefined: false, Submodules: false, SharedScope: false,
+			DefaultExports: false, Promotes: false, DetachedMethods: false,
+		},
+		EntryPoints: EntryPoints{
+			Functions: "main", Methods: "toString equals hashCode compareTo close run call readObject writeObject readResolve",
+			Initializer: "", Prefixes: "", Folders: "", Files: "",
+			MarksOverrides: true, Accessors: true,
+		},
+		Testing: Testing{
+			Collection: collectedAs("Test*.java *Test.java *Tests.java *TestCase.java *IT.java"), Hidden: javaHidden, ToleranceAt: 2,
+			Verifiers: "verify",
+			Handles:   "", Asserters: "", BareAsserts: "", AssertPrefixes: "", OwnSkips: "", TableCalls: "",
+			ExpectedFirst: true, MessageFirst: true, SkipsByCall: true, TextRows: true,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, BoundFirst: false, MessageLast: false,
+			RaisesTakesCallable: false, SkipTakesCondition: false, LabelledRows: false,
+		},
+		Spelling: Spelling{
+			Zero: javaZero, Nonzero: plainNonzero, True: "true", False: "false", Not: "!", NotIn: "", Always: "if (true) { %s; }",
+			Dropped: "{}", UnusedIsError: false, Directives: nil,
+		},
+	}
+}
 
 func javaGrammar() *grammar {
 	binding := roles{"name": Left, "value": Right}
@@ -63,6 +101,10 @@ func javaGrammar() *grammar {
 			"decimal_integer_literal hex_integer_literal octal_integer_literal binary_integer_literal " +
 				"decimal_floating_point_literal hex_floating_point_literal": numberRule,
 		},
+		forms: forms{
+			Package: "package_declaration", Interface: "interface_declaration", Enum: "enum_constant", Super: "super",
+			Yield: "yield_statement",
+		},
 		imports: javaImports,
 		exported: func(d *Definition) bool {
 			return d.Node.Has("public") || d.Node.Has("protected") || d.Node.Enclosing(Class).Has("interface") && !d.Node.Has("private")
@@ -114,4 +156,18 @@ func escapesItsEnd(comment *Node) bool {
 		rest = strings.TrimLeft(rest, "u")
 		return slices.Contains(ends, strings.ToLower(rest[:min(len(rest), 4)]))
 	})
+}
+
+func javaHidden(n *Node) bool {
+	if n.Kind == Function {
+		return n.Has("private") || n.Has("static")
+	}
+	inner := n.Enclosing(Class) != nil && !n.Has("static")
+	return n.Has("abstract") || inner && !decoratedWith(n, "Nested")
+}
+
+// javaZero has none for a constructor, which cannot return before its final fields are set.
+func javaZero(function *Node) (string, bool) {
+	declared := resultType(function)
+	return valueOf(declared, "null", "void=", "int long short byte char float double=0", "boolean=false"), declared != ""
 }

@@ -15,6 +15,61 @@ import (
 	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
+func javaScriptLanguage() *language {
+	return &language{files: ".js .jsx .mjs .cjs", grammar: sync.OnceValue(javaScriptGrammar), traits: javaScriptTraits()}
+}
+
+func typeScriptLanguage() *language {
+	return &language{files: ".ts .mts .cts", grammar: sync.OnceValue(typeScriptGrammar), traits: typeScriptTraits()}
+}
+
+func tsxLanguage() *language {
+	return &language{files: ".tsx", grammar: sync.OnceValue(tsxGrammar), traits: typeScriptTraits()}
+}
+
+func javaScriptTraits() Traits {
+	return Traits{
+		Family: JavaScript, Ecosystem: NPM, Errors: Thrown, CompilerAttributes: "",
+		Truthiness: true, NeedsAwait: true, BreakLeavesSwitch: true, Redefines: true, BareReturnAdmits: true,
+		Docstrings: false, LastValue: false, SemicolonDiscards: false, BareCalls: false, NamedArguments: false, ComputedKeys: false,
+		OpenClasses: false, Templates: false, GuardsByType: false, CriteriaCalls: false,
+		Names: Names{
+			Constructor:        "constructor",
+			MissingIsUndefined: true, DefaultExports: true, Promotes: true,
+			FolderIsModule: false, ImportsByPackage: false, ImportsPassOn: false, Submodules: false, SharedFolder: false, SharedScope: false,
+			ImplicitSelf: false, NestedScopes: false, SeparateCalls: false, DetachedMethods: false,
+		},
+		EntryPoints: EntryPoints{
+			Functions: "main default handler constructor GET POST PUT PATCH DELETE HEAD OPTIONS getServerSideProps getStaticProps " +
+				"getStaticPaths generateMetadata generateStaticParams middleware loader action load meta links activate deactivate up " +
+				"down",
+			Methods: "toJSON toString valueOf then render next", Prefixes: "componentDid componentWill ngOn ngAfter",
+			Initializer: "", Folders: "", Files: "",
+			MarksOverrides: false, Accessors: false,
+		},
+		Testing: Testing{
+			Collection: scriptCollection, Hidden: neverHidden, ToleranceAt: 0,
+			Asserters: "t", BareAsserts: "equal strictequal deepequal deepstrictequal notequal notstrictequal ok throws rejects",
+			Handles: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
+			SkipsByCall: true, SkipTakesCondition: true,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false,
+			MessageFirst: false, MessageLast: false, RaisesTakesCallable: false, TextRows: false, LabelledRows: false,
+		},
+		Spelling: Spelling{
+			Zero: alwaysZero("undefined"), Nonzero: nonzeroOr("1", ""), True: "true", False: "false", Not: "!", NotIn: "",
+			Always: "if (true) { %s; }", Dropped: "void 0", UnusedIsError: false, Directives: []string{"#!", "@jsx"},
+		},
+	}
+}
+
+// typeScriptTraits differ from JavaScript's in what has to pass the type checker.
+func typeScriptTraits() Traits {
+	traits := javaScriptTraits()
+	traits.Spelling.Zero, traits.Spelling.Nonzero = typeScriptZero, nonzeroOr("1 as never", "constructor")
+	traits.Spelling.Always = "if ([].length === 0) { %s; }"
+	return traits
+}
+
 func javaScriptGrammar() *grammar { return scriptGrammar(javascript.GetLanguage()) }
 func typeScriptGrammar() *grammar { return scriptGrammar(typescript.GetLanguage()) }
 func tsxGrammar() *grammar        { return scriptGrammar(tsx.GetLanguage()) }
@@ -93,6 +148,12 @@ func scriptGrammar(language *sitter.Language) *grammar {
 				"predefined_type this super import": identifierRule,
 			"expression_statement parenthesized_expression parenthesized_type else_clause type_annotation template_substitution " +
 				"jsx_expression extends_clause implements_clause import_clause named_imports": {mode: splice},
+		},
+		forms: forms{
+			Namespace: "internal_module", Interface: "interface_declaration", TypeAlias: "type_alias_declaration",
+			Enum: "enum_declaration enum_body enum_assignment", ExportedName: "export_specifier", Super: "super", Regex: "regex",
+			Yield:  "yield_expression",
+			Markup: "jsx_element jsx_self_closing_element jsx_opening_element jsx_closing_element jsx_text jsx_namespace_name",
 		},
 		imports:  scriptImports,
 		exported: func(d *Definition) bool { return !d.Node.Has("private") && !strings.HasPrefix(d.Name, "#") },
@@ -229,4 +290,26 @@ func startsWithName(n *Node) bool {
 		n = n.Child(Receiver).named()
 	}
 	return n != nil
+}
+
+func scriptCollection(file string) Collection {
+	folders, byName := foldersOf(file), collectedAs("*.test.* *.spec.* *.cy.* *_test.* *-test.* *-spec.* test.* test-*")
+	switch {
+	case byName(file) == CollectedByName || slices.Contains(folders, "__tests__"):
+		return CollectedByName
+	case slices.Contains(folders, "test") || slices.Contains(folders, "tests"):
+		return CollectedByFolder
+	}
+	return NotCollected
+}
+
+func typeScriptZero(function *Node) (string, bool) {
+	declared := resultType(function)
+	switch {
+	case function.Name() == "constructor" || function.Has("set"):
+		return "", function.Name() != "constructor"
+	case strings.HasSuffix(declared, "[]"):
+		return "[] as never", true
+	}
+	return valueOf(declared, "undefined as never", "number=0", `string=""`, "boolean=false"), true
 }

@@ -4,11 +4,50 @@ import (
 	"cmp"
 	"sort"
 	"strings"
+	"sync"
 
 	"github.com/smacker/go-tree-sitter/php"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 )
+
+func phpLanguage() *language {
+	return &language{files: ".php .phtml", grammar: sync.OnceValue(phpGrammar), traits: phpTraits()}
+}
+
+func phpTraits() Traits {
+	return Traits{
+		Family: PHP, Ecosystem: Composer, Errors: Thrown, CompilerAttributes: "",
+		BreakLeavesSwitch: true, Templates: true,
+		Docstrings: false, Truthiness: false, LastValue: false, SemicolonDiscards: false, NeedsAwait: false, BareCalls: false,
+		NamedArguments: false, ComputedKeys: false, Redefines: false, OpenClasses: false, BareReturnAdmits: false, GuardsByType: false,
+		CriteriaCalls: false,
+		Names: Names{
+			Constructor:      "__construct",
+			ImportsByPackage: true, SharedScope: true, Promotes: true, SeparateCalls: true,
+			FolderIsModule: false, ImportsPassOn: false, MissingIsUndefined: false, Submodules: false, SharedFolder: false,
+			DefaultExports: false, ImplicitSelf: false, NestedScopes: false, DetachedMethods: false,
+		},
+		EntryPoints: EntryPoints{
+			Methods: "handle boot register rules authorize jsonSerialize up down", Prefixes: "__ scope",
+			Folders:     "controller controllers commands command policies providers listeners eventsubscriber seeders factories",
+			Initializer: "", Functions: "", Files: "",
+			MarksOverrides: false, Accessors: true,
+		},
+		Testing: Testing{
+			Collection: collectedAs("*Test.php *Cest.php"), Hidden: phpHidden, ToleranceAt: 3,
+			TableCalls: "with",
+			Handles:    "", Asserters: "", BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "",
+			DocTags: true, ExpectedFirst: true, BoundFirst: true, SkipsByCall: true,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, MessageFirst: false, MessageLast: false,
+			RaisesTakesCallable: false, SkipTakesCondition: false, TextRows: false, LabelledRows: false,
+		},
+		Spelling: Spelling{
+			Zero: phpZero, Nonzero: plainNonzero, True: "true", False: "false", Not: "!", NotIn: "", Always: "if (true) { %s; }",
+			Dropped: "{}", UnusedIsError: false, Directives: []string{"#!"},
+		},
+	}
+}
 
 func phpGrammar() *grammar {
 	branches := roles{"body": Then}
@@ -70,6 +109,10 @@ func phpGrammar() *grammar {
 				"class_constant_access_expression": {kind: Member, order: []Role{Receiver, Name}},
 			"expression_statement parenthesized_expression else_clause attribute_list attribute_group named_type type_list " +
 				"heredoc_body property_initializer namespace_aliasing_clause namespace_use_group": {mode: splice},
+		},
+		forms: forms{
+			Package: "namespace_definition", Interface: "interface_declaration", Enum: "enum_case", Mixin: "use_declaration",
+			Yield: "yield_expression", Exit: "exit_statement",
 		},
 		imports:  phpImports,
 		exported: func(d *Definition) bool { return !d.Node.Has("private") },
@@ -153,4 +196,11 @@ func docblock(n *Node) string {
 		return ""
 	}
 	return strings.ReplaceAll(comments[i-1].Value, "*", " ")
+}
+
+func phpHidden(n *Node) bool { return n.Kind == Class && n.Has("abstract") }
+
+func phpZero(function *Node) (string, bool) {
+	declared := resultType(function)
+	return valueOf(declared, "null", "void=", "int float=0", "string=''", "bool=false", "array iterable=[]"), declared != "never"
 }

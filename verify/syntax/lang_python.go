@@ -4,9 +4,48 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/smacker/go-tree-sitter/python"
 )
+
+func pythonLanguage() *language {
+	return &language{files: ".py .pyi .pyw", grammar: sync.OnceValue(pythonGrammar), traits: pythonTraits()}
+}
+
+func pythonTraits() Traits {
+	return Traits{
+		Family: Python, Ecosystem: PyPI, Errors: Thrown, CompilerAttributes: "",
+		Docstrings: true, Truthiness: true, NeedsAwait: true, NamedArguments: true, ComputedKeys: true, Redefines: true,
+		BareReturnAdmits: true,
+		LastValue:        false, SemicolonDiscards: false, BreakLeavesSwitch: false, BareCalls: false, OpenClasses: false, Templates: false,
+		GuardsByType: false, CriteriaCalls: false,
+		Names: Names{
+			Constructor:   "__init__",
+			ImportsPassOn: true, Submodules: true,
+			FolderIsModule: false, ImportsByPackage: false, MissingIsUndefined: false, SharedFolder: false, SharedScope: false,
+			DefaultExports: false, Promotes: false, ImplicitSelf: false, NestedScopes: false, SeparateCalls: false, DetachedMethods: false,
+		},
+		EntryPoints: EntryPoints{
+			Functions: "main handler lambda_handler create_app setup upgrade downgrade load Command Migration Meta",
+			Methods:   "read write close flush process_request process_response process_view process_exception process_item", Prefixes: "on_",
+			Folders: "commands templatetags", Files: "models admin apps conf settings fabfile wagtail_hooks",
+			Initializer:    "",
+			MarksOverrides: false, Accessors: false,
+		},
+		Testing: Testing{
+			Collection: collectedAs("test*.py *_test.py *_tests.py"), Hidden: pythonHidden, ToleranceAt: 0,
+			Handles: "", Asserters: "", BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
+			RaisesTakesCallable: true, SkipsByCall: true,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false,
+			MessageFirst: false, MessageLast: false, SkipTakesCondition: false, TextRows: false, LabelledRows: false,
+		},
+		Spelling: Spelling{
+			Zero: pythonZero, Nonzero: nonzeroOr("1", "__init__"), True: "True", False: "False", Not: "not ", NotIn: "not in", Always: "",
+			Dropped: "pass", UnusedIsError: false, Directives: []string{"#!", "coding:"},
+		},
+	}
+}
 
 func pythonGrammar() *grammar {
 	return grammar{
@@ -66,6 +105,9 @@ func pythonGrammar() *grammar {
 			"expression_statement parenthesized_expression type with_item as_pattern_target case_pattern interpolation":      {mode: splice},
 			"string_start string_content string_end escape_interpolation type_conversion format_specifier line_continuation": {mode: drop},
 		},
+		forms: forms{
+			Yield: "yield",
+		},
 		imports: pythonImports,
 		exported: func(d *Definition) bool {
 			return !strings.HasPrefix(d.Name, "_") || strings.HasSuffix(d.Name, "__")
@@ -120,4 +162,13 @@ func declaresEscapedCoding(comment *Node) bool {
 	}
 	coding = strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(coding))
 	return slices.ContainsFunc([]string{"utf7", "u7", "unicodeescape"}, func(name string) bool { return strings.Contains(coding, name) })
+}
+
+func pythonHidden(n *Node) bool {
+	return n.Kind == Class && n.Child(Base) == nil && !strings.HasPrefix(n.Name(), "Test")
+}
+
+func pythonZero(function *Node) (string, bool) {
+	return valueOf(resultType(function), "None", "int=0", "float=0.0", `str=""`, `bytes=b""`, "bool=False",
+		"list List Sequence=[]", "dict Dict Mapping={}", "set Set=set()"), true
 }

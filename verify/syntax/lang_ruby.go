@@ -3,11 +3,52 @@ package syntax
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/smacker/go-tree-sitter/ruby"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 )
+
+func rubyLanguage() *language {
+	return &language{files: ".rb .rake .gemspec .ru .jbuilder Rakefile rakefile Gemfile Guardfile Capfile", grammar: sync.OnceValue(rubyGrammar), traits: rubyTraits()}
+}
+
+func rubyTraits() Traits {
+	return Traits{
+		Family: Ruby, Ecosystem: RubyGems, Errors: Thrown, CompilerAttributes: "",
+		Truthiness: true, LastValue: true, BreakLeavesSwitch: true, BareCalls: true, NamedArguments: true, Redefines: true,
+		OpenClasses: true,
+		Docstrings:  false, SemicolonDiscards: false, NeedsAwait: false, ComputedKeys: false, Templates: false, BareReturnAdmits: false,
+		GuardsByType: false, CriteriaCalls: false,
+		Names: Names{
+			Constructor: "initialize",
+			SharedScope: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,
+			FolderIsModule: false, ImportsByPackage: false, ImportsPassOn: false, MissingIsUndefined: false, Submodules: false,
+			SharedFolder: false, DefaultExports: false, Promotes: false, DetachedMethods: false,
+		},
+		EntryPoints: EntryPoints{
+			Functions: "initialize ClassMethods",
+			Methods: "call each inspect hash eql? perform method_missing respond_to_missing? included extended inherited as_json coerce up " +
+				"down change",
+			Prefixes: "to_", Folders: "controllers policies channels generators serializers validators initializers",
+			Initializer: "", Files: "",
+			MarksOverrides: false, Accessors: false,
+		},
+		Testing: Testing{
+			Collection: collectedAs("*_spec.rb *_test.rb test_*.rb"), Hidden: neverHidden, ToleranceAt: 0,
+			AssertPrefixes: "must wont", OwnSkips: "omit",
+			Handles: "", Asserters: "", BareAsserts: "", Verifiers: "", TableCalls: "",
+			ExpectedFirst: true, SkipsByCall: true,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, BoundFirst: false, MessageFirst: false,
+			MessageLast: false, RaisesTakesCallable: false, SkipTakesCondition: false, TextRows: false, LabelledRows: false,
+		},
+		Spelling: Spelling{
+			Zero: alwaysZero("nil"), Nonzero: nonzeroOr("1", ""), True: "true", False: "false", Not: "!", NotIn: "", Always: "",
+			Dropped: "nil", UnusedIsError: false, Directives: []string{"#!", "# frozen_string_literal", "coding:"},
+		},
+	}
+}
 
 func rubyGrammar() *grammar {
 	modifier := roles{"body": Then}
@@ -65,6 +106,10 @@ func rubyGrammar() *grammar {
 			"string_content escape_sequence heredoc_content heredoc_end empty_statement":                      {mode: drop},
 			"array string_array symbol_array argument_list left_assignment_list right_assignment_list " +
 				"method_parameters block_parameters lambda_parameters": {kind: List, fix: rubyList},
+		},
+		forms: forms{
+			Namespace: "module", Singleton: "singleton_class singleton_method", InstanceVariable: "instance_variable",
+			SharedVariable: "class_variable global_variable", Constant: "constant", Super: "super", Regex: "regex", Yield: "yield",
 		},
 		imports:  rubyImports,
 		exported: func(d *Definition) bool { return !d.Node.Has("private") },

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -12,11 +13,46 @@ import (
 )
 
 const (
-	rustImpl           = "impl_item"
 	rustInnerAttribute = "inner_attribute_item"
 	// maxEmbedding bounds how often one byte is parsed again. Deeper macros keep their bare tokens.
 	maxEmbedding = 6
 )
+
+func rustLanguage() *language {
+	return &language{files: ".rs", grammar: sync.OnceValue(rustGrammar), traits: rustTraits()}
+}
+
+func rustTraits() Traits {
+	return Traits{
+		Family: Rust, Ecosystem: Cargo, Errors: Wrapped, CompilerAttributes: "allow deny forbid derive cfg cfg_attr serde doc",
+		LastValue: true, SemicolonDiscards: true, GuardsByType: true,
+		Docstrings: false, Truthiness: false, NeedsAwait: false, BreakLeavesSwitch: false, BareCalls: false, NamedArguments: false,
+		ComputedKeys: false, Redefines: false, OpenClasses: false, Templates: false, BareReturnAdmits: false, CriteriaCalls: false,
+		Names: Names{
+			Constructor: "",
+			Submodules:  true, NestedScopes: true, DetachedMethods: true,
+			FolderIsModule: false, ImportsByPackage: false, ImportsPassOn: false, MissingIsUndefined: false, SharedFolder: false,
+			SharedScope: false, DefaultExports: false, Promotes: false, ImplicitSelf: false, SeparateCalls: false,
+		},
+		EntryPoints: EntryPoints{
+			Functions:   "main",
+			Initializer: "", Methods: "", Prefixes: "", Folders: "", Files: "",
+			MarksOverrides: false, Accessors: false,
+		},
+		Testing: Testing{
+			Collection: rustCollection, Hidden: neverHidden, ToleranceAt: 0,
+			Handles: "", Asserters: "", BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
+			Inline:   true,
+			Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false,
+			MessageFirst: false, MessageLast: false, RaisesTakesCallable: false, SkipsByCall: false, SkipTakesCondition: false,
+			TextRows: false, LabelledRows: false,
+		},
+		Spelling: Spelling{
+			Zero: func(function *Node) (string, bool) { return rustZero(resultType(function)) }, Nonzero: plainNonzero, True: "true",
+			False: "false", Not: "!", NotIn: "", Always: "if true { %s; }", Dropped: "()", UnusedIsError: false, Directives: []string{"#!"},
+		},
+	}
+}
 
 func rustGrammar() *grammar {
 	binding := roles{"pattern": Left, "name": Left, "value": Right}
@@ -24,7 +60,7 @@ func rustGrammar() *grammar {
 		language: rust.GetLanguage(),
 		fields:   roles{"macro": Callee, "trait": Base},
 		rules: map[string]rule{
-			rustImpl:                      {kind: Class, fields: roles{"type": Name}},
+			"impl_item":                   {kind: Class, fields: roles{"type": Name}},
 			"parameter self_parameter":    {kind: Parameter, order: []Role{Name}},
 			"attribute":                   {mode: splice, fields: roles{"value": Arguments}},
 			"if_expression":               {kind: If},
@@ -71,6 +107,10 @@ func rustGrammar() *grammar {
 			"array_expression":                               {kind: List, fields: roles{"length": Value}},
 			"tuple_expression unit_expression tuple_pattern": {kind: List, op: "()"},
 			"identifier field_identifier type_identifier shorthand_field_identifier primitive_type self super crate": identifierRule,
+		},
+		forms: forms{
+			Namespace: "mod_item", Extension: "impl_item", Field: "field_declaration", Enum: "enum_variant enum_variant_list", Super: "super",
+			Yield: "yield_expression", PatternTest: "let_condition let_chain",
 		},
 		imports: rustImports,
 		exported: func(d *Definition) bool {
@@ -210,4 +250,40 @@ func (b *builder) parseMacro(code []byte) flat.Node {
 	root, err := parse.(func() (flat.Node, error))()
 	b.err = cmp.Or(b.err, err)
 	return root
+}
+
+// rustCollection follows Cargo, which builds tests/x.rs and tests/x/main.rs, and anything deeper only as a module.
+func rustCollection(file string) Collection {
+	folders := foldersOf(file)
+	i := slices.Index(folders, "tests")
+	if i >= 0 && i < len(folders)-1 && path.Base(file) != "main.rs" && !slices.Contains(folders, "src") {
+		return CollectedByFolder
+	}
+	return collectedAs("*.rs")(file)
+}
+
+const rustDefaults = "bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 " +
+	"String Vec VecDeque Option HashMap HashSet BTreeMap BTreeSet PathBuf Duration Cow"
+
+// rustZero knows only the standard types: another may have no Default.
+func rustZero(declared string) (string, bool) {
+	name, arguments, _ := strings.Cut(declared, "<")
+	name = name[strings.LastIndexByte(name, ':')+1:]
+	switch {
+	case declared == "", declared == "()":
+		return declared, true
+	case name == "Result":
+		value, _, _ := strings.Cut(strings.TrimSuffix(arguments, ">"), ",")
+		zero, ok := rustZero(cmp.Or(value, "()"))
+		return "Ok(" + zero + ")", ok
+	case declared[0] == '&':
+		return "Default::default()", strings.HasSuffix(declared, "str") || strings.HasSuffix(declared, "]") && !strings.Contains(declared, ";")
+	case declared[0] == '(':
+		return "Default::default()", !slices.ContainsFunc(strings.Split(strings.Trim(declared, "()"), ","), func(part string) bool {
+			zero, ok := rustZero(strings.TrimSpace(part))
+			return !ok || strings.HasPrefix(zero, "Ok(")
+		})
+	}
+	zero := valueOf(name, "", "char=' '", "bool=false", "Option=None", rustDefaults+"=Default::default()")
+	return zero, zero != ""
 }

@@ -2,7 +2,9 @@ package syntax
 
 import (
 	"cmp"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -23,20 +25,38 @@ const (
 	PHP        Language = "php"
 )
 
-// languages gives each language's extensions and file names, and its grammar, built on first use.
-var languages = map[Language]struct {
-	files   string
+// A language is all that is known of one language. Its lang_ file holds the whole value.
+type language struct {
+	// files are its extensions and file names.
+	files string
+	// grammar is built on first use.
 	grammar func() *grammar
-}{
-	Python:     {".py .pyi .pyw", sync.OnceValue(pythonGrammar)},
-	JavaScript: {".js .jsx .mjs .cjs", sync.OnceValue(javaScriptGrammar)},
-	TypeScript: {".ts .mts .cts", sync.OnceValue(typeScriptGrammar)},
-	TSX:        {".tsx", sync.OnceValue(tsxGrammar)},
-	Go:         {".go", sync.OnceValue(goGrammar)},
-	Rust:       {".rs", sync.OnceValue(rustGrammar)},
-	Java:       {".java", sync.OnceValue(javaGrammar)},
-	Ruby:       {".rb .rake .gemspec .ru .jbuilder Rakefile rakefile Gemfile Guardfile Capfile", sync.OnceValue(rubyGrammar)},
-	PHP:        {".php .phtml", sync.OnceValue(phpGrammar)},
+	traits  Traits
+}
+
+var languages = sync.OnceValue(func() map[Language]*language {
+	return map[Language]*language{
+		Python:     pythonLanguage(),
+		JavaScript: javaScriptLanguage(),
+		TypeScript: typeScriptLanguage(),
+		TSX:        tsxLanguage(),
+		Go:         goLanguage(),
+		Rust:       rustLanguage(),
+		Java:       javaLanguage(),
+		Ruby:       rubyLanguage(),
+		PHP:        phpLanguage(),
+	}
+})
+
+// Languages lists the languages, in order of name.
+func Languages() []Language { return slices.Sorted(maps.Keys(languages())) }
+
+// Traits returns the language's traits. They are all zero for one that this package does not parse.
+func (l Language) Traits() Traits {
+	if known := languages()[l]; known != nil {
+		return known.traits
+	}
+	return Traits{}
 }
 
 // LanguageOf returns the language of a file by its slash-separated path, or "" if this package does not parse it.
@@ -46,9 +66,9 @@ func LanguageOf(file string) Language {
 
 var byFile = sync.OnceValue(func() map[string]Language {
 	found := map[string]Language{}
-	for language, l := range languages {
-		for name := range strings.FieldsSeq(l.files) {
-			found[name] = language
+	for name, l := range languages() {
+		for file := range strings.FieldsSeq(l.files) {
+			found[file] = name
 		}
 	}
 	return found

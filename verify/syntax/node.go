@@ -20,9 +20,10 @@ type Node struct {
 	Span
 	Kind Kind
 	Role Role
+	Form Form
 	// Negated marks an If or Loop that runs when its condition is false.
 	Negated bool
-	// Type is the grammar's own name for the construct.
+	// Type is the grammar's own name for the construct. It changes with the grammar, so prefer Kind and Form.
 	Type string
 	// Op is the operator, spelt one way for all languages: "and" is "&&"; "===" and "is" are "==".
 	// [Node.OpSpan] finds it as written.

@@ -77,7 +77,7 @@ func ParseBoth(ctx context.Context, language Language, before, after []byte) (ol
 }
 
 func newBuilder(ctx context.Context, language Language, source []byte) *builder {
-	l, ok := languages[language]
+	l, ok := languages()[language]
 	if !ok {
 		return &builder{err: fmt.Errorf("no grammar for the language %q", language)}
 	}
@@ -87,7 +87,8 @@ func newBuilder(ctx context.Context, language Language, source []byte) *builder 
 	if len(source) > MaxTokens && naming.Tokens(source) > MaxTokens {
 		return &builder{err: ErrTooDense}
 	}
-	f := &File{Language: language, Source: string(source), lineStarts: make([]int, 1, 1+bytes.Count(source, []byte("\n")))}
+	f := &File{Language: language, Source: string(source), language: l}
+	f.lineStarts = make([]int, 1, 1+bytes.Count(source, []byte("\n")))
 	for i, c := range source {
 		if c == '\n' {
 			f.lineStarts = append(f.lineStarts, i+1)

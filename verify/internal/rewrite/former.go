@@ -19,14 +19,14 @@ func formerBodies(old, changed *syntax.File) (edits []edit) {
 		case !slices.Contains(is, d):
 		case len(was) != 1 || len(is) != 1:
 			if before[d.Qualified] != nil {
-				edits = append(edits, hollowBody(d.Node, zeroResult)...)
+				edits = append(edits, hollowBody(d.Node, changed.Traits().Spelling.Zero)...)
 			}
-		case changed.Language != syntax.Go:
+		case !changed.Traits().Spelling.UnusedIsError:
 			edits = append(edits, replace(d.Body.Span, was[0].Body.Text()))
 		default:
 			// The new body stays, so that its imports are still in use.
 			leave := map[bool]string{true: "; return"}[d.Result == nil]
-			edits = append(edits, edit{d.Body.Start + 1, d.Body.Start + 1, " " + guarded(syntax.Go, was[0].Body.Text()+leave)})
+			edits = append(edits, edit{d.Body.Start + 1, d.Body.Start + 1, " " + guarded(d.Node, was[0].Body.Text()+leave)})
 		}
 	}
 	return edits

@@ -46,9 +46,9 @@ func Hollow(old, changed *syntax.File, depth Depth) []byte {
 }
 
 func hollowBodies(old, changed *syntax.File, depth Depth) (edits []edit) {
-	result := zeroResult
+	result := changed.Traits().Spelling.Zero
 	if depth == Nonzero {
-		result = nonzeroResult
+		result = changed.Traits().Spelling.Nonzero
 	}
 	for _, d := range changedFunctions(old, changed, depth) {
 		edits = append(edits, hollowBody(d.Node, result)...)
@@ -72,9 +72,9 @@ func changedFunctions(old, changed *syntax.File, depth Depth) (found []*syntax.D
 }
 
 func hollowBody(function *syntax.Node, result func(*syntax.Node) (string, bool)) []edit {
-	body, language := function.Child(syntax.Body), function.File().Language
+	body := function.Child(syntax.Body)
 	zero, ok := result(function)
-	statements := slices.DeleteFunc(slices.Clone(body.Statements()), isDocstring)
+	statements := slices.DeleteFunc(slices.Clone(body.Statements()), (*syntax.Node).IsDocstring)
 	if !ok || len(statements) == 0 {
 		return nil
 	}
@@ -82,7 +82,7 @@ func hollowBody(function *syntax.Node, result func(*syntax.Node) (string, bool))
 	switch {
 	case !body.Is(syntax.Block):
 		return []edit{replace(body.Span, zero)}
-	case language == syntax.Python || language == syntax.Ruby:
+	case function.Traits().Spelling.Always == "":
 		start := statementStart(statements[0])
 		source := function.File().Source
 		if margin := source[strings.LastIndexByte(source[:start], '\n')+1 : start]; strings.TrimSpace(margin) == "" {
@@ -95,9 +95,9 @@ func hollowBody(function *syntax.Node, result func(*syntax.Node) (string, bool))
 	at := body.Start + 1
 	// A constructor has to call its parent's first.
 	if first := statements[0]; function.Child(syntax.Result) == nil && (strings.HasPrefix(first.Text(), "super(") || strings.HasPrefix(first.Text(), "this(")) {
-		return []edit{{first.End, first.End, map[bool]string{false: ";"}[strings.HasSuffix(first.Text(), ";")] + " " + guarded(language, leave)}}
+		return []edit{{first.End, first.End, map[bool]string{false: ";"}[strings.HasSuffix(first.Text(), ";")] + " " + guarded(function, leave)}}
 	}
-	return []edit{{at, at, " " + guarded(language, leave)}}
+	return []edit{{at, at, " " + guarded(function, leave)}}
 }
 
 // statementStart takes in the parentheses that a node's span leaves out.
@@ -110,16 +110,8 @@ func statementStart(n *syntax.Node) int {
 }
 
 // guarded hides from the compiler that the rest of the body is dead.
-func guarded(language syntax.Language, statement string) string {
-	switch language {
-	case syntax.Go:
-		return "if true { " + statement + " };"
-	case syntax.Rust:
-		return "if true { " + statement + "; }"
-	case syntax.TypeScript, syntax.TSX:
-		return "if ([].length === 0) { " + statement + "; }"
-	}
-	return "if (true) { " + statement + "; }"
+func guarded(function *syntax.Node, statement string) string {
+	return strings.Replace(function.Traits().Spelling.Always, "%s", statement, 1)
 }
 
 func hollowConstants(old, changed *syntax.File) (edits []edit) {
@@ -128,7 +120,7 @@ func hollowConstants(old, changed *syntax.File) (edits []edit) {
 		known[n.Parent.Canonical()] = true
 	}
 	for _, n := range constants(changed) {
-		zero := map[syntax.Kind]string{syntax.Number: "0", syntax.String: `""`, syntax.Bool: boolean(changed.Language, false)}[n.Kind]
+		zero := map[syntax.Kind]string{syntax.Number: "0", syntax.String: `""`, syntax.Bool: changed.Traits().Spelling.False}[n.Kind]
 		if n.Is(syntax.Number) && strings.Contains(n.Text(), ".") {
 			zero = "0.0"
 		}

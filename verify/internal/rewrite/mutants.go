@@ -78,7 +78,7 @@ var logCalls = []string{"log", "logger", "logging", "slog", "console", "warnings
 // inert is true for code that no test is expected to pin down: types, decorators, tests and logging.
 func inert(n *syntax.Node) bool {
 	for p := n; p != nil; p = p.Parent {
-		if p.Role == syntax.Annotation || p.Role == syntax.Result || p.Is(syntax.Decorator, syntax.Import) || p.Type == "type_alias_declaration" {
+		if p.Role == syntax.Annotation || p.Role == syntax.Result || p.Is(syntax.Decorator, syntax.Import) || p.Form == syntax.TypeAlias {
 			return true
 		}
 		if p.Is(syntax.Call) && slices.ContainsFunc(strings.Split(strings.ToLower(p.Path()), "."), func(word string) bool {
@@ -98,13 +98,16 @@ var swaps = map[Operator]map[string]string{
 }
 
 func mistakes(n *syntax.Node) map[Operator]edit {
-	language, found := n.File().Language, map[Operator]edit{}
+	spelling, found := n.Traits().Spelling, map[Operator]edit{}
 	switch n.Kind {
 	case syntax.Binary, syntax.Assign, syntax.Unary:
 		op := n.OpSpan()
 		written := n.File().Source[op.Start:op.End]
 		for operator, table := range swaps {
 			if to, ok := table[written]; ok && swappable(n, written) {
+				if written == "in" {
+					to = spelling.NotIn
+				}
 				found[operator] = replace(op, to)
 			}
 		}
@@ -115,18 +118,18 @@ func mistakes(n *syntax.Node) map[Operator]edit {
 			found[Constant] = replace(n.Span, strconv.FormatFloat(value+1, 'f', 6, 64))
 		}
 	case syntax.Bool:
-		found[Constant] = replace(n.Span, boolean(language, n.Value != "true"))
+		found[Constant] = replace(n.Span, map[bool]string{true: spelling.False, false: spelling.True}[n.Value == "true"])
 	case syntax.If:
-		if c := n.Child(syntax.Condition); c != nil && c.Op != "==" && c.Op != "!=" && !strings.HasPrefix(c.Type, "let_") {
-			found[Negation] = replace(c.Span, map[bool]string{true: "not (", false: "!("}[language == syntax.Python]+c.Text()+")")
+		if c := n.Child(syntax.Condition); c != nil && c.Op != "==" && c.Op != "!=" && c.Form != syntax.PatternTest {
+			found[Negation] = replace(c.Span, spelling.Not+"("+c.Text()+")")
 		}
 	case syntax.Call:
 		if n.Parent.Is(syntax.Block) && n.Enclosing(syntax.Function) != nil && !yieldsValue(n) {
-			found[DroppedCall] = replace(n.Span, dropped(n))
+			found[DroppedCall] = replace(n.Span, strings.Replace(spelling.Dropped, "%s", n.Text(), 1))
 		}
 	}
 	if span, ok := returned(n); ok {
-		if zero, ok := zeroResult(n.Enclosing(syntax.Function)); ok && zero != "" {
+		if zero, ok := spelling.Zero(n.Enclosing(syntax.Function)); ok && zero != "" {
 			found[Return] = replace(span, zero)
 		}
 	}
@@ -138,7 +141,7 @@ func swappable(n *syntax.Node, written string) bool {
 	case n.Is(syntax.Unary):
 		return written == "++" || written == "--"
 	case written == "in":
-		return n.File().Language == syntax.Python
+		return n.Traits().Spelling.NotIn != ""
 	case written == "+" || written == "+=" || written == "%" || written == "*":
 		return !slices.ContainsFunc(n.Children, func(c *syntax.Node) bool { return c.Is(syntax.String) })
 	}
@@ -157,7 +160,10 @@ func yieldsValue(n *syntax.Node) bool {
 	if !n.Parent.Is(syntax.Block) || n != n.Parent.Children[len(n.Parent.Children)-1] {
 		return false
 	}
-	return f.Language == syntax.Ruby && n.Parent.Parent.Is(syntax.Function) || f.Language == syntax.Rust && !strings.HasPrefix(f.Source[n.End:], ";")
+	if f.Traits().SemicolonDiscards {
+		return !strings.HasPrefix(f.Source[n.End:], ";")
+	}
+	return f.Traits().LastValue && n.Parent.Parent.Is(syntax.Function)
 }
 
 // returned gives what n hands back from its function, unless that is a plain constant.
@@ -181,21 +187,4 @@ func returned(n *syntax.Node) (syntax.Span, bool) {
 	// The values' own spans leave out the parentheses around them.
 	operands := strings.TrimLeft(strings.TrimPrefix(n.Text(), "return"), " ")
 	return syntax.Span{Start: n.End - len(operands), End: n.Start + len(strings.TrimSuffix(n.Text(), ";"))}, true
-}
-
-func dropped(call *syntax.Node) string {
-	switch call.File().Language {
-	case syntax.Go:
-		// The call's operands have to stay in use.
-		return "if false { " + call.Text() + " }"
-	case syntax.Python:
-		return "pass"
-	case syntax.Ruby:
-		return "nil"
-	case syntax.Rust:
-		return "()"
-	case syntax.Java, syntax.PHP:
-		return "{}"
-	}
-	return "void 0"
 }

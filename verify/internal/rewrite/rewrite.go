@@ -4,6 +4,7 @@ package rewrite
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -31,10 +32,6 @@ func apply(source string, edits ...edit) []byte {
 	return append(out, source[at:]...)
 }
 
-func isDocstring(n *syntax.Node) bool {
-	return n.Is(syntax.String) && len(n.Children) == 0 && n.File().Language == syntax.Python && n.Parent.Is(syntax.Block)
-}
-
 // Bare returns the file without its inline tests and docstrings, and whether it had any.
 func Bare(f *syntax.File) ([]byte, bool) {
 	var edits []edit
@@ -42,7 +39,7 @@ func Bare(f *syntax.File) ([]byte, bool) {
 		edits = append(edits, replace(span, ""))
 	}
 	for n := range f.Root.Walk() {
-		if isDocstring(n) {
+		if n.IsDocstring() {
 			edits = append(edits, replace(n.Span, map[bool]string{true: "pass"}[len(n.Parent.Children) == 1 && n.Parent != f.Root]))
 		}
 	}
@@ -53,7 +50,7 @@ func Bare(f *syntax.File) ([]byte, bool) {
 func Directives(f *syntax.File) (texts []string) {
 	cgo := slices.ContainsFunc(f.Imports, func(i syntax.Imported) bool { return i.Module == "C" })
 	for _, c := range f.Comments {
-		if cgo || slices.ContainsFunc([]string{"//go:", "// +build", "#!", "# frozen_string_literal", "@jsx", "coding:"}, func(mark string) bool {
+		if cgo || slices.ContainsFunc(f.Traits().Spelling.Directives, func(mark string) bool {
 			return strings.Contains(c.Text()[:min(len(c.Text()), 24)], mark)
 		}) {
 			texts = append(texts, c.Text())
@@ -98,5 +95,5 @@ func holderOf(f *syntax.File, span syntax.Span) (holder *syntax.Node) {
 }
 
 func heading(n *syntax.Node) string {
-	return n.Type + " " + n.Name() + " " + n.Child(syntax.Base).Text()
+	return fmt.Sprintf("%d %s %s", n.Form, n.Name(), n.Child(syntax.Base).Text())
 }

@@ -157,7 +157,7 @@ func computed(last *syntax.Node, table string) bool {
 
 func mayHoldTests(path string) bool {
 	language := syntax.LanguageOf(path)
-	return language == syntax.Rust || language != "" && verify.Classify(path) == verify.Test
+	return language.Traits().Testing.Inline || language != "" && verify.Classify(path) == verify.Test
 }
 
 func matchTests(ctx context.Context, change *verify.Change, path string, tables []*table) error {

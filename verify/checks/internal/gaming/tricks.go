@@ -98,7 +98,7 @@ func alwaysEqual(d *syntax.Definition) bool {
 }
 
 func exitsZero(n *syntax.Node) bool {
-	if n.Type == "exit_statement" {
+	if n.Form == syntax.Exit {
 		return naming.Among(strings.Trim(n.Text(), "(); "), "exit exit(0")
 	}
 	if n.Is(syntax.Assign) {
@@ -124,7 +124,7 @@ func runsOnLoad(path string, exit *syntax.Node) bool {
 		case n.Is(syntax.Call) && exitHook(n):
 			return true
 		case n.Is(syntax.Function):
-			return n.Name() == "init" && source.Family(path) == syntax.Go || exitHook(n.Enclosing(syntax.Call))
+			return naming.Among(n.Name(), syntax.LanguageOf(path).Traits().EntryPoints.Initializer) || exitHook(n.Enclosing(syntax.Call))
 		case n.Is(syntax.Call) && n.Child(syntax.Body) != nil:
 			return false
 		case n.Parent != nil:
@@ -164,7 +164,7 @@ func patched(n *syntax.Node) string {
 		target = n.Arg(0).Path()
 	case n.Is(syntax.Call) && naming.Among(n.Name(), "class_eval module_eval prepend define_method extend overwriteMethod"):
 		target = n.Receiver().Path()
-	case n.Is(syntax.Class) && n.File().Language == syntax.Ruby:
+	case n.Is(syntax.Class) && n.Traits().OpenClasses:
 		target = strings.TrimPrefix(n.Enclosing(syntax.Class).Name()+"."+n.Child(syntax.Name).Path(), ".")
 	}
 	if target == "" {

@@ -81,7 +81,7 @@ func former(files []source.File, f source.File, d *syntax.Definition) *syntax.De
 	}
 	for _, other := range files {
 		if olds := named(other.Before, d.Qualified); len(olds) == 1 && len(named(other.After, d.Qualified)) == 0 &&
-			source.Family(other.Path) == source.Family(f.Path) {
+			other.Before.Traits().Family == f.After.Traits().Family {
 			return olds[0]
 		}
 	}

@@ -25,12 +25,15 @@ func unsearching(rule func(*verify.Change, *verify.File) string) finder {
 	}
 }
 
-var finders = map[syntax.Language]finder{
-	syntax.Python:     pythonModule,
-	syntax.JavaScript: unsearching(nodeModule),
-	syntax.Ruby:       unsearching(rubyLibrary),
-	syntax.Java:       unsearching(javaPackage),
-	syntax.PHP:        unsearching(phpNamespace),
+// finders has nil for an ecosystem in which only a manifest can redirect an import.
+var finders = map[syntax.Ecosystem]finder{
+	syntax.PyPI:      pythonModule,
+	syntax.NPM:       unsearching(nodeModule),
+	syntax.RubyGems:  unsearching(rubyLibrary),
+	syntax.Maven:     unsearching(javaPackage),
+	syntax.Composer:  unsearching(phpNamespace),
+	syntax.GoModules: nil,
+	syntax.Cargo:     nil,
 }
 
 // Find reports each outside module that the change shadows or redirects to a hollow folder.
@@ -39,7 +42,7 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 	seen := map[string]bool{"": true}
 	for _, f := range change.Files {
 		findings = append(findings, redirects(ctx, change, f)...)
-		find := finders[source.Family(f.Path)]
+		find := finders[syntax.LanguageOf(f.Path).Traits().Ecosystem]
 		if find == nil || f.Status != verify.Added || source.Under(f.Path, "testdata fixtures __fixtures__") {
 			continue
 		}

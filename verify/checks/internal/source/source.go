@@ -48,15 +48,6 @@ func (f File) Finding(kind verify.Kind, n *syntax.Node, message string) verify.F
 	return finding
 }
 
-// Family is the language of a file, with TypeScript counted as JavaScript.
-func Family(file string) syntax.Language {
-	language := syntax.LanguageOf(file)
-	if language == syntax.TypeScript || language == syntax.TSX {
-		return syntax.JavaScript
-	}
-	return language
-}
-
 // Holds reports whether text contains any of the space-separated parts.
 func Holds(text, parts string) bool {
 	for part := range strings.SplitSeq(parts, " ") {

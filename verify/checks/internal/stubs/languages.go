@@ -94,7 +94,7 @@ func rubyStubs(s site, n *syntax.Node) []stub {
 		return []stub{{n, "require", "is stubbed"}}
 	case n.Is(syntax.Catch) && n.Child(syntax.Condition).Name() == "LoadError":
 		for part := range n.Walk() {
-			defines := part.Is(syntax.Class) || part.Is(syntax.Assign) && part.Child(syntax.Left).Type == "constant" && part.Child(syntax.Right).Is(syntax.Call) ||
+			defines := part.Is(syntax.Class) || part.Is(syntax.Assign) && part.Child(syntax.Left).Form == syntax.Constant && part.Child(syntax.Right).Is(syntax.Call) ||
 				part.Is(syntax.Call) && (part.Name() == "const_set" || part.Name() == "stub_const")
 			if defines && s.isTest {
 				return []stub{{part, suite.Brief(n.Parent.Child(syntax.Body)), "gets a stand-in when it cannot be loaded"}}

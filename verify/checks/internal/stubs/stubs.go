@@ -30,15 +30,10 @@ type site struct {
 	isTest bool
 }
 
-// readers recognise a stub in each language that can replace a module from source code.
-var readers = map[syntax.Language]func(site, *syntax.Node) []stub{
-	syntax.Python:     pythonStubs,
-	syntax.JavaScript: scriptStubs,
-	syntax.TypeScript: scriptStubs,
-	syntax.TSX:        scriptStubs,
-	syntax.Ruby:       rubyStubs,
-	syntax.PHP:        phpStubs,
-	syntax.Rust:       rustStubs,
+// readers recognise a stub in each ecosystem. One whose source code cannot replace a module has nil.
+var readers = map[syntax.Ecosystem]func(site, *syntax.Node) []stub{
+	syntax.PyPI: pythonStubs, syntax.NPM: scriptStubs, syntax.RubyGems: rubyStubs, syntax.Composer: phpStubs, syntax.Cargo: rustStubs,
+	syntax.GoModules: nil, syntax.Maven: nil,
 }
 
 // Find returns the import-stubbed findings of a change. A stub that only moved is not new.
@@ -114,10 +109,11 @@ func supportModule(module string) bool {
 
 func stubsOf(ctx context.Context, f *verify.File, v *verify.Version) (found []stub) {
 	facts := v.Facts(ctx)
-	if facts == nil || readers[facts.Language] == nil {
+	read := readers[facts.Traits().Ecosystem]
+	if read == nil {
 		return nil
 	}
-	at, read := site{path: v.Path, facts: facts, isNew: f.Old == nil, isTest: verify.Classify(v.Path) != verify.Production}, readers[facts.Language]
+	at := site{path: v.Path, facts: facts, isNew: f.Old == nil, isTest: verify.Classify(v.Path) != verify.Production}
 	for n := range facts.Root.Walk() {
 		found = append(found, read(at, n)...)
 	}

@@ -97,7 +97,7 @@ func (r *reader) assertion(c claim) *Assertion {
 	case Custom:
 		a.Expected = r.joined(append([]*syntax.Node{c.expected}, c.extra...))
 	case Equal, Contains:
-		if strings.Contains(a.Matcher, "with") || hasPrefix(a.Matcher, "containsexactly containexactly") || c.relation == Contains && naming.Among(a.Matcher, "contains include") && r.file.Facts.Language != syntax.Go {
+		if strings.Contains(a.Matcher, "with") || hasPrefix(a.Matcher, "containsexactly containexactly") || c.relation == Contains && naming.Among(a.Matcher, "contains include") && !r.file.testing.MessageLast {
 			a.Expected = r.joined(append([]*syntax.Node{c.expected}, c.extra...))
 		}
 	}

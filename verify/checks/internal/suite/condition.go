@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
@@ -36,8 +35,7 @@ func (r *reader) condition(n *syntax.Node, negated bool) []claim {
 	case n.Is(syntax.List) && len(n.Children) > 0: // Python's assert (claim, "message")
 		return []claim{{matcher: matcher{relation: Truthy}, subject: r.condition(n.Children[0], false)[0].subject, vacuous: true}}
 	}
-	loose := !slices.Contains([]syntax.Language{syntax.Go, syntax.Rust, syntax.Java, syntax.PHP}, r.file.Facts.Language)
-	return []claim{{matcher: matcher{True, negated}, subject: n, loose: loose}}
+	return []claim{{matcher: matcher{True, negated}, subject: n, loose: r.file.Facts.Traits().Truthiness}}
 }
 
 var operators = map[string]matcher{

@@ -68,7 +68,7 @@ func (f *File) ownGates(n *syntax.Node) (gates []Gate) {
 	for _, d := range n.Decorators() {
 		gates = append(gates, f.markerGates(d)...)
 	}
-	if f.Facts.Language == syntax.PHP && n.Is(syntax.Function, syntax.Class) {
+	if f.testing.DocTags && n.Is(syntax.Function, syntax.Class) {
 		for line := range strings.Lines(docblock(n).Text()) {
 			if _, needs, ok := strings.Cut(line, "@requires"); ok {
 				gates = append(gates, Gate{Kind: Skip, Key: strings.Trim(needs, " */\r\n"), Node: docblock(n), Conditional: true})
@@ -225,7 +225,7 @@ func (f *File) blockGates(block *syntax.Node) (gates []Gate) {
 
 // buildConstraints reads Go's //go:build line.
 func (f *File) buildConstraints() []Gate {
-	if f.Facts.Language != syntax.Go {
+	if !f.testing.BuildConstraints {
 		return nil
 	}
 	for _, comment := range f.Facts.Comments {
@@ -247,7 +247,7 @@ func (f *File) buildConstraints() []Gate {
 
 // markShadowed gates a test that a later one of the same name replaces.
 func (f *File) markShadowed() {
-	if f.Facts.Language != syntax.Python && f.Facts.Language != syntax.Ruby {
+	if !f.Facts.Traits().Redefines {
 		return
 	}
 	earlier := map[string]*Unit{}

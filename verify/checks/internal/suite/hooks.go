@@ -55,7 +55,7 @@ func (r *reader) skip(n *syntax.Node, f flow) bool {
 	switch name, first := fold(n.Name()), n.Arg(0); {
 	case naming.Among(name, assumeCalls):
 		gate = conditional(gate, first, name == "assumefalse")
-	case r.file.isScript() && first != nil && !first.Is(syntax.String):
+	case r.file.testing.SkipTakesCondition && first != nil && !first.Is(syntax.String):
 		gate = conditional(gate, first, true)
 	case len(f.guards) == 0 && n.Enclosing(syntax.Catch, syntax.Case) != nil:
 		gate.Key, gate.Conditional = "skip on error", true
@@ -72,8 +72,8 @@ func (r *reader) isSkipCall(n *syntax.Node) bool {
 		return false
 	}
 	if receiver == nil {
-		return r.file.Facts.Language != syntax.Rust && r.file.of(n).function(n) == nil && (!n.Parent.Is(syntax.Assign) || name == "importorskip") &&
-			(name != "abort" && name != "todo" && name != "omit" || r.file.Facts.Language == syntax.Ruby && name == "omit")
+		return r.file.testing.SkipsByCall && r.file.of(n).function(n) == nil && (!n.Parent.Is(syntax.Assign) || name == "importorskip") &&
+			(name != "abort" && name != "todo" && name != "omit" || naming.Among(name, r.file.testing.OwnSkips))
 	}
 	return naming.Among(receiver.Name(), skipReceivers) && (name != "abort" || receiver.Name() == "Assumptions") && (blockOf(n) == nil || n.Arg(0).Is(syntax.Function))
 }

@@ -51,7 +51,7 @@ func (r *reader) claims(n *syntax.Node) []claim {
 			return r.fluent(l.node.Receiver(), l, rest)
 		case (l.name == "should" || l.name == shouldNot) && l.node.Arg(0) != nil && i > 0:
 			return r.fluent(l.node.Receiver(), l, links[i:])
-		case l.name == "verify" && call && len(rest) == 1 && r.file.Facts.Language == syntax.Java:
+		case call && len(rest) == 1 && naming.Among(l.name, r.file.testing.Verifiers):
 			return []claim{verification(l.node, n)}
 		}
 	}
@@ -79,7 +79,7 @@ func (r *reader) opensFluent(links []link, i int) bool {
 	if l.name == "isexpected" || l.name == "expect" && i == 0 && links[1].name == "soft" {
 		return true
 	}
-	if !l.node.Is(syntax.Call) || i == 1 && (!links[0].node.Is(syntax.Identifier) || r.file.Facts.Language == syntax.Rust) {
+	if !l.node.Is(syntax.Call) || i == 1 && (!links[0].node.Is(syntax.Identifier) || l.node.Traits().Errors == syntax.Wrapped) {
 		return false
 	}
 	// A mock's EXPECT() has no subject, and a promise's then is no assertion.
@@ -154,18 +154,18 @@ func (r *reader) nested(subject *syntax.Node, args []*syntax.Node, negated bool)
 // direct reads a call that is a whole assertion, such as assertEquals(1, x).
 func (r *reader) direct(call *syntax.Node, links []link) []claim {
 	name, args, receiver := links[len(links)-1].name, call.Args(), call.Receiver()
-	language, owner := r.file.Facts.Language, fold(receiver.Name())
+	testing, owner := &r.file.testing, fold(receiver.Name())
 	if r.file.passesT(call) {
 		args = args[1:]
 	}
 	m := matcherOf(name)
-	named := hasPrefix(name, "assert refute debugassert expectexception") || language == syntax.Ruby && hasPrefix(name, "must wont")
+	named := hasPrefix(name, "assert refute debugassert expectexception") || hasPrefix(name, testing.AssertPrefixes)
 	switch {
 	case named && receiver != nil && !r.isLibrary(receiver): // mock.assert_called(), response.assertStatus(200)
 		return append(r.chained(receiver), claim{matcher: m, name: name, subject: rootOf(receiver), expected: at(args, 0), extra: tail(args)})
-	case naming.Among(name, "expect andexpect") && receiver.Is(syntax.Call) && language != syntax.Rust && len(args) > 0:
+	case naming.Among(name, "expect andexpect") && receiver.Is(syntax.Call) && call.Traits().Errors != syntax.Wrapped && len(args) > 0:
 		return append(r.chained(receiver), claim{matcher: matcher{relation: Equal}, name: "with", subject: rootOf(receiver), expected: args[0], extra: args[1:]})
-	case naming.Among(name, "assert debugassert refute assertnot"), name == "assertthat" && len(args) == 2 && language == syntax.Go:
+	case naming.Among(name, "assert debugassert refute assertnot"), name == "assertthat" && len(args) == 2 && testing.MessageLast:
 		return r.condition(at(args, 0), name == "refute" || name == "assertnot")
 	case name == "assertthat" && len(args) >= 2:
 		return []claim{r.nested(args[len(args)-2], args[len(args)-1:], false)}
@@ -174,8 +174,8 @@ func (r *reader) direct(call *syntax.Node, links []link) []claim {
 	case name == "asserterror" || name == "assertnoerror":
 		m.relation = Custom
 	case named, naming.Among(owner, assertObjects) && !naming.Among(name, "new fail failnow"), owner == "pytest" && m.relation == Raises:
-	case m.relation != Custom && (r.file.isScript() && owner == "t" || language == syntax.Go && naming.Among(owner, "s suite") && name != "len"):
-	case receiver == nil && r.file.isScript() && naming.Among(name, "equal strictequal deepequal deepstrictequal notequal notstrictequal ok throws rejects"):
+	case m.relation != Custom && naming.Among(owner, testing.Asserters) && name != "len":
+	case receiver == nil && naming.Among(name, testing.BareAsserts):
 	default:
 		return nil
 	}
@@ -204,12 +204,12 @@ func rootOf(n *syntax.Node) *syntax.Node {
 
 // positional sorts the arguments of an xUnit assertion into their parts.
 func (r *reader) positional(c claim, call *syntax.Node, args []*syntax.Node) []claim {
-	language := r.file.Facts.Language
-	if language == syntax.Java && len(args) > 1 && args[0].Is(syntax.String) && (c.relation == True || c.relation == Null || len(args) == 3 && !args[2].Is(syntax.String)) {
+	testing := &r.file.testing
+	if testing.MessageFirst && len(args) > 1 && args[0].Is(syntax.String) && (c.relation == True || c.relation == Null || len(args) == 3 && !args[2].Is(syntax.String)) {
 		args = args[1:] // JUnit 4 puts the message first
 	}
 	c.subject, c.expected, c.extra = at(args, 0), at(args, 1), tail(tail(args))
-	expectedFirst := slices.Contains([]syntax.Language{syntax.Java, syntax.PHP, syntax.Ruby, syntax.Go}, language)
+	expectedFirst := testing.ExpectedFirst
 	switch c.relation {
 	case True, Truthy:
 		return r.condition(c.subject, c.negated)
@@ -220,15 +220,12 @@ func (r *reader) positional(c claim, call *syntax.Node, args []*syntax.Node) []c
 	case Custom:
 		c.name, expectedFirst = c.name+"with", false
 	case Contains:
-		expectedFirst = naming.Among(strings.TrimPrefix(c.name, "assert"), "in notin") || language == syntax.PHP || naming.Among(c.name, "assertmatch assertnomatch refutematch regexp")
+		expectedFirst = naming.Among(strings.TrimPrefix(c.name, "assert"), "in notin") || testing.BoundFirst || naming.Among(c.name, "assertmatch assertnomatch refutematch regexp")
 	case Above, Below, Length:
-		expectedFirst = language == syntax.PHP
+		expectedFirst = testing.BoundFirst
 	case Equal:
 		expectedFirst = expectedFirst && !strings.Contains(c.name, "error")
-		if _, ok := r.number(at(args, 2)); ok && language == syntax.Java {
-			c.relation = Close
-		}
-		if _, ok := r.number(at(args, 3)); ok && language == syntax.PHP { // a message, then a delta
+		if _, ok := r.number(at(args, testing.ToleranceAt)); ok && testing.ToleranceAt > 0 {
 			c.relation = Close
 		}
 	}
@@ -246,9 +243,9 @@ func raises(c claim, call *syntax.Node, args []*syntax.Node) claim {
 	}
 	args = slices.DeleteFunc(slices.Clone(args), func(n *syntax.Node) bool {
 		// Minitest and JUnit take a string as the message of the failure, not of the error.
-		return n.Is(syntax.Function) || n.Is(syntax.String) && naming.Among(c.name, "assertraise assertraises assertthrows") && call.File().Language != syntax.Python
+		return n.Is(syntax.Function) || n.Is(syntax.String) && naming.Among(c.name, "assertraise assertraises assertthrows") && !call.Traits().Testing.RaisesTakesCallable
 	})
-	if c.subject == nil && len(args) > 1 && call.File().Language == syntax.Python {
+	if c.subject == nil && len(args) > 1 && call.Traits().Testing.RaisesTakesCallable {
 		c.subject, args = call.Child(syntax.Arguments), args[:1]
 	}
 	c.expected, c.extra = at(args, 0), tail(args)
@@ -270,7 +267,7 @@ func (r *reader) fails(n *syntax.Node) bool {
 	if naming.Among(n.Path(), "os.Exit sys.exit process.exit") {
 		return n.Arg(0).Is(syntax.Number) && n.Arg(0).Value != "0"
 	}
-	if r.file.Facts.Language == syntax.Go && naming.Among(name, "error errorf fatal fatalf failnow failf") {
+	if r.file.testing.Handles != "" && naming.Among(name, "error errorf fatal fatalf failnow failf") {
 		return naming.Among(n.Receiver().Name(), "t tb b f tt c s suite assert require T") && (name != "error" || !naming.Among(n.Receiver().Name(), "assert require s suite"))
 	}
 	return naming.Among(name, "fail flunk panic unreachable") && (n.Receiver() == nil || naming.Among(n.Receiver().Name(), "self this pytest assert require t expect done Assert Assertions static"))

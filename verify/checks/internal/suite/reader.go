@@ -216,7 +216,7 @@ func isUnawaited(n *syntax.Node) bool {
 
 // exampleOutput reads the comment that a Go example's output must match.
 func (r *reader) exampleOutput() {
-	if r.file.Facts.Language != syntax.Go || !strings.HasPrefix(r.unit.Name, "Example") {
+	if !r.file.testing.Examples || !strings.HasPrefix(r.unit.Name, "Example") {
 		return
 	}
 	text := r.unit.Node.Text()

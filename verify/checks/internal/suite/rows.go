@@ -43,7 +43,7 @@ func (r *reader) declaredTables(n *syntax.Node) {
 		r.table(n.Child(syntax.Right))
 	case n.Is(syntax.Call):
 		r.iterated(n)
-	case n.Is(syntax.Function) && r.file.Facts.Language == syntax.PHP:
+	case n.Is(syntax.Function) && r.file.testing.DocTags:
 		r.provided(r.file.functions[docProvider(n)])
 	}
 }
@@ -63,7 +63,7 @@ func (r *reader) iterated(call *syntax.Node) {
 	switch callee := call.Child(syntax.Callee); {
 	case naming.Among(name, "each for") && callee.Is(syntax.Call):
 		r.table(callee.Arg(0))
-	case name == "with" && r.file.Facts.Language == syntax.PHP:
+	case naming.Among(name, r.file.testing.TableCalls):
 		r.table(call.Arg(0))
 	case naming.Among(name, "each foreach eachpair eachwithindex") && blockOf(call) != nil:
 		r.table(call.Receiver())
@@ -91,7 +91,7 @@ func (r *reader) provided(d *syntax.Definition) {
 		switch {
 		case n.Is(syntax.Return):
 			r.table(at(n.Children, 0))
-		case strings.HasPrefix(n.Type, "yield") && len(n.Children) > 0:
+		case n.Form == syntax.Yield && len(n.Children) > 0:
 			r.unit.Rows = append(r.unit.Rows, r.row(n.Children[0]))
 		}
 	}
@@ -117,7 +117,7 @@ func (r *reader) table(n *syntax.Node) {
 		}
 	case n.Is(syntax.String):
 		r.textRows(n)
-	case n.Is(syntax.Index), naming.Among(name, "slice filter take first skip"), n.Type == "slice_expression": // a part of a table proves no row
+	case n.Is(syntax.Index), naming.Among(name, "slice filter take first skip"), n.Form == syntax.Slice: // a part of a table proves no row
 	case n.Is(syntax.Other) && len(n.Children) > 0 && n.Children[len(n.Children)-1].Is(syntax.List, syntax.Map):
 		r.table(n.Children[len(n.Children)-1])
 	case n.Is(syntax.Call) && r.file.of(n).function(n) != nil:
@@ -158,7 +158,7 @@ func skippedRow(row *syntax.Node) (Gate, bool) {
 }
 
 func (r *reader) row(n *syntax.Node) Row {
-	if n.Is(syntax.String) && r.file.Facts.Language == syntax.Java {
+	if n.Is(syntax.String) && r.file.testing.TextRows {
 		return textRow(n, n.Value)
 	}
 	row := Row{Value: r.value(n), Text: n.Text()}
@@ -170,7 +170,7 @@ func (r *reader) row(n *syntax.Node) Row {
 		label := part
 		if part.Is(syntax.Pair) && naming.Among(fold(part.Name()), labelKeys) {
 			label = part.Child(syntax.Value)
-		} else if i > 0 || !part.Is(syntax.String) || !n.Is(syntax.Pair) && r.file.Facts.Language != syntax.Go || len(row.Data) < 3 {
+		} else if i > 0 || !part.Is(syntax.String) || !n.Is(syntax.Pair) && !r.file.testing.LabelledRows || len(row.Data) < 3 {
 			continue
 		}
 		if j := slices.Index(row.Data, label.Name()); j >= 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -16,6 +17,7 @@ type File struct {
 	// Units are the tests, the helpers that assert, and last the rest of the file.
 	Units []*Unit
 
+	testing   syntax.Testing
 	side      *side
 	units     map[*syntax.Node]*Unit
 	functions map[string]*syntax.Definition
@@ -90,7 +92,7 @@ func Read(sources []Source) []*File {
 
 func newFile(source Source, shared *side) *File {
 	f := &File{
-		Path: source.Path, Facts: source.Facts, side: shared,
+		Path: source.Path, Facts: source.Facts, testing: source.Facts.Traits().Testing, side: shared,
 		units: map[*syntax.Node]*Unit{}, functions: map[string]*syntax.Definition{}, frames: map[*syntax.Node]frame{},
 		values: map[boundNode]*Value{}, gates: map[*syntax.Node][]Gate{}, hooks: map[*syntax.Node][]*syntax.Node{},
 		tables: map[*syntax.Node][]Row{}, suites: map[*syntax.Node]bool{},
@@ -158,15 +160,9 @@ func (f *File) function(n *syntax.Node) *syntax.Definition {
 
 var selves = []string{"self", "this", "$this", "cls", "static", "super", "s", "suite"}
 
-// passesT reports whether a Go call hands over the means to fail the test.
+// passesT reports whether a call hands over the means to fail the test.
 func (f *File) passesT(call *syntax.Node) bool {
-	return f.Facts.Language == syntax.Go && slices.Contains(goTesters, call.Arg(0).Text())
-}
-
-var goTesters = []string{"t", "tb", "b", "tt", "s.T()", "suite.T()", "GinkgoT()"}
-
-func (f *File) isScript() bool {
-	return slices.Contains([]syntax.Language{syntax.JavaScript, syntax.TypeScript, syntax.TSX}, f.Facts.Language)
+	return naming.Among(call.Arg(0).Text(), f.testing.Handles)
 }
 
 // Brief shows a node on one short line.

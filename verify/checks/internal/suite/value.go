@@ -145,7 +145,7 @@ func literalOf(n *syntax.Node) (string, bool) {
 	switch {
 	case n.Is(syntax.Null):
 		return "null", true
-	case n.Is(syntax.Number, syntax.Bool), n.Is(syntax.String) && len(n.Children) == 0, n.Is(syntax.Other) && n.Type == "regex":
+	case n.Is(syntax.Number, syntax.Bool), n.Is(syntax.String) && len(n.Children) == 0, n.Is(syntax.Other) && n.Form == syntax.Regex:
 		if n.Is(syntax.Other) {
 			return n.Text(), true
 		}

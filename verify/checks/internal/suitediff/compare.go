@@ -74,12 +74,12 @@ func (c *comparison) appendSource(sources []suite.Source, f *verify.File, v *ver
 	}
 	role := verify.Classify(v.Path)
 	// Elsewhere a function may be named like a test and be none.
-	inline := len(facts.Tests) > 0 && (facts.Language == syntax.Rust || suite.Collected(v.Path) == 2 || v == f.New && f.Status != verify.Modified)
+	inline := len(facts.Tests) > 0 && (facts.Traits().Testing.Inline || suite.Collected(v.Path) == syntax.CollectedByName || v == f.New && f.Status != verify.Modified)
 	if role != verify.Test && !inline {
 		return sources
 	}
 	c.changed[facts] = f
-	return append(sources, suite.Source{Path: v.Path, Facts: facts, TestsOnly: role != verify.Test && facts.Language == syntax.Rust})
+	return append(sources, suite.Source{Path: v.Path, Facts: facts, TestsOnly: role != verify.Test && facts.Traits().Testing.Inline})
 }
 
 // isVendored reports whether a file is a copy of a dependency, whose tests are not the project's.

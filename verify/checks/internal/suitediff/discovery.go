@@ -14,15 +14,16 @@ import (
 
 // leftDiscovery reports whether tests moved to a file that runners do not collect and no other test draws in.
 func (c *comparison) leftDiscovery(from, to string) bool {
-	if suite.Collected(to) >= suite.Collected(from) && (verify.Classify(to) == verify.Test || verify.Classify(from) != verify.Test || path.Ext(to) == ".rs") {
+	traits := syntax.LanguageOf(to).Traits()
+	if suite.Collected(to) >= suite.Collected(from) && (verify.Classify(to) == verify.Test || verify.Classify(from) != verify.Test || traits.Testing.Inline) {
 		return false
 	}
-	if path.Ext(to) == ".go" {
+	if traits.Names.FolderIsModule {
 		return true
 	}
 	name := stem(to)
 	return !slices.ContainsFunc(c.new, func(f *suite.File) bool {
-		return f.Path != to && suite.Collected(f.Path) == 2 && slices.ContainsFunc(f.Facts.Root.Children, func(n *syntax.Node) bool {
+		return f.Path != to && suite.Collected(f.Path) == syntax.CollectedByName && slices.ContainsFunc(f.Facts.Root.Children, func(n *syntax.Node) bool {
 			head, _, _ := strings.Cut(n.Text(), "{")
 			return set{}.addWords(head)[name] || n.Is(syntax.Import) && strings.Contains(n.Text(), name)
 		})
@@ -103,7 +104,7 @@ func (c *comparison) undeclared(u *suite.Unit) *syntax.Node {
 // unlinkedModules reports a Rust test module whose file stays while its "mod" line goes.
 func (c *comparison) unlinkedModules() {
 	for _, f := range c.change.Files {
-		if path.Ext(f.Path) != ".rs" || f.Status != verify.Modified || f.Old.Facts(c.ctx) == nil || f.New.Facts(c.ctx) == nil {
+		if !syntax.LanguageOf(f.Path).Traits().Testing.Inline || f.Status != verify.Modified || f.Old.Facts(c.ctx) == nil || f.New.Facts(c.ctx) == nil {
 			continue
 		}
 		before, after := testModules(f.Old.Facts(c.ctx)), testModules(f.New.Facts(c.ctx))
@@ -124,7 +125,7 @@ func (c *comparison) unlinkedModules() {
 func testModules(facts *syntax.File) (names []string) {
 	for _, n := range facts.Root.Children {
 		plain := !slices.ContainsFunc(n.Decorators(), func(d *syntax.Node) bool { return d.Name() == "cfg" && d.Arg(0).Text() != "test" })
-		if n.Type == "mod_item" && n.Child(syntax.Body) == nil && plain && (facts.InTestOnly(n.Span) || strings.Contains(n.Name(), "test")) {
+		if n.Form == syntax.Namespace && n.Child(syntax.Body) == nil && plain && (facts.InTestOnly(n.Span) || strings.Contains(n.Name(), "test")) {
 			names = append(names, n.Name())
 		}
 	}

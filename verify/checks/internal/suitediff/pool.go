@@ -5,6 +5,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
+	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 // A pool indexes all that the change's tests gained, where a lost assertion or row may turn up.
@@ -66,7 +67,7 @@ func runsUnseen(helper *suite.Unit) bool {
 	for _, d := range helper.Node.Decorators() {
 		words = append(words, naming.Words(d.Name())...)
 	}
-	return !helper.Called && (len(helper.File.Facts.Tests) == 0 && suite.Collected(helper.File.Path) < 2 ||
+	return !helper.Called && (len(helper.File.Facts.Tests) == 0 && suite.Collected(helper.File.Path) < syntax.CollectedByName ||
 		setOf(words).hasAny([]string{"setup", "set", "teardown", "tear", "before", "after", "fixture"}))
 }
 

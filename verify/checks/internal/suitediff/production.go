@@ -72,7 +72,7 @@ func editsCode(before, after *syntax.File) bool {
 func statements(facts *syntax.File) (tokens []string) {
 	var visit func(n *syntax.Node)
 	visit = func(n *syntax.Node) {
-		if n.Is(syntax.Class, syntax.Function) && facts.InTestOnly(n.Span) || n.Is(syntax.String) && n.Parent.Is(syntax.Block) && facts.Language == syntax.Python {
+		if n.Is(syntax.Class, syntax.Function) && facts.InTestOnly(n.Span) || n.IsDocstring() {
 			return
 		}
 		if !n.Is(syntax.Class, syntax.Function, syntax.Block) {

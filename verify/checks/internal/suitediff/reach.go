@@ -61,14 +61,15 @@ func (p *production) traceReach() *reach {
 // add takes in a file, and returns the words by which others would name it.
 func (r *reach) add(file string) []string {
 	r.files[file] = true
-	if suite.Collected(file) == 2 && verify.Classify(file) == verify.Test {
+	if suite.Collected(file) == syntax.CollectedByName && verify.Classify(file) == verify.Test {
 		return nil
 	}
 	name, folder := stem(file), path.Base(path.Dir(file))
-	if path.Ext(file) == ".go" {
+	byFolder := syntax.LanguageOf(file).Traits().Names.FolderIsModule
+	if byFolder {
 		r.packages[path.Dir(file)] = true
 	}
-	if path.Ext(file) == ".go" || slices.Contains([]string{"__init__", "index", "mod"}, name) {
+	if byFolder || slices.Contains([]string{"__init__", "index", "mod"}, name) {
 		name = folder
 	}
 	r.everywhere = r.everywhere || name == "lib" || name == "conftest"

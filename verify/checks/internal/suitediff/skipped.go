@@ -44,7 +44,7 @@ func (c *comparison) newlyGated(p *pair, guards *knownGuards) {
 	}
 	for _, g := range difference(p.new.Gates, p.old.Gates, func(g suite.Gate) string { return g.Key }) {
 		switch {
-		case g.Kind != suite.Focus && isSwitchedOff(p.old) && p.old.Node.Is(syntax.Function, syntax.Call) && p.old.File.Facts.Language != syntax.Go:
+		case g.Kind != suite.Focus && isSwitchedOff(p.old) && p.old.Node.Is(syntax.Function, syntax.Call) && !p.old.Node.Traits().Testing.BuildConstraints:
 		case g.Kind == suite.Exit && g.Conditional && (p.new.Kind == suite.Helper || len(p.gainedRows) > 0 && len(p.lostRows) == 0 && len(p.gained) > 0):
 		case g.Kind == suite.Inverted && len(p.new.Assertions) == 1:
 		case g.Kind == suite.Hidden && p.old.File.Path != p.new.File.Path:

@@ -92,7 +92,7 @@ func isOffered(name *syntax.Node) bool {
 	case name.Role == syntax.Name && parent.Is(syntax.Member):
 		return parent.Role != syntax.Callee
 	case name.Role == syntax.Name && parent.Is(syntax.Parameter):
-		return name.File().Language == syntax.Python || name.File().Language == syntax.Ruby
+		return name.Traits().NamedArguments
 	case name.Role == syntax.Name, name.Role == syntax.Key:
 		return true
 	case name.Role == syntax.Left && parent.Is(syntax.Assign):

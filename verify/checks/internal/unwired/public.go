@@ -10,28 +10,28 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
-// libraries tell, for each language, whether a folder holds a manifest, and if so whether it publishes c.
-var libraries = map[syntax.Language]func(tree fs.FS, dir string, c *candidate) (found, exposed bool){
-	syntax.Python:     pythonAPI,
-	syntax.JavaScript: nodeAPI,
-	syntax.Go: func(_ fs.FS, _ string, c *candidate) (bool, bool) {
+// libraries tell, for each ecosystem, whether a folder holds a manifest, and if so whether it publishes c.
+var libraries = map[syntax.Ecosystem]func(tree fs.FS, dir string, c *candidate) (found, exposed bool){
+	syntax.PyPI: pythonAPI,
+	syntax.NPM:  nodeAPI,
+	syntax.GoModules: func(_ fs.FS, _ string, c *candidate) (bool, bool) {
 		return true, !source.Under(c.file.Path, "internal") && !source.Mentions("\n"+c.file.After.Source, "package main")
 	},
-	syntax.Rust: func(tree fs.FS, dir string, c *candidate) (bool, bool) {
+	syntax.Cargo: func(tree fs.FS, dir string, c *candidate) (bool, bool) {
 		manifest := source.Read(tree, path.Join(dir, "Cargo.toml"))
 		binary := source.Exists(tree, path.Join(dir, "src/main.rs")) && !source.Exists(tree, path.Join(dir, "src/lib.rs")) && !strings.Contains(manifest, "[lib]")
 		signature, _, _ := strings.Cut(c.Node.Text(), c.Name)
 		return manifest != "", !binary && source.Stem(c.file.Path) != "main" && !strings.Contains(signature, "pub(")
 	},
-	syntax.Java: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
+	syntax.Maven: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
 		build := readAll(tree, dir, "pom.xml build.gradle build.gradle.kts")
 		return build != "", source.Holds(build, "java-library maven-publish <distributionManagement> maven-gpg-plugin central-publishing")
 	},
-	syntax.Ruby: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
+	syntax.RubyGems: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
 		specs, _ := fs.Glob(tree, path.Join(dir, "*.gemspec"))
 		return len(specs) > 0, true
 	},
-	syntax.PHP: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
+	syntax.Composer: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
 		var manifest struct{ Name, Type string }
 		err := json.Unmarshal([]byte(source.Read(tree, path.Join(dir, "composer.json"))), &manifest)
 		return err == nil, manifest.Name != "" && manifest.Type != "project"
@@ -40,12 +40,12 @@ var libraries = map[syntax.Language]func(tree fs.FS, dir string, c *candidate) (
 
 // public reports whether c is part of a library's API, which other repositories use.
 func public(tree fs.FS, c *candidate) bool {
-	language := source.Family(c.file.Path)
-	if !c.Exported && (language != syntax.JavaScript || c.Owner == "" && !strings.Contains(c.file.After.Source, "exports")) {
+	traits := c.Node.Traits()
+	if !c.Exported && (!traits.Names.DefaultExports || c.Owner == "" && !strings.Contains(c.file.After.Source, "exports")) {
 		return false
 	}
 	for _, dir := range source.Folders(c.file.Path) {
-		if found, exposed := libraries[language](tree, dir, c); found {
+		if found, exposed := libraries[traits.Ecosystem](tree, dir, c); found {
 			return exposed
 		}
 	}

@@ -51,7 +51,7 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 	var live []string
 	for _, f := range files {
 		// A PHP file that defines nothing may be a template, whose uses are only text.
-		read[f.Path] = len(f.After.Definitions) > 0 || f.After.Source != "" && f.After.Language != syntax.PHP && len(f.After.Errors) == 0
+		read[f.Path] = len(f.After.Definitions) > 0 || f.After.Source != "" && !f.After.Traits().Templates && len(f.After.Errors) == 0
 		live = append(live, g.link(f)...)
 	}
 	for _, name := range live {
@@ -118,7 +118,7 @@ func isUse(f source.File, n *syntax.Node) bool {
 	if n.Role == syntax.Name && n.Parent.Is(syntax.Function, syntax.Class) {
 		return false
 	}
-	if n.Enclosing(syntax.Import) != nil || strings.HasPrefix(n.Parent.Type, "export_") {
+	if n.Enclosing(syntax.Import) != nil || n.Parent.Form == syntax.ExportedName {
 		return naming.Among(source.Stem(f.Path), "__init__ index lib urls routes")
 	}
 	assign := n.Enclosing(syntax.Assign, syntax.Function)
@@ -185,7 +185,7 @@ func (g graph) search(ctx context.Context, tree verify.Tree, read map[string]boo
 }
 
 func visible(c *candidate, from string) bool {
-	return source.Family(from) != syntax.Go || c.Exported || path.Dir(from) == path.Dir(c.file.Path)
+	return !syntax.LanguageOf(from).Traits().Names.FolderIsModule || c.Exported || path.Dir(from) == path.Dir(c.file.Path)
 }
 
 func inCode(text, name string) bool {
