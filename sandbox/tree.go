@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"io/fs"
+	"time"
 )
 
 // A File is a regular file or a symlink. An empty folder, which stands for a
@@ -43,4 +44,6 @@ type Entry struct {
 	Path string
 	Mode fs.FileMode
 	Size int64
+	// Modified changes with each write, so that a caller need not read a file again. It is zero where a backend cannot tell.
+	Modified time.Time
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
 )
@@ -66,6 +67,8 @@ func (l listing) entry(name string) (sandbox.Entry, error) {
 		return entry, fmt.Errorf("the state of %s: %w", strconv.Quote(name), err)
 	}
 	entry.Mode = fileMode(mode&typeBits == symlink, mode)
+	changed := l[name][strings.LastIndex(l[name], ",")+1:]
+	entry.Modified, _ = time.Parse("2006-01-02 15:04:05 -0700", changed) // zero stands for unknown
 	return entry, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/internal/tree"
@@ -59,7 +60,8 @@ type manifest map[string]version
 
 type version struct {
 	sandbox.Entry
-	sum [sha256.Size]byte
+	sum      [sha256.Size]byte
+	modified time.Time
 }
 
 func survey(ctx context.Context, dir string) (manifest, error) {
@@ -74,15 +76,16 @@ func survey(ctx context.Context, dir string) (manifest, error) {
 			return ctx.Err()
 		}
 		data, err := tree.Content(root, name, info)
-		files[name] = version{tree.Describe(name, info), sha256.Sum256(data)}
+		files[name] = version{tree.Describe(name, info), sha256.Sum256(data), info.ModTime()}
 		return err
 	})
 }
 
 func (m manifest) since(before manifest) (changes sandbox.Changes) {
 	for _, name := range slices.Sorted(maps.Keys(m)) {
-		if m[name] != before[name] {
-			changes.Written = append(changes.Written, m[name].Entry)
+		if now := m[name]; now.Entry != before[name].Entry || now.sum != before[name].sum {
+			now.Modified = now.modified
+			changes.Written = append(changes.Written, now.Entry)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(before)) {

@@ -95,10 +95,13 @@ func (w *workspace) compare(dir string, lowers []string, changes *sandbox.Change
 
 func (w *workspace) compareFile(name string, changes *sandbox.Changes) error {
 	info, err := os.Lstat(path.Join(w.upper, name))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // a running command has just removed it
+	} else if err != nil {
 		return err
 	}
 	entry, same := tree.Describe(name, info), false
+	entry.Modified = info.ModTime()
 	if laid, ok := w.laid[name]; ok && laid.Mode == entry.Mode && int64(len(laid.Data)) == entry.Size {
 		err = tree.Read(sandbox.WorkDir, []string{name}, func(file sandbox.File) error {
 			same = bytes.Equal(file.Data, laid.Data)
