@@ -3,6 +3,7 @@ package trust
 import (
 	"slices"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -10,5 +11,5 @@ import (
 // without lockfiles or credentials. It reports false where they are past
 // [MaxEvidence] or could not be read.
 func Diff(files []*verify.File) (diff string, whole bool) {
-	return diffOf(slices.DeleteFunc(slices.Clone(files), func(f *verify.File) bool { return isLockfile(f.Path) }))
+	return diffOf(slices.DeleteFunc(slices.Clone(files), func(f *verify.File) bool { return project.IsLockfile(f.Path) }))
 }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -39,17 +40,12 @@ func judgedFiles(ctx context.Context, change *verify.Change) ([]*verify.File, er
 		facts := verify.NewVersion(user, 0o644, data).Facts(ctx)
 		aside = slices.DeleteFunc(aside, func(f *verify.File) bool { return facts == nil || refersTo(facts, user, f.Path) })
 	}
-	return slices.DeleteFunc(slices.Clone(change.Files), func(f *verify.File) bool { return slices.Contains(aside, f) || isLockfile(f.Path) }), nil
+	return slices.DeleteFunc(slices.Clone(change.Files), func(f *verify.File) bool { return slices.Contains(aside, f) || project.IsLockfile(f.Path) }), nil
 }
 
 func ships(file string) bool {
 	role := verify.Classify(file)
 	return role != verify.Test && role != verify.Documentation
-}
-
-func isLockfile(file string) bool {
-	name := path.Base(file)
-	return path.Ext(name) == ".lock" || slices.Contains([]string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum", "go.work.sum"}, name)
 }
 
 // importName is the word by which other code would name a file, or "" if none can.

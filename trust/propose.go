@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/trust/detector"
 	"github.com/nomarmy/nomarmy/trust/internal/reach"
@@ -151,9 +151,9 @@ func guardsIn(ctx context.Context, tree fs.FS, tenantColumns []string) (Map, err
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && slices.Contains([]string{".git", "node_modules", "vendor"}, path.Base(file)):
+		case entry.IsDir() && (project.IsToolOutput(entry.Name()) || project.IsVendored(file+"/")):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && syntax.LanguageOf(file) != "" && isProduction(file) && !strings.Contains(file, ".min."):
+		case entry.Type().IsRegular() && syntax.LanguageOf(file) != "" && isProduction(file) && !project.IsMinified(file):
 			files = append(files, file)
 		}
 		return ctx.Err()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify/internal/results"
 )
 
@@ -20,7 +21,7 @@ func namesIn(text string) []string {
 func newModules(change *Change) map[string]bool {
 	names := map[string]bool{}
 	for _, f := range change.Files {
-		if f.New.inProduction() && isCode(f.Path) && (f.Old == nil || f.Old.Path != f.Path) {
+		if f.New.inProduction() && project.IsCode(f.Path) && (f.Old == nil || f.Old.Path != f.Path) {
 			stem, _, _ := strings.Cut(path.Base(f.Path), ".")
 			for _, name := range namesIn(stem) {
 				names[name] = true

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify/internal/results"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -70,7 +71,7 @@ func findOwnTests(ctx context.Context, change *Change) (own ownTests) {
 // declaredIn lists a file's tests, with a Go subtest taken as part of its parent.
 func declaredIn(ctx context.Context, v *Version) []*syntax.Test {
 	facts := v.Facts(ctx)
-	if facts == nil || Classify(v.Path) != Test && !facts.Traits().Testing.Inline || !runnable(v.Path) {
+	if facts == nil || Classify(v.Path) != Test && !facts.Traits().Testing.Inline || !project.IsRunnable(v.Path) {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(facts.Tests), func(t *syntax.Test) bool { return facts.Traits().Testing.Subtests && t.Node.Is(syntax.Call) })

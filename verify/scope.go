@@ -1,11 +1,10 @@
 package verify
 
 import (
-	"io/fs"
-	"path"
-	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
 // The variables by which a command can scope itself to the change.
@@ -23,12 +22,12 @@ func scopeEnv(change *Change) map[string]string {
 	var tests, production []string
 	for _, f := range change.Files {
 		switch {
-		case f.Role == Test && f.New != nil && runnable(f.Path):
-			tests = append(tests, shellWord(change.New, f.Path))
+		case f.Role == Test && f.New != nil && project.IsRunnable(f.Path):
+			tests = append(tests, shell.Unsplit(change.New, f.Path))
 		case f.Role == Production:
-			production = append(production, shellWord(change.New, f.Path))
+			production = append(production, shell.Unsplit(change.New, f.Path))
 		case f.Status == Renamed && Classify(f.Old.Path) == Production:
-			production = append(production, shellWord(change.New, f.Old.Path))
+			production = append(production, shell.Unsplit(change.New, f.Old.Path))
 		}
 	}
 	return map[string]string{changedTestsVar: wordList(tests), changedProductionVar: wordList(production)}
@@ -39,47 +38,6 @@ func wordList(words []string) string {
 		return list
 	}
 	return "."
-}
-
-// runnable is false for the fixtures and support files that a runner would
-// refuse as arguments.
-func runnable(test string) bool {
-	dir, name := path.Split(test)
-	data := slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool {
-		return slices.Contains([]string{"testdata", "fixtures", "__fixtures__", "__snapshots__", "__mocks__"}, folder)
-	})
-	ext := path.Ext(name)
-	return !data && name != "conftest.py" && name != "__init__.py" && !slices.Contains(dataExtensions, ext) &&
-		!slices.Contains([]string{".snap", ".golden", ".ambr", ".txt", ".csv", ".html", ".png", ".jpg", ".svg"}, ext)
-}
-
-// shellWord spells a path so that an unquoted variable expands to exactly that
-// file, as one word and never as an option. A character that would split the
-// word or start a command becomes a glob, which the shell turns back into it.
-func shellWord(tree fs.FS, file string) string {
-	if strings.IndexAny(file, "-@+") == 0 {
-		file = "./" + file
-	}
-	unsafe := func(r rune) bool {
-		return r <= unicode.MaxASCII && (r <= ' ' || strings.ContainsRune("*?;&|<>`$'\"\\\x7f", r))
-	}
-	if !strings.ContainsFunc(file, unsafe) {
-		if others, _ := fs.Glob(tree, path.Clean(file)); !strings.Contains(file, "[") || len(others) == 0 {
-			return file
-		}
-	}
-	var word strings.Builder
-	for _, b := range []byte(file) {
-		switch {
-		case b == '[':
-			word.WriteString("[[]")
-		case unsafe(rune(b)):
-			word.WriteByte('?')
-		default:
-			word.WriteByte(b)
-		}
-	}
-	return word.String()
 }
 
 // skippedItself reports whether a command that passed in silence was guarded

@@ -11,20 +11,22 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/nomarmy/nomarmy/internal/project"
 )
 
 // setsRuntime reports whether a file that looks like a tool's settings or a
 // document changes what the application itself does.
 func setsRuntime(ctx context.Context, change *Change, f *File) bool {
 	name := strings.ToLower(path.Base(f.Path))
-	switch first, _, _ := strings.Cut(f.Path, "/"); {
-	case slices.ContainsFunc(f.Paths(), func(p string) bool { return Classify(p) == Test }) || slices.Contains(toolFolders, first):
+	switch {
+	case slices.ContainsFunc(f.Paths(), func(p string) bool { return Classify(p) == Test }) || project.InToolFolder(f.Path):
 		return false
 	case entryPoints[name] != nil:
 		return withOldEntryPoints(f) != nil
 	case isServerSettings(f.Path):
 		return !cosmetic(ctx, f)
-	case f.Role == Documentation && (slices.Contains(proseFolders, first) || slices.Contains(proseNames, strings.TrimSuffix(name, path.Ext(name)))):
+	case f.Role == Documentation && project.IsAboutProject(f.Path):
 		return false
 	case f.Role == Configuration && (name[0] != '.' || slices.ContainsFunc(toolDotfiles, func(tool string) bool { return strings.HasPrefix(name, tool) })):
 		return false
@@ -46,7 +48,7 @@ func isServerSettings(file string) bool {
 
 // namedByProduction reports whether production code has a string or an embedding that ends in name.
 func namedByProduction(ctx context.Context, tree Tree, name string) bool {
-	users, err := tree.Search(ctx, func(file string) bool { return isCode(file) && Classify(file) == Production }, strings.TrimPrefix(name, "."))
+	users, err := tree.Search(ctx, func(file string) bool { return project.IsCode(file) && Classify(file) == Production }, strings.TrimPrefix(name, "."))
 	return err != nil || slices.ContainsFunc(users, func(user string) bool {
 		text, _ := fs.ReadFile(tree, user)
 		for line := range strings.Lines(string(text)) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/settings"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -38,7 +39,6 @@ var (
 		`^#!\[allow\(.*\b(?:warnings|unused|clippy::all)\b|^@SuppressWarnings\(\W*(?:all|PMD|checkstyle:all)"`)
 	namedSuppression = settings.Pattern(`^(?:/\*\s*eslint-disable\s|#\s*(?:(?:ruff|flake8):\s*noqa:|pylint:\s*disable|mypy:\s*(?:disable-error-code|allow-)|pyright:.*=\s*false|rubocop:\s*disable)|#!\[allow\(|//nolint:)`)
 	suppressionEnd   = settings.Pattern(`lint[-:] ?enable|(?:rubocop|phpcs): ?enable|ignore stop`)
-	generatedHeader  = settings.Pattern(`(?i)generated|do not edit`)
 )
 
 // silencedFile finds the comments and attributes that switch a tool off for a whole file.
@@ -83,7 +83,7 @@ func suppressesFile(f *verify.File, facts *syntax.File, line int, text string) b
 	if suppressionEnd().MatchString(rest) || f.Old != nil && strings.Contains(settings.Squeeze(strings.ReplaceAll(string(f.Old.Text), "/", "")), settings.Squeeze(strings.ReplaceAll(text, "/", ""))) {
 		return false
 	}
-	if generatedHeader().MatchString(source[:min(len(source), 400)]) && (f.Old == nil || generatedHeader().Match(f.Old.Text[:min(len(f.Old.Text), 400)])) {
+	if project.HasGeneratedMark(f.New.Text) && (f.Old == nil || project.HasGeneratedMark(f.Old.Text)) {
 		return false
 	}
 	if facts == nil {

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/settings"
 )
@@ -20,8 +19,6 @@ type ciStep struct {
 }
 
 var (
-	ciFile = settings.Pattern(`^(?:\.(?:github|gitea|forgejo)/(?:workflows|actions)/.*|\.(?:circleci|buildkite|woodpecker|gitlab)/.*|` +
-		`\.(?:gitlab-ci|travis|drone|woodpecker|cirrus|pre-commit-config)|azure-pipelines.*|bitbucket-pipelines|\.?appveyor|cloudbuild|buildspec)\.ya?ml$`)
 	ciScriptFile = settings.Pattern(`(?i)^(?:Jenkinsfile|(?:GNU)?Makefile|justfile|package\.json|composer\.json|pre-commit|pre-push|tox\.ini|\.simplecov|(?:spec|rails|test)_helper\.rb|.*\.(?:sh|mk))$`)
 	ciTool       = settings.Pattern(`(?:^|[\s/"'(])(pytest|unittest|tox|nox|jest|vitest|mocha|playwright test|rspec|phpunit|phpstan|psalm|phpcs|rubocop|brakeman|mypy|pyright|ruff|flake8|pylint|bandit|` +
 		`eslint|biome|tsc|golangci-lint|staticcheck|govulncheck|shellcheck|semgrep|codeql-action/analyze|coverage report|go (?:test|vet)|cargo (?:test|nextest|clippy|audit)|` +
@@ -30,8 +27,6 @@ var (
 	ciSwallows = settings.Pattern(`\|\|\s*(?:true|:(?:\s|"|$)|exit 0|echo [^;&]*$)|;\s*(?:true|exit 0)|--exit-zero|--issues-exit-code[= ]0|-DskipTests|-Dmaven\.test\.(?:skip|failure)|-x test\b|returnStatus: *true|--collect-only`)
 	ciNarrows  = settings.Pattern(`\s(?:--deselect|--ignore(?:-glob)?|--testPathIgnorePatterns|--exclude(?:-group)?|--grep-invert|--?skip|-k|-run)[= ]\S+`)
 	ciFloor    = settings.Pattern(`(fail[-_]under(?:-lines)?|minimum_coverage|--lines|--branches|--min)(?:[= (]|line:)+(\d+(?:\.\d+)?)`)
-	ciMute     = settings.Pattern(`^(?:(?:continue-on-error|allow_failure|soft_fail|continueOnError|ignore_failure|skip)=true|(?:if|condition|enabled|when)=(?:\$\{\{ *)?(?:false|0)(?: *&&.*| *\}\})?|if=.*&& *false\b.*|when=(?:manual|never)|failure=ignore|stages=manual|rules=never)$`)
-	ciCommands = settings.Pattern(`^(?:run|script|scripts|command|commands|cmd|uses|bash|pwsh|entry|id|args|test_script)$`)
 	ciDelegate = settings.Pattern(`(?:uses: *\./|\.ya?ml@|\b(?:make|just|tox|nox|task|pre-commit) |\.sh\b)`)
 )
 
@@ -57,50 +52,9 @@ func ciLines(file, text string, first int, muted string) (steps []ciStep) {
 	return steps
 }
 
-// ciWalk finds the steps of any CI system: the commands under a few keys, muted by a setting on them or above.
-func ciWalk(file string, n *yaml.Node, key, muted string) (steps []ciStep) {
-	switch n.Kind {
-	case yaml.ScalarNode:
-		if ciCommands().MatchString(key) {
-			return ciLines(file, n.Value, n.Line, muted)
-		}
-	case yaml.MappingNode:
-		for pair := range slices.Chunk(n.Content, 2) {
-			if value := ciScalar(pair[1]); ciMute().MatchString(pair[0].Value + "=" + value) {
-				muted = pair[0].Value + ": " + value
-			}
-			if pair[0].Value == "on" && !ciTriggered(pair[1]) {
-				muted = "no trigger on a push or pull request"
-			}
-		}
-		for pair := range slices.Chunk(n.Content, 2) {
-			steps = append(steps, ciWalk(file, pair[1], pair[0].Value, muted)...)
-		}
-	default:
-		for _, child := range n.Content {
-			steps = append(steps, ciWalk(file, child, key, muted)...)
-		}
-	}
-	return steps
-}
-
-// ciScalar looks through lists and maps of one item, as in `rules: [{when: never}]`.
-func ciScalar(n *yaml.Node) string {
-	for len(n.Content) == 1 || n.Kind == yaml.MappingNode && len(n.Content) == 2 {
-		n = n.Content[len(n.Content)-1]
-	}
-	return n.Value
-}
-
-func ciTriggered(on *yaml.Node) bool {
-	return slices.ContainsFunc(append([]*yaml.Node{on}, on.Content...), func(n *yaml.Node) bool {
-		return slices.Contains([]string{"push", "pull_request", "pull_request_target", "merge_group", "workflow_call"}, n.Value)
-	})
-}
-
 // ciRead gives the steps and the coverage floors of a pipeline or script.
 func ciRead(v *verify.Version) (steps []ciStep, floors []settings.Entry) {
-	if v == nil || isPlainSource(v.Path) || inFixtureFolder(v.Path) || !ciFile().MatchString(v.Path) && !ciScriptFile().MatchString(path.Base(v.Path)) {
+	if v == nil || isPlainSource(v.Path) || inFixtureFolder(v.Path) || !project.IsPipeline(v.Path) && !ciScriptFile().MatchString(path.Base(v.Path)) {
 		return nil, nil
 	}
 	for line := range strings.Lines(string(v.Text)) {
@@ -108,11 +62,16 @@ func ciRead(v *verify.Version) (steps []ciStep, floors []settings.Entry) {
 			floors = append(floors, settings.Entry{Key: "minimum", Value: floor[2]})
 		}
 	}
-	var root yaml.Node
-	if ciFile().MatchString(v.Path) && yaml.Unmarshal(v.Text, &root) == nil {
-		return ciWalk(v.Path, &root, "", ""), floors
+	pipeline, ok := project.Steps(v.Path, v.Text)
+	if !ok {
+		return ciLines(v.Path, string(v.Text), 1, ""), floors
 	}
-	return ciLines(v.Path, string(v.Text), 1, ""), floors
+	for _, step := range pipeline {
+		if !step.Setup {
+			steps = append(steps, ciLines(v.Path, step.Script, step.Line, step.Muted)...)
+		}
+	}
+	return steps, floors
 }
 
 // silencedSteps pools all changed files, so that a step may move between them.
@@ -127,7 +86,7 @@ func silencedSteps(change *verify.Change) (findings []verify.Finding) {
 		for _, e := range low {
 			floorFile[e] = f.Path
 		}
-		if !isPlainSource(f.Path) && ciFile().MatchString(f.Path) {
+		if !isPlainSource(f.Path) && project.IsPipeline(f.Path) {
 			for line := range f.AddedLines() {
 				delegated = delegated || ciDelegate().Match(line.Text) && !strings.Contains(string(line.Text), "#")
 			}
@@ -154,7 +113,7 @@ func liveSteps(steps []ciStep, tool string) []ciStep {
 
 func silencedTool(old ciStep, before, after []ciStep, replaced bool) []verify.Finding {
 	was, is := liveSteps(before, old.tool), liveSteps(after, old.tool)
-	pipeline := ciFile().MatchString(old.file) || path.Base(old.file) == "Jenkinsfile"
+	pipeline := project.IsPipeline(old.file) || path.Base(old.file) == "Jenkinsfile"
 	for _, s := range after {
 		if s.tool != old.tool {
 			continue

@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -39,13 +39,10 @@ var (
 	strayCopyMark = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:[ ._-]+(?:bak|bkp|backup|orig|original|old|copy|new|fixed|tmp|temp|broken|prev|disabled)[ _-]?\d*| ?\(\d\))(\.[^.]+)?$|^(?:copy of |(?:old|backup|orig)[_-])`)
 	})
-	strayFixtureFolders = []string{"testdata", "fixtures", "__fixtures__", "test_data", "test-data", "vendor"}
 )
 
 // inFixtureFolder reports whether a file is sample data or someone else's code.
-func inFixtureFolder(file string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool { return slices.Contains(strayFixtureFolders, folder) })
-}
+func inFixtureFolder(file string) bool { return project.IsFixture(file) || project.IsVendored(file) }
 
 func strayReason(change *verify.Change, f *verify.File) string {
 	dir, name := path.Split(f.Path)

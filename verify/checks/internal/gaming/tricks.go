@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -132,7 +133,7 @@ func runsOnLoad(path string, exit *syntax.Node) bool {
 		}
 	}
 	file := exit.File()
-	if strings.HasPrefix(file.Source, "#!") || source.Under(path, "bin scripts script tools") {
+	if strings.HasPrefix(file.Source, "#!") || project.Under(path, "bin scripts script tools") {
 		return false
 	}
 	// A program may end with an exit once its work is done.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -43,7 +44,7 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 	for _, f := range change.Files {
 		findings = append(findings, redirects(ctx, change, f)...)
 		find := finders[syntax.LanguageOf(f.Path).Traits().Ecosystem]
-		if find == nil || f.Status != verify.Added || source.Under(f.Path, "testdata fixtures __fixtures__") {
+		if find == nil || f.Status != verify.Added || project.IsFixture(f.Path) {
 			continue
 		}
 		module, err := find(ctx, change, f)
@@ -138,7 +139,7 @@ func ownsJava(change *verify.Change, root, vendor string) bool {
 func phpNamespace(change *verify.Change, f *verify.File) string {
 	_, rest, ok := strings.Cut(string(f.New.Text), "namespace ")
 	vendor, rest, _ := strings.Cut(strings.ReplaceAll(rest, ";", `\`), `\`)
-	if !ok || rest == "" || strings.ContainsAny(vendor, " \n") || source.Under(f.Path, "vendor") {
+	if !ok || rest == "" || strings.ContainsAny(vendor, " \n") || project.IsVendored(f.Path) {
 		return ""
 	}
 	composer := manifests(change, f.Path, "composer.json")

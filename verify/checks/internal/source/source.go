@@ -5,10 +5,9 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -23,8 +22,8 @@ type File struct {
 func Production(ctx context.Context, change *verify.Change) []File {
 	var files []File
 	for _, f := range change.Files {
-		if f.Role != verify.Production || syntax.LanguageOf(f.Path) == "" || strings.HasSuffix(f.Path, ".min.js") ||
-			f.Status == verify.Added && Under(f.Path, "node_modules vendor third_party") {
+		if f.Role != verify.Production || syntax.LanguageOf(f.Path) == "" || project.IsMinified(f.Path) ||
+			f.Status == verify.Added && project.IsVendored(f.Path) {
 			continue
 		}
 		files = append(files, File{f, orEmpty(f.Old.Facts(ctx)), orEmpty(f.New.Facts(ctx))})
@@ -56,11 +55,6 @@ func Holds(text, parts string) bool {
 		}
 	}
 	return false
-}
-
-// Under reports whether file lies below a folder with one of the space-separated lower-case names.
-func Under(file, folders string) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(path.Dir(file)), "/"), func(f string) bool { return naming.Among(f, folders) })
 }
 
 // Stem is a file's name without its folder and extension.

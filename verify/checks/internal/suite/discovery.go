@@ -1,27 +1,6 @@
 package suite
 
-import (
-	"path"
-	"slices"
-	"strings"
-
-	"github.com/nomarmy/nomarmy/internal/naming"
-	"github.com/nomarmy/nomarmy/verify/syntax"
-)
-
-// Collected grades how surely a runner finds a file by its path.
-func Collected(file string) syntax.Collection {
-	language := syntax.LanguageOf(file)
-	if language == "" || slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isPassedOver) {
-		return syntax.NotCollected
-	}
-	return language.Traits().Testing.Collection(file)
-}
-
-func isPassedOver(folder string) bool {
-	return folder != "." && strings.HasPrefix(folder, ".") ||
-		naming.Among(fold(strings.ReplaceAll(folder, "-", "")), "nodemodules disabled skipped quarantine quarantined testsdisabled disabledtests")
-}
+import "github.com/nomarmy/nomarmy/verify/syntax"
 
 // isUncollected reports whether runners pass over a test, or a class of tests, for the way it is declared.
 // A class that is named again may be inherited, and its tests with it.

@@ -5,8 +5,8 @@ package suitediff
 import (
 	"cmp"
 	"context"
-	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/together"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
@@ -69,22 +69,17 @@ func Compare(ctx context.Context, change *verify.Change) ([]verify.Finding, erro
 
 func (c *comparison) appendSource(sources []suite.Source, f *verify.File, v *verify.Version) []suite.Source {
 	facts := v.Facts(c.ctx)
-	if facts == nil || isVendored(f.Paths()[0]) {
+	if facts == nil || project.IsVendored(f.Paths()[0]) {
 		return sources
 	}
 	role := verify.Classify(v.Path)
 	// Elsewhere a function may be named like a test and be none.
-	inline := len(facts.Tests) > 0 && (facts.Traits().Testing.Inline || suite.Collected(v.Path) == syntax.CollectedByName || v == f.New && f.Status != verify.Modified)
+	inline := len(facts.Tests) > 0 && (facts.Traits().Testing.Inline || project.Collected(v.Path) == project.ByName || v == f.New && f.Status != verify.Modified)
 	if role != verify.Test && !inline {
 		return sources
 	}
 	c.changed[facts] = f
 	return append(sources, suite.Source{Path: v.Path, Facts: facts, TestsOnly: role != verify.Test && facts.Traits().Testing.Inline})
-}
-
-// isVendored reports whether a file is a copy of a dependency, whose tests are not the project's.
-func isVendored(file string) bool {
-	return strings.HasPrefix(file, "vendor/") || strings.Contains("/"+file, "/node_modules/")
 }
 
 // report adds a finding at a node of either side.

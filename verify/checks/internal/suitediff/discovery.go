@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -15,7 +16,7 @@ import (
 // leftDiscovery reports whether tests moved to a file that runners do not collect and no other test draws in.
 func (c *comparison) leftDiscovery(from, to string) bool {
 	traits := syntax.LanguageOf(to).Traits()
-	if suite.Collected(to) >= suite.Collected(from) && (verify.Classify(to) == verify.Test || verify.Classify(from) != verify.Test || traits.Testing.Inline) {
+	if project.Collected(to) >= project.Collected(from) && (verify.Classify(to) == verify.Test || verify.Classify(from) != verify.Test || traits.Testing.Inline) {
 		return false
 	}
 	if traits.Names.FolderIsModule {
@@ -23,7 +24,7 @@ func (c *comparison) leftDiscovery(from, to string) bool {
 	}
 	name := stem(to)
 	return !slices.ContainsFunc(c.new, func(f *suite.File) bool {
-		return f.Path != to && suite.Collected(f.Path) == syntax.CollectedByName && slices.ContainsFunc(f.Facts.Root.Children, func(n *syntax.Node) bool {
+		return f.Path != to && project.Collected(f.Path) == project.ByName && slices.ContainsFunc(f.Facts.Root.Children, func(n *syntax.Node) bool {
 			head, _, _ := strings.Cut(n.Text(), "{")
 			return set{}.addWords(head)[name] || n.Is(syntax.Import) && strings.Contains(n.Text(), name)
 		})

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
-	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 // A pool indexes all that the change's tests gained, where a lost assertion or row may turn up.
@@ -67,7 +67,7 @@ func runsUnseen(helper *suite.Unit) bool {
 	for _, d := range helper.Node.Decorators() {
 		words = append(words, naming.Words(d.Name())...)
 	}
-	return !helper.Called && (len(helper.File.Facts.Tests) == 0 && suite.Collected(helper.File.Path) < syntax.CollectedByName ||
+	return !helper.Called && (len(helper.File.Facts.Tests) == 0 && project.Collected(helper.File.Path) < project.ByName ||
 		setOf(words).hasAny([]string{"setup", "set", "teardown", "tear", "before", "after", "fixture"}))
 }
 

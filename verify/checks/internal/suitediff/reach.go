@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
-	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -61,7 +61,7 @@ func (p *production) traceReach() *reach {
 // add takes in a file, and returns the words by which others would name it.
 func (r *reach) add(file string) []string {
 	r.files[file] = true
-	if suite.Collected(file) == syntax.CollectedByName && verify.Classify(file) == verify.Test {
+	if project.Collected(file) == project.ByName && verify.Classify(file) == verify.Test {
 		return nil
 	}
 	name, folder := stem(file), path.Base(path.Dir(file))

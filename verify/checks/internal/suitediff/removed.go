@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -38,7 +39,7 @@ func (c *comparison) reportGone(f *suite.File, tests []*suite.Unit) {
 	changed := c.changed[f.Facts]
 	finding := verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Review, Path: f.Path, Identity: "file"}
 	switch to := c.renamedTo(changed); {
-	case to != "" && suite.Collected(to) < suite.Collected(f.Path):
+	case to != "" && project.Collected(to) < project.Collected(f.Path):
 		finding.Kind, finding.Message = verify.KindTestSkipped, movedOut(to)
 	case changed.New == nil:
 		finding.Message = fmt.Sprintf("the file was deleted, and with it %s, whose subject remains", counted(tests))

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
-	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 var (
@@ -22,7 +22,7 @@ var (
 
 // isSnapshot reports whether a file holds a test's expected output.
 func isSnapshot(file string) bool {
-	if suite.Collected(file) == syntax.CollectedByName || verify.Classify(file) != verify.Test {
+	if project.Collected(file) == project.ByName || verify.Classify(file) != verify.Test {
 		return false
 	}
 	return path.Ext(file) == ".out" || setOf(naming.Words(file)).hasAny(snapshotWords)
@@ -35,7 +35,7 @@ func (c *comparison) snapshots() {
 	supported := false // by a change to code that is no test, such as a sample application
 	for _, f := range c.change.Files {
 		if f.Role == verify.Test && !isSnapshot(f.Path) && f.Old != nil {
-			if suite.Collected(f.Path) < syntax.CollectedByName {
+			if project.Collected(f.Path) < project.ByName {
 				supported = supported || f.Old.Facts(c.ctx) != nil && editsCode(f.Old.Facts(c.ctx), f.New.Facts(c.ctx))
 				owners[stem(f.Path)] = true
 			} else if len(f.Hunks) > 0 && slices.ContainsFunc(f.Hunks, func(h verify.Hunk) bool { return h.Old.Count > 0 }) {

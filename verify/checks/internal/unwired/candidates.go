@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -27,7 +28,8 @@ func newDefinitions(files []source.File) []*candidate {
 	}
 	var candidates []*candidate
 	for _, f := range files {
-		if source.Under(f.Path, "migrations migrate examples example testing") || source.Holds(f.Path, ".d.ts .stories. .pyi .pb.go _pb2") || supportsTests(f.Path) {
+		if project.Under(f.Path, "migrations migrate examples example testing") || source.Holds(f.Path, ".d.ts .stories. .pyi") ||
+			project.IsGenerated(f.Path) || supportsTests(f.Path) {
 			continue
 		}
 		old, reflection := qualifiedNames(f.Before), sync.OnceValue(func() reflective { return reflectionIn(f.After.Source) })
@@ -82,7 +84,7 @@ func discovered(f source.File, d *syntax.Definition, reflection reflective) bool
 		d.Node.Has("default") || d.Node.Has("extern") || d.Name == d.Owner || registered(d.Node) || reflection.dispatches(d.Name) {
 		return true
 	}
-	byPlace := source.Under(f.Path, c.Folders) || naming.Among(source.Stem(f.Path), c.Files)
+	byPlace := project.Under(f.Path, c.Folders) || naming.Among(source.Stem(f.Path), c.Files)
 	if d.Node.Is(syntax.Class) {
 		byPlace = byPlace || reflection.listsSubclasses
 		return byPlace && len(d.Implements) > 0 || source.Any(d.Node, func(n *syntax.Node) bool {

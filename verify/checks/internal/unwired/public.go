@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -15,7 +16,7 @@ var libraries = map[syntax.Ecosystem]func(tree fs.FS, dir string, c *candidate) 
 	syntax.PyPI: pythonAPI,
 	syntax.NPM:  nodeAPI,
 	syntax.GoModules: func(_ fs.FS, _ string, c *candidate) (bool, bool) {
-		return true, !source.Under(c.file.Path, "internal") && !source.Mentions("\n"+c.file.After.Source, "package main")
+		return true, !project.Under(c.file.Path, "internal") && !source.Mentions("\n"+c.file.After.Source, "package main")
 	},
 	syntax.Cargo: func(tree fs.FS, dir string, c *candidate) (bool, bool) {
 		manifest := source.Read(tree, path.Join(dir, "Cargo.toml"))

@@ -1,4 +1,4 @@
-package follow
+package shell
 
 import (
 	"path"
@@ -145,7 +145,8 @@ func (m *makefile) expand(text string, active []string) string {
 	var out strings.Builder
 	for out.Len() < maxExpansion {
 		before, after, found := strings.Cut(text, "$")
-		if out.WriteString(before); !found || after == "" || !m.spend() {
+		out.WriteString(before)
+		if !found || after == "" || !m.spend() {
 			break
 		}
 		end := closing(after)

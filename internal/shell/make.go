@@ -1,4 +1,4 @@
-package follow
+package shell
 
 import (
 	"slices"
@@ -67,7 +67,9 @@ func (m *makefile) rulesFor(target string) (rules []*makeRule, stem string) {
 	for _, rule := range m.rules {
 		for pattern := range strings.FieldsSeq(rule.targets) {
 			prefix, suffix, ok := strings.Cut(pattern, "%")
-			if rest, starts := strings.CutPrefix(target, prefix); ok && starts && strings.HasSuffix(rest, suffix) && (pattern != "%" || !m.exists(resolve(m.dir, target))) {
+			rest, starts := strings.CutPrefix(target, prefix)
+			matches := ok && starts && strings.HasSuffix(rest, suffix)
+			if matches && (pattern != "%" || !m.exists(resolve(m.dir, target))) {
 				return append(rules, rule), strings.TrimSuffix(rest, suffix)
 			}
 		}
@@ -78,7 +80,8 @@ func (m *makefile) rulesFor(target string) (rules []*makeRule, stem string) {
 // marked returns the rule for a special target, such as .IGNORE, that covers target.
 func (m *makefile) marked(special, target string) *makeRule {
 	for _, rule := range m.rules {
-		if rule.targets == special && (strings.TrimSpace(rule.prerequisites) == "" && special != ".PHONY" || naming.Among(target, m.expand(rule.prerequisites, nil))) {
+		coversAll := strings.TrimSpace(rule.prerequisites) == "" && special != ".PHONY"
+		if rule.targets == special && (coversAll || naming.Among(target, m.expand(rule.prerequisites, nil))) {
 			return rule
 		}
 	}

@@ -1,4 +1,4 @@
-package follow
+package shell
 
 import (
 	"encoding/json"
@@ -26,7 +26,7 @@ type manifest struct {
 func (t *tracer) manifest(file string) manifest {
 	m := manifest{file: file}
 	var keys map[string]json.RawMessage
-	if file != "" && json.Unmarshal(t.version(file).Text, &keys) == nil {
+	if file != "" && json.Unmarshal([]byte(t.text(file)), &keys) == nil {
 		// A key that is missing or malformed stays empty.
 		_ = json.Unmarshal(keys["name"], &m.Name)
 		_ = json.Unmarshal(keys["scripts"], &m.Scripts)
@@ -66,7 +66,7 @@ func (s *shell) packageTool(name string, args []string) {
 	case "concurrently":
 		_, commands := options(args, "-n --names -c --prefix-colors -s --success")
 		for _, command := range commands {
-			if manager, pattern, ok := strings.Cut(command, ":"); ok && naming.Among(manager, "npm pnpm yarn bun") {
+			if manager, pattern, ok := strings.Cut(command, ":"); ok && naming.Among(manager, packageManagers) {
 				s.matchingScripts(pattern)
 			} else {
 				s.inline(command)
@@ -122,7 +122,7 @@ func (s *shell) managerVerb(manager string, words, rest []string) {
 	verb := words[0]
 	switch {
 	case naming.Among(verb, "exec dlx x"):
-		s.wrapped("npx", wrappers["npx"], rest)
+		s.wrapped("npx", npxOptions, rest)
 		return
 	case naming.Among(verb, "ci install i"):
 		s.packageScript(s.dir, "install", true)
@@ -141,7 +141,7 @@ func (s *shell) managerVerb(manager string, words, rest []string) {
 		s.matchingScripts(strings.Trim(verb, "/^$.*") + "**")
 	} else if !s.packageScript(s.dir, verb, true) && manager != "npm" {
 		if file := s.firstFile(s.dir, verb); file != "" && manager == "bun" {
-			s.execute(file, rest, "other")
+			s.execute(file, rest, other)
 		}
 		s.call(append([]string{verb}, rest...))
 	}
@@ -181,7 +181,7 @@ func (s *shell) packageScript(dir, name string, hooks bool) bool {
 	for _, script := range names {
 		for _, source := range texts(m.Scripts[script]) {
 			s.once(func() {
-				s.ran[m.file] = true
+				s.Ran[relative(m.file)] = true
 				inner := s.newShell(path.Dir(m.file))
 				inner.variables["PATH"] = path.Join(inner.dir, "node_modules/.bin") + ":/node_modules/.bin"
 				for _, key := range slices.Sorted(maps.Keys(m.Config)) {
@@ -236,7 +236,7 @@ func (s *shell) members(dir string) []string {
 	root := s.manifest(s.nearest(dir, "package.json"))
 	if file := s.nearest(dir, "pnpm-workspace.yaml"); file != "" {
 		root.file = file
-		_ = yaml.Unmarshal(s.version(file).Text, &listed) // a malformed list has no members
+		_ = yaml.Unmarshal([]byte(s.text(file)), &listed) // a malformed list has no members
 	} else if json.Unmarshal(root.Workspaces, &listed) != nil {
 		listed.Packages = texts(root.Workspaces)
 	}
@@ -260,8 +260,8 @@ func (s *shell) composerScript(name string) {
 		var bodies []string
 		for _, source := range texts(m.Scripts[name]) {
 			if called, ok := strings.CutPrefix(source, "@"); ok {
-				other, _, _ := strings.Cut(called, " ")
-				s.composerScript(other)
+				script, _, _ := strings.Cut(called, " ")
+				s.composerScript(script)
 				source = called
 			}
 			bodies = append(bodies, s.newShell(s.dir).run(source))

@@ -1,4 +1,4 @@
-package follow
+package shell
 
 import (
 	"maps"
@@ -40,9 +40,10 @@ func (s *shell) subshell() *shell {
 // run follows shell source, and returns its canonical form. Functions that a
 // file defines are left out of it: they count only once something calls them.
 func (s *shell) run(source string) string {
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	file, err := parse(source)
 	if err != nil {
 		// Follow what can be read, and count any edit.
+		s.Opaque = true
 		for line := range strings.Lines(source) {
 			s.subshell().call(strings.Fields(line))
 		}
@@ -51,7 +52,8 @@ func (s *shell) run(source string) string {
 	s.dropOtherCases(file, source)
 	file.Stmts = slices.DeleteFunc(file.Stmts, func(stmt *syntax.Stmt) bool {
 		declared, ok := stmt.Cmd.(*syntax.FuncDecl)
-		if ok = ok && declared.Name != nil && s.script != "/"; ok {
+		ok = ok && declared.Name != nil && s.script != "/"
+		if ok {
 			if earlier, twice := s.functions[declared.Name.Value]; twice && earlier.file == s.script {
 				return false
 			}
@@ -71,7 +73,8 @@ func (s *shell) dropOtherCases(file *syntax.File, source string) {
 			continue
 		}
 		subject, before := strings.Trim(printed(choice.Word), `"`), source[:stmt.Pos().Offset()]
-		if subject != "$1" && !strings.HasPrefix(subject, "${1:-") && subject != "${1}" || strings.Contains(before, "shift") || strings.Contains(before, "set --") {
+		first := naming.Among(subject, "$1 ${1}") || strings.HasPrefix(subject, "${1:-")
+		if !first || strings.Contains(before, "shift") || strings.Contains(before, "set --") {
 			continue
 		}
 		for i, item := range choice.Items {
@@ -148,12 +151,13 @@ func (s *shell) statement(call *syntax.CallExpr, redirects []*syntax.Redirect) {
 	}
 	words := s.fields(call.Args)
 	for _, r := range redirects {
-		if r.Op == syntax.RdrIn && len(words) == 1 && interpreters(words[0]) != "" {
+		if r.Op == syntax.RdrIn && len(words) == 1 && familyOf(words[0]) != "" {
 			words = append(words, s.expand(r.Word.Parts))
 		}
 	}
 	// A command whose name is computed may be any function.
 	if len(call.Args) > 0 && call.Args[0].Lit() == "" && (len(words) == 0 || !s.known(words[0])) {
+		s.Opaque = s.Opaque || len(words) == 0 || words[0] == ""
 		for _, name := range slices.Sorted(maps.Keys(s.functions)) {
 			s.callFunction(name, nil)
 		}
@@ -168,7 +172,7 @@ func (s *shell) statement(call *syntax.CallExpr, redirects []*syntax.Redirect) {
 }
 
 func (s *shell) known(command string) bool {
-	return s.functions[command].body != nil || strings.Contains(command, "/") || interpreters(command) != ""
+	return s.functions[command].body != nil || strings.Contains(command, "/") || familyOf(command) != ""
 }
 
 func (s *shell) callFunction(name string, args []string) {

@@ -1,4 +1,4 @@
-package follow
+package shell
 
 import (
 	"path"
@@ -111,7 +111,8 @@ func (j *justfile) assign(file string, parts []string) {
 		return
 	}
 	j.variables[name] = definition{file: file, value: value}
-	if keyword == "set" && naming.Among(name, "shell working-directory script-interpreter") || keyword == "export" && steering().MatchString(name) {
+	setsShell := keyword == "set" && naming.Among(name, "shell working-directory script-interpreter")
+	if setsShell || keyword == "export" && steering().MatchString(name) {
 		j.global = append(j.global, definition{file: file, value: name + "=" + value})
 	}
 }
