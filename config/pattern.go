@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -14,9 +15,32 @@ import (
 // last name has no wildcard, also selects all that is in a folder of that name.
 type Pattern string
 
+// Guards is [Pattern.Match] for a rule that protects. It also reads braces and brackets as shells
+// do, so that both {billing,auth}/** and app/[id]/** select what their authors mean.
+func (p Pattern) Guards(path string) bool {
+	if p.Match(path) {
+		return true
+	}
+	if !strings.ContainsAny(string(p), "{[") {
+		return false
+	}
+	pattern, name := strings.TrimSuffix(p.relative(), "/"), fold(path)
+	if !doublestar.ValidatePattern(pattern) {
+		return false
+	}
+	return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name) && !strings.HasSuffix(pattern, "/*")
+}
+
+// Narrow reports whether the pattern says anything about a file's name or place.
+func (p Pattern) Narrow() bool { return strings.Trim(string(p), "*?/.") != "" }
+
+func (p Pattern) relative() string {
+	return strings.TrimPrefix(strings.TrimPrefix(fold(string(p)), "./"), "/")
+}
+
 // Match reports whether the pattern selects a slash-separated path.
 func (p Pattern) Match(path string) bool {
-	pattern := strings.TrimPrefix(strings.TrimPrefix(fold(string(p)), "./"), "/")
+	pattern := p.relative()
 	if pattern == "" || path == "" {
 		return false
 	}

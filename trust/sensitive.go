@@ -17,7 +17,7 @@ func sensitivePaths(_ context.Context, change *verify.Change) (findings []verify
 	for _, rule := range change.Contract.Trust.Sensitive {
 		for _, f := range change.Files {
 			for _, path := range f.Paths() {
-				if i := slices.IndexFunc(rule.Paths, func(p config.Pattern) bool { return p.Match(path) }); i >= 0 {
+				if i := slices.IndexFunc(rule.Paths, func(p config.Pattern) bool { return p.Guards(path) }); i >= 0 {
 					findings = append(findings, verify.Finding{
 						Kind: verify.KindSensitivePath, Level: verify.Human, Path: path,
 						Message: fmt.Sprintf("%s (matches %s)", rule.Reason, rule.Paths[i]),

@@ -11,7 +11,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -64,7 +63,7 @@ func (p Plan) copyOut(ctx context.Context, box sandbox.Sandbox, folder string, g
 	defer root.Close()
 	err = box.Read(ctx, paths, func(file sandbox.File) error {
 		if p.holdsCredential(file) {
-			h.notes = append(h.notes, "the artifact "+secrets.Redact(file.Path)+" was dropped, since it holds a credential")
+			h.notes = append(h.notes, "the artifact "+file.Path+" was dropped, since it holds a credential")
 			return nil
 		}
 		name := path.Join(folder, file.Path)
@@ -75,11 +74,11 @@ func (p Plan) copyOut(ctx context.Context, box sandbox.Sandbox, folder string, g
 }
 
 func (p Plan) holdsCredential(file sandbox.File) bool {
-	if p.scene != nil && (p.scene.redactor.Holds([]byte(file.Path)) || p.scene.redactor.Holds(file.Data)) {
+	if p.scene.redactor.Holds([]byte(file.Path)) || p.scene.redactor.Holds(file.Data) {
 		return true
 	}
 	text := file.Path + "\n" + string(file.Data)
-	return secrets.Redact(text) != text
+	return p.scene.masker.Mask(text) != text
 }
 
 func makeParent(file string) error { return os.MkdirAll(filepath.Dir(file), 0o700) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -34,6 +33,12 @@ type Check struct {
 // failed. The only error is the context's.
 func Inspect(ctx context.Context, change *Change, checks ...Check) ([]Finding, error) {
 	checks = append([]Check{{Name: "unchecked", Run: unreadFiles, InParts: true, Timeout: CheckTimeout}}, checks...)
+	findings, err := inspect(ctx, change, checks)
+	NewMasker(change).maskFindings(findings)
+	return findings, err
+}
+
+func inspect(ctx context.Context, change *Change, checks []Check) ([]Finding, error) {
 	switch {
 	case sourceBytes(change.Files) > MaxParsedBytes:
 		return inspectAsText(ctx, change, checks)
@@ -106,12 +111,8 @@ func (c Check) guarded(ctx context.Context, change *Change) (findings []Finding)
 func (c Check) tooSlow() Finding { return c.failed(fmt.Errorf("it took longer than %v", c.Timeout)) }
 
 func (c Check) failed(cause error) Finding {
-	return Finding{Kind: KindUnchecked, Level: Review, Identity: c.Name, Message: unfinished(c.Name) + cause.Error()}
-}
-
-func unfinished(check string) string { return "the " + check + " check did not finish: " }
-
-// mayLeak reports whether f is a blocking secret, or stands for a scan that may have held one.
-func (f Finding) mayLeak() bool {
-	return f.Kind == KindSecret && f.Level == Blocked || f.Kind == KindUnchecked && strings.HasPrefix(f.Message, unfinished(string(KindSecret)))
+	return Finding{
+		Kind: KindUnchecked, Level: Review, Identity: c.Name, Unscanned: c.Name == string(KindSecret),
+		Message: "the " + c.Name + " check did not finish: " + cause.Error(),
+	}
 }

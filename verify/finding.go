@@ -86,11 +86,14 @@ type Finding struct {
 	// Identity tells this finding from others of its kind, path and symbol.
 	// It holds no line number, so that the fingerprint survives moved lines.
 	// Left empty, Message is used.
-	Identity string `json:"-"`
+	Identity string `json:"-" mask:"-"`
 	// Fingerprint names the finding in a waiver. The report fills it in.
-	Fingerprint string `json:"fingerprint"`
+	Fingerprint string `json:"fingerprint" mask:"-"`
 	// Waived is the reason of the waiver that lowered the finding to Info.
 	Waived string `json:"waived,omitempty"`
+	// Unscanned is true for an unchecked finding about content that the secret scan did not read.
+	// A waiver covers it only by its fingerprint or its path.
+	Unscanned bool `json:"unscanned,omitempty"`
 }
 
 // Info explains the finding: in its own words if it has any, else as its kind does. It reports false if there are none.

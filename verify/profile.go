@@ -42,7 +42,7 @@ type runner struct {
 
 func newRunner(change *Change, plan Plan) *runner {
 	env := overlay(plan.Spec.Env, scopeEnv(change))
-	plan.scene = cmp.Or(plan.scene, &scene{})
+	plan.scene = cmp.Or(plan.scene, &scene{masker: NewMasker(change)})
 	plan.Spec.Limits.OutputBytes = cmp.Or(plan.Spec.Limits.OutputBytes, maxOutputBytes)
 	slots := make(chan struct{}, cmp.Or(max(plan.Parallel, 0), min(max(runtime.GOMAXPROCS(0)/2, 2), 6)))
 	return &runner{Plan: plan, change: change, env: env, whole: plan.Layout.Diff(change.Files), slots: slots}
@@ -132,7 +132,7 @@ func (r *runner) runCommands(ctx context.Context, box sandbox.Sandbox, stage *st
 		command.ExitCode, command.TimedOut, command.Milliseconds = result.ExitCode, result.TimedOut, result.Duration.Milliseconds()
 		switch {
 		case !result.Passed():
-			command.Status, command.Output = Fail, secrets.Tail([]byte(stage.redactor.RedactTail(string(results.Readable(result.Output)), result.Truncated)))
+			command.Status, command.Output = Fail, stage.tail(ctx, string(results.Readable(result.Output)), result.Truncated)
 			run.status, run.reason = Fail, fmt.Sprintf("`%s` exited with status %d", command.Command, result.ExitCode)
 			if result.TimedOut {
 				run.reason = fmt.Sprintf("`%s` was stopped at its time limit of %s", command.Command, limit.Round(time.Second))

@@ -22,10 +22,10 @@ type Report struct {
 	Version int     `json:"version"`
 	Verdict Verdict `json:"verdict"`
 	// Base is the commit that the change starts from, found through BaseRef.
-	Base    string `json:"base"`
+	Base    string `json:"base" mask:"-"`
 	BaseRef string `json:"baseRef,omitempty"`
 	// Tree is the git tree that was judged. The verdict is void for any other.
-	Tree string `json:"tree"`
+	Tree string `json:"tree" mask:"-"`
 	// Contract names the file that the rules came from, if any.
 	Contract string `json:"contract,omitempty"`
 	// Files counts the changed files. Empty is true when there are none.
@@ -115,12 +115,27 @@ func (f Finding) redacted() Finding {
 	return f
 }
 
+// mayLeak reports whether f is a blocking secret, or stands for a whole scan that may have held one.
+func (f Finding) mayLeak() bool {
+	return f.Kind == KindSecret && f.Level == Blocked || f.Unscanned && f.Path == ""
+}
+
+// binding is true where a waiver would undo the gate on the rules themselves, or a policy.
+func (f Finding) binding() bool {
+	switch f.Kind {
+	case KindTrustConfig, KindBaseFailing, KindTestFlaky, KindFrozenTestChanged:
+		return true
+	case KindVerificationFailed, KindVerificationNotRun, KindRefactorTouchedTests:
+		return f.Level == Blocked
+	}
+	return f.Unscanned && f.Path == ""
+}
+
 func (f Finding) waivedBy(waivers []config.Waiver) Finding {
-	// A waiver must not undo the gate on the rules themselves, or a policy.
-	binding := f.Kind == KindTrustConfig || f.Kind == KindUnchecked && f.mayLeak() ||
-		f.Level == Blocked && slices.Contains([]Kind{KindVerificationFailed, KindVerificationNotRun, KindRefactorTouchedTests}, f.Kind)
 	for _, waiver := range waivers {
-		if !binding && f.Level > Info && waiver.Covers(string(f.Kind), f.Path, f.Fingerprint) {
+		// Waiving what the grammars cannot parse must not waive what was never scanned.
+		tooWide := f.Unscanned && waiver.Fingerprint == "" && !slices.ContainsFunc(waiver.Paths, config.Pattern.Narrow)
+		if !f.binding() && !tooWide && f.Level > Info && waiver.Covers(string(f.Kind), f.Path, f.Fingerprint) {
 			f.Level, f.Waived = Info, waiver.Reason
 		}
 	}

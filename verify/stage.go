@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/services"
 )
@@ -109,7 +108,7 @@ func (s *stage) logs() []services.Log {
 	logs := s.group.Logs()
 	for i, log := range logs {
 		if logs[i].Text = withheld + "\n"; !s.opened || !s.withholds() {
-			logs[i].Text = secrets.Redact(s.redactor.RedactTail(log.Text, log.Truncated && s.opened))
+			logs[i].Text = s.masker.Mask(s.redactor.RedactTail(log.Text, log.Truncated && s.opened))
 		}
 	}
 	return logs
@@ -127,4 +126,12 @@ func (s *stage) lost(status Outcome) string {
 		return ""
 	}
 	return s.explain(faults[i])
+}
+
+// tail returns the end of a command's output, without credentials.
+func (s *stage) tail(ctx context.Context, output string, truncated bool) string {
+	const searched = 16 << 10
+	output = s.redactor.RedactTail(output, truncated)
+	s.masker.learnFrom(ctx, output[max(0, len(output)-searched):])
+	return s.masker.learned().Tail([]byte(output))
 }

@@ -34,6 +34,7 @@ type scene struct {
 	Surroundings
 	proxy    *egress.Proxy
 	redactor *egress.Redactor
+	masker   *Masker
 	// notes come from the run on the change alone.
 	notes []string
 }
@@ -42,12 +43,20 @@ type scene struct {
 // the tests catch the change. A fault of the sandbox is evidence that was not
 // gathered, never a pass. The only error is the context's.
 func Run(ctx context.Context, change *Change, plan Plan) (Evidence, []Finding, error) {
+	masker := NewMasker(change)
+	evidence, findings, err := runSurrounded(ctx, change, plan, masker)
+	masker.MaskAll(&evidence)
+	masker.maskFindings(findings)
+	return evidence, findings, err
+}
+
+func runSurrounded(ctx context.Context, change *Change, plan Plan, masker *Masker) (Evidence, []Finding, error) {
 	if plan.Obstacle != nil {
 		evidence, findings := forgo(ctx, change, plan, plan.Obstacle)
 		return evidence, findings, ctx.Err()
 	}
 	s := plan.Surroundings
-	sc := &scene{Surroundings: s}
+	sc := &scene{Surroundings: s, masker: masker}
 	plan.scene = sc
 	plan.Spec.Hosts = slices.Concat(plan.Spec.Hosts, services.Hosts(s.all()))
 	if s.networked() {

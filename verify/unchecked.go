@@ -41,7 +41,7 @@ func unreadFiles(ctx context.Context, change *Change) ([]Finding, error) {
 		for _, f := range commit.Superseded {
 			if f.New.Unread != nil {
 				findings = append(findings, Finding{
-					Kind: KindUnchecked, Level: Review, Path: f.Path,
+					Kind: KindUnchecked, Level: Review, Path: f.Path, Unscanned: true,
 					Message: "the version in commit " + commit.ID[:min(len(commit.ID), 10)] + " was not read: " + f.New.Unread.Error(),
 				})
 			}
@@ -52,7 +52,7 @@ func unreadFiles(ctx context.Context, change *Change) ([]Finding, error) {
 
 func unread(ctx context.Context, f *File) (Finding, bool) {
 	if f.New != nil && f.New.Unread != nil {
-		return Finding{Level: Review, Message: "not read: " + f.New.Unread.Error()}, true
+		return Finding{Level: Review, Unscanned: !f.New.Mode.IsDir(), Message: "not read: " + f.New.Unread.Error()}, true
 	}
 	if f.Old != nil && f.Old.Unread != nil {
 		finding := Finding{Level: Review, Message: "the old version was not read, so what the change removes is unknown: " + f.Old.Unread.Error()}

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"slices"
@@ -18,7 +19,8 @@ func scanEncoded(text string, layers int) []Match {
 	if layers == 0 {
 		return nil
 	}
-	return slices.Concat(scanRuns(text, layers, isBase64, base64.RawStdEncoding), scanRuns(text, layers, isBase64URL, base64.RawURLEncoding), scanEscaped(text, layers))
+	standard, url := scanRuns(text, layers, isBase64, base64.RawStdEncoding), scanRuns(text, layers, isBase64URL, base64.RawURLEncoding)
+	return slices.Concat(standard, url, scanEscaped(text, layers))
 }
 
 // scanDecoded finds the providers' tokens and private keys in text that one layer was taken off.
@@ -26,7 +28,12 @@ func scanDecoded(plain string, layers int) []Match {
 	if plain == "" {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Concat(scanPlain("", plain), scanEncoded(plain, layers-1)), func(m Match) bool { return m.Generic })
+	s := scanPlain("", plain)
+	found := slices.DeleteFunc(slices.Concat(s.matches, s.later, scanEncoded(plain, layers-1)), func(m Match) bool { return m.Generic })
+	for i, m := range found {
+		found[i].decoded = cmp.Or(m.decoded, plain[m.Start:m.End])
+	}
+	return found
 }
 
 // scanEscaped reads the words that have a percent escape in them.
@@ -48,7 +55,8 @@ func scanEscaped(text string, layers int) []Match {
 		}
 		plain, offsets := unescape(text[start:i])
 		for _, m := range scanDecoded(plain, layers) {
-			matches = append(matches, Match{Rule: m.Rule, Start: start + int(offsets[m.Start]), End: start + int(offsets[m.End])})
+			m.Start, m.End = start+int(offsets[m.Start]), start+int(offsets[m.End])
+			matches = append(matches, m)
 		}
 	}
 }
@@ -77,7 +85,7 @@ func scanRuns(text string, layers int, inRun func(byte) bool, encoding *base64.E
 	var matches []Match
 	read := func(start, end int) {
 		if inner := scanDecoded(decode(unspaced(text[start:end]), encoding), layers); len(inner) > 0 {
-			matches = append(matches, Match{Rule: inner[0].Rule, Start: start, End: end})
+			matches = append(matches, Match{Rule: inner[0].Rule, Start: start, End: end, decoded: inner[0].decoded})
 		}
 	}
 	joined := 0

@@ -17,7 +17,7 @@ func (s *scan) harmless(r *rule, from, start, end int) bool {
 	case r.id == "curl-auth-user":
 		user, password, _ := strings.Cut(strings.Trim(secret, `"'`), ":")
 		return password != "" && (standIn(password) || password == user || containsAny(password, stockPasswords...))
-	case wordy(secret) || wordy(secret[strings.LastIndexByte(secret[:min(len(secret), 9)], '_')+1:]):
+	case isName(r, secret), r.id == genericRule && startsWithVersion(secret):
 		return true
 	case r.named:
 		return r.id == genericRule && s.isHash(strings.ToLower(s.text[from:start]), secret)
@@ -27,6 +27,21 @@ func (s *scan) harmless(r *rule, from, start, end int) bool {
 			containsAny(before, "commit", "rev", "ref", "sha", "hash")
 	}
 	return s.insideBlob(start, end)
+}
+
+// isName asks more of a provider's shape than of a generic match, since chance must not excuse a token.
+func isName(r *rule, secret string) bool {
+	unprefixed := secret[strings.LastIndexByte(secret[:min(len(secret), 9)], '_')+1:]
+	if r.id == genericRule {
+		return wordy(secret) || wordy(unprefixed)
+	}
+	return words(secret) || words(unprefixed)
+}
+
+// startsWithVersion is true in a dependency's coordinates, such as slf4j-api:2.0.13=runtime.
+func startsWithVersion(value string) bool {
+	major := span(value, isDigit)
+	return major > 0 && major <= 4 && len(value) > major+1 && value[major] == '.' && isDigit(value[major+1])
 }
 
 func placeholder(secret string) bool {

@@ -18,9 +18,9 @@ type keyword struct {
 // An index finds all keywords in one pass, by their first two bytes.
 type index struct {
 	finders []finder
-	bucket  [1 << 14]uint8
+	bucket  [1 << 14]uint16
 	buckets [][]keyword
-	exempt  func(match, secret string) bool
+	exempt  exempter
 }
 
 var keywordIndex = sync.OnceValue(func() *index {
@@ -36,6 +36,14 @@ var keywordIndex = sync.OnceValue(func() *index {
 	x.add(findURLPassword, "://")
 	x.add(findDSNPassword, "@tcp(")
 	x.add(findConnectionPassword, "password=", "pwd=", "password =")
+	x.add(findField(true), "passw", "passphrase", "pwd", "_pass", ".pass", "-pass")
+	x.add(findField(false), "secret", "token", "key")
+	x.add(findAuthorization, "bearer ", "basic ")
+	x.add(findPairedKey, "akia", "asia")
+	x.add(findPuttyKey, "private-lines: ")
+	for _, shape := range newerShapes {
+		x.add(shape.finder(), shape.prefix)
+	}
 	return x
 })
 
@@ -43,7 +51,7 @@ func (x *index) add(find finder, keywords ...string) {
 	for _, text := range keywords {
 		slot := &x.bucket[pair(text[0], text[1])]
 		if *slot == 0 {
-			*slot = uint8(len(x.buckets))
+			*slot = uint16(len(x.buckets))
 			x.buckets = append(x.buckets, nil)
 		}
 		x.buckets[*slot] = append(x.buckets[*slot], keyword{text, len(x.finders)})

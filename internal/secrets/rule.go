@@ -57,7 +57,7 @@ var genericRules = []string{
 type matcher struct {
 	*rule
 	expression, files func() *regexp.Regexp
-	exempt            []func(match, secret string) bool
+	exempt            []exempter
 }
 
 func lazily(pattern string) func() *regexp.Regexp {
@@ -90,19 +90,21 @@ func newMatcher(r *rule) *matcher {
 	return m
 }
 
-func (e exemption) test() func(match, secret string) bool {
+// An exempter reports whether a match is no secret. A key that is plainly random has a stop
+// word, or no digit, only by chance.
+type exempter func(match, secret string, random bool) bool
+
+func (e exemption) test() exempter {
 	expression := lazily(e.pattern)
-	return func(match, secret string) bool {
-		lower := strings.ToLower(secret)
-		for word := range strings.FieldsSeq(e.stopwords) {
-			if strings.Contains(lower, word) {
-				return true
-			}
+	stopwords := sync.OnceValue(func() []string { return strings.Fields(e.stopwords) })
+	return func(match, secret string, random bool) bool {
+		if !random && containsAny(strings.ToLower(secret), stopwords()...) {
+			return true
 		}
 		if !e.wholeMatch {
 			match = secret
 		}
-		return e.pattern != "" && expression().MatchString(match)
+		return e.pattern != "" && (e.wholeMatch || !random) && expression().MatchString(match)
 	}
 }
 

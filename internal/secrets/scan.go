@@ -3,6 +3,7 @@ package secrets
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 // How far from its keyword a credential is looked for.
@@ -16,11 +17,16 @@ const (
 type scan struct {
 	*index
 	file, text string
-	matches    []Match
+	// later holds the matches of rules that give way to the others in a fingerprint.
+	matches, later []Match
+	settings       func() bool
 }
 
-func scanPlain(file, text string) []Match {
-	s := &scan{index: keywordIndex(), file: file, text: text}
+func scanPlain(file, text string) *scan {
+	s := &scan{index: keywordIndex(), file: file, text: text, settings: sync.OnceValue(func() bool { return isSettings(file) })}
+	if file != "" {
+		s.findInFormats()
+	}
 	var next []int
 	for at, finder := range s.hits(text) {
 		if next == nil {
@@ -30,7 +36,7 @@ func scanPlain(file, text string) []Match {
 			next[finder] = s.finders[finder](s, at)
 		}
 	}
-	return s.matches
+	return s
 }
 
 func (m *matcher) find(s *scan, at int) int {
@@ -105,13 +111,30 @@ func (m *matcher) record(s *scan, offset int, groups []int) bool {
 		from -= spanBack(s.text[max(from-50, 0):from], isNameByte)
 	}
 	match := s.text[from : groups[1]+offset]
-	if m.entropy > 0 && entropy(secret) <= m.entropy || s.harmless(m.rule, from, start, end) || s.exempt(match, secret) ||
-		slices.ContainsFunc(m.exempt, func(exempt func(string, string) bool) bool { return exempt(match, secret) }) {
+	if m.excuses(s, match, secret) || s.harmless(m.rule, from, start, end) {
 		return false
 	}
 	s.matches = append(s.matches, Match{Rule: m.id, Start: start, End: end, Generic: m.generic(secret)})
 	return true
 }
+
+// excuses applies the rule's own exemptions. Its floor on entropy and its stop words are meant
+// for placeholders and names, and must not drop the random keys that meet them by chance.
+func (m *matcher) excuses(s *scan, match, secret string) bool {
+	random := drawnAtRandom(secret) || !m.generic(secret) && len(secret) >= pieceLength && varied(secret) && commonShare(secret) < wordsShare
+	if m.entropy > 0 && entropy(secret) <= m.entropy && !random {
+		return true
+	}
+	// The exemptions of a provider's rule name its published samples, which look random too.
+	byChance := random && len(secret) >= shortestKey && (m.generic(secret) || len(secret) > longestSample)
+	return s.exempt(match, secret, byChance) || slices.ContainsFunc(m.exempt, func(exempt exempter) bool { return exempt(match, secret, byChance) })
+}
+
+// shortestKey is the length from which a value's characters alone show that it is random.
+const shortestKey = 20
+
+// longestSample is the length of the longest published key that an exemption names.
+const longestSample = 64
 
 // partlyGrouped are the rules whose first group is only a piece of the secret.
 var partlyGrouped = []string{"jwt-base64", "microsoft-teams-webhook"}

@@ -24,13 +24,29 @@ type Match struct {
 	// Generic is false for a provider's token or a private key, and true for
 	// what only looks like a credential.
 	Generic bool
+	// Public is true for a key that its provider means to be published.
+	Public bool
+	// Identity stands for Rule in a fingerprint. It stays as it is when a more telling rule is added.
+	Identity string
+
+	// decoded is the credential itself, where the match is an encoding of it.
+	decoded string
 }
 
 // Scan returns the credentials in text, in order and without overlaps. The file
 // name may be empty. It switches on the rules for particular formats, and it
 // never excuses a provider's token.
 func Scan(file, text string) []Match {
-	matches := slices.Concat(scanPlain(file, text), scanEncoded(text, maxEncodings))
+	plain := scanPlain(file, text)
+	found := merge(slices.Concat(merge(slices.Concat(plain.matches, scanEncoded(text, maxEncodings))), plain.later))
+	for i := range found {
+		grade(file, text, &found[i])
+	}
+	return found
+}
+
+// merge joins the matches that overlap, under the most telling rule.
+func merge(matches []Match) []Match {
 	slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Compare(a.Start, b.Start) })
 	merged := matches[:0]
 	for _, m := range matches {
@@ -39,10 +55,13 @@ func Scan(file, text string) []Match {
 			continue
 		}
 		last := &merged[len(merged)-1]
-		last.End = max(last.End, m.End)
-		if last.Generic && (!m.Generic || last.Rule == genericRule) {
+		last.End, last.Identity = max(last.End, m.End), cmp.Or(last.Identity, m.Identity)
+		if last.Generic && (!m.Generic || last.Rule == genericRule && last.Identity == "") {
 			last.Rule, last.Generic = m.Rule, m.Generic
 		}
+	}
+	for i := range merged {
+		merged[i].Identity = cmp.Or(merged[i].Identity, merged[i].Rule)
 	}
 	return merged
 }
@@ -53,32 +72,18 @@ func KeyStore(file string) bool {
 	return ext == ".p12" || ext == ".pfx"
 }
 
-const mask = "[redacted]"
+// Mask stands for a credential.
+const Mask = "[redacted]"
 
-// Redact replaces each credential in text with a mask, and keeps the number of
-// lines. It also covers a private key that is cut off at either end.
-func Redact(text string) string {
-	matches := Scan("", text)
-	if len(matches) == 0 {
-		return text
+// Redact replaces each credential that the scan recognises in text with a mask, and keeps the
+// number of lines. It also covers a private key that is cut off at either end. A [Masker]
+// also finds those that other texts have shown.
+func Redact(text string) string { return cover(text, stretches(Scan("", text))) }
+
+func stretches(matches []Match) []stretch {
+	places := make([]stretch, len(matches))
+	for i, m := range matches {
+		places[i] = stretch{m.Start, m.End}
 	}
-	var out strings.Builder
-	done := 0
-	for _, m := range matches {
-		out.WriteString(text[done:m.Start])
-		for line := range strings.Lines(text[m.Start:m.End]) {
-			// The line's margin stays, so that a patch still reads as one.
-			body := strings.TrimRight(line, "\r\n")
-			if m.Rule == privateKeyRule && body != "" && strings.ContainsAny(body[:1], "+- ") {
-				out.WriteByte(body[0])
-			}
-			if body != "" {
-				out.WriteString(mask)
-			}
-			out.WriteString(line[len(body):])
-		}
-		done = m.End
-	}
-	out.WriteString(text[done:])
-	return out.String()
+	return places
 }

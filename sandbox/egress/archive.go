@@ -21,7 +21,7 @@ const (
 // since a browser's trace is a zip of its requests, and into a zip that a page
 // embeds. An archive that it cannot read through counts as holding one.
 func (r *Redactor) Holds(data []byte) bool {
-	if r == nil || len(r.literals) == 0 {
+	if r == nil || r.size == 0 {
 		return false
 	}
 	return (&search{r, maxUnpackedBytes}).file(data, 0)

@@ -50,7 +50,11 @@ func TestRedactFindsEachDisguise(t *testing.T) {
 		redactor := egress.NewRedactor("another credential", secret)
 		for _, text := range disguises(secret) {
 			// What is left is the text around the credential, and a few bits of its ends.
-			before, after, _ := strings.Cut(redactor.Redact("<<"+text+">>"), "[redacted]")
+			masked := redactor.Redact("<<" + text + ">>")
+			before, after, _ := strings.Cut(masked, "[redacted]")
+			for strings.HasPrefix(strings.TrimSpace(after), "[redacted]") {
+				after = strings.TrimPrefix(strings.TrimSpace(after), "[redacted]") // each line has its own mask
+			}
 			if !redactor.Holds([]byte(text)) || !strings.HasPrefix(before, "<<") || !strings.HasSuffix(after, ">>") || len(before) > 12 || len(after) > 15 {
 				t.Errorf("%q leaves %q and %q", text, before, after)
 			}

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -49,7 +50,7 @@ func findSecrets(ctx context.Context, change *verify.Change) ([]verify.Finding, 
 			leaks = append(leaks, fileLeaks(f, "added by commit "+id+", which a push would carry although a later edit removes it")...)
 			if f.New != nil && f.New.Unread != nil {
 				findings = append(findings, verify.Finding{
-					Kind: verify.KindUnchecked, Level: verify.Review, Path: secrets.Redact(f.Path), Identity: "superseded",
+					Kind: verify.KindUnchecked, Level: verify.Review, Path: secrets.Redact(f.Path), Identity: "superseded", Unscanned: true,
 					Message: fmt.Sprintf("the version in commit %s was not scanned for secrets: %v", id, f.New.Unread),
 				})
 			}
@@ -86,9 +87,9 @@ func fileLeaks(f *verify.File, place string) []leak {
 	}
 	leaks := addedLeaks(f, place)
 	if hasZeros(f.New) {
-		// UTF-16 without a byte-order mark is ASCII between zero bytes.
+		// In a binary file, UTF-16 is ASCII between zero bytes.
 		leaks = append(leaks, textLeaks(f.Path, withoutZeros(f.New.Data), place)...)
-	} else if !bytes.HasSuffix(f.New.Data, f.New.Text) {
+	} else if bytes.HasPrefix(f.New.Data, []byte("\xff\xfe")) || bytes.HasPrefix(f.New.Data, []byte("\xfe\xff")) {
 		// A byte-order mark in front of plain text would garble it.
 		leaks = append(leaks, textLeaks(f.Path, string(f.New.Data), place)...)
 	}
@@ -221,12 +222,15 @@ func (l leak) finding(inBase bool) verify.Finding {
 		}
 	}
 	message := fmt.Sprintf("%s (%s) is %s", what, l.Rule, l.place)
+	if l.Public {
+		level, message = verify.Info, fmt.Sprintf("a key that is public by design (%s) is %s", l.Rule, l.place)
+	}
 	if inBase {
 		level, message = verify.Info, fmt.Sprintf("%s (%s) that the base already holds is moved or copied here", what, l.Rule)
 	}
 	return verify.Finding{
 		Kind: verify.KindSecret, Level: level, Path: secrets.Redact(l.path), Line: l.line,
-		Message: message, Identity: l.Rule + " " + opaqueIdentity(l.value),
+		Message: message, Identity: cmp.Or(l.Match.Identity, l.Rule) + " " + opaqueIdentity(l.value),
 	}
 }
 

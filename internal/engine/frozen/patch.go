@@ -6,18 +6,19 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/git"
-	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/verify"
 )
 
 // MaskedPatch returns the change for git apply, with its credentials masked.
 func (c *Change) MaskedPatch(ctx context.Context) ([]byte, error) {
 	// A binary patch is compressed, so its credentials are masked before it is made.
+	masker := verify.NewMasker(c.Change)
 	var edits []git.Entry
 	for _, file := range c.Files {
 		if file.New == nil || file.New.Unread != nil || !bytes.Contains(file.New.Data, []byte{0}) {
 			continue
 		}
-		if masked := secrets.Redact(string(file.New.Text)); masked != string(file.New.Text) {
+		if masked := masker.Mask(string(file.New.Text)); masked != string(file.New.Text) {
 			entry := c.entries[file]
 			var err error
 			if entry.ID, err = c.Store.WriteBlob([]byte(masked)); err != nil {
@@ -31,7 +32,7 @@ func (c *Change) MaskedPatch(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	patch, err := c.Store.Patch(ctx, c.BaseTree, tree)
-	return []byte(secrets.Redact(withoutHeadings(string(patch)))), err
+	return []byte(masker.Mask(withoutHeadings(string(patch)))), err
 }
 
 // withoutHeadings drops the earlier line that git quotes in a hunk's header.
