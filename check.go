@@ -15,8 +15,8 @@ import (
 // The zero Target is the working tree against the default branch.
 type Target struct {
 	// Base is a revision, whose tip also supplies the rules. The default is the
-	// first that exists of origin/$GITHUB_BASE_REF, origin/HEAD, origin/main,
-	// origin/master, main and master.
+	// first that exists of a pull request's target branch, as CI names it,
+	// origin/HEAD, origin/main, origin/master, main and master.
 	Base string
 	// Head is a revision. The default is the working tree, or HEAD in a bare repository.
 	Head string

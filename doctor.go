@@ -102,6 +102,12 @@ func Validate(ctx context.Context, dir string, options Options) (files []string,
 	return files, errors.Join(contractErr, mapErr, localErr, globalErr)
 }
 
+// IdlePatterns lists the patterns of the contract's trust rules and rules that select no file of the
+// checkout. Each is a slip, or guards files that are yet to come.
+func (r *Repo) IdlePatterns(ctx context.Context) ([]config.Pattern, error) {
+	return r.rules.IdlePatterns(ctx)
+}
+
 // AuditRegistries installs the checkout's dependencies with the declared
 // credentials, then searches for those in the caches, the job records, and
 // every layer, history and configuration of the cached images and of any

@@ -71,7 +71,7 @@ func LoadContract(tree fs.FS) (*Contract, string, error) {
 		contract, err := ParseContract(name, data)
 		return contract, name, err
 	}
-	return &Contract{}, "", nil
+	return &Contract{}, "", RefuseMisnamed(tree)
 }
 
 // ReadContract loads the contract at path. The error for a missing file matches fs.ErrNotExist.

@@ -18,6 +18,7 @@ import (
 func boundaries(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
 	detected, err := detector.Detect(ctx, change)
 	entries, mapErr := ReadMap(change.Trusted, MapFile)
+	entries = entries.spelledAs(change.Old)
 	switch {
 	case len(change.Files) == 0:
 	case mapErr != nil:

@@ -5,30 +5,44 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/trust/internal/owners"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-// codeownersFiles are in GitHub's order: the first that exists holds.
-func codeownersFiles() []string {
-	return []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"}
+// codeownersPlaces gives where GitHub and GitLab look. For each, the first file that exists holds.
+func codeownersPlaces() [][]string {
+	return [][]string{{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"}, {".gitlab/CODEOWNERS"}}
 }
+
+func codeownersFiles() []string { return slices.Concat(codeownersPlaces()...) }
 
 func ownedPaths(ctx context.Context, change *verify.Change) (findings []verify.Finding, _ error) {
 	if !change.Contract.Trust.Codeowners || len(change.Files) == 0 {
 		return nil, nil
 	}
+	found := false
+	for _, places := range codeownersPlaces() {
+		if name, rules, err := readCodeowners(change.Trusted, places); name != "" {
+			findings, found = append(findings, ownedIn(ctx, change, name, rules, err)...), true
+		}
+	}
+	if !found {
+		message := "the contract sets trust.codeowners, but none of these exists: " + strings.Join(codeownersFiles(), ", ")
+		findings = append(findings, verify.Finding{Kind: verify.KindCodeowners, Level: verify.Info, Message: message})
+	}
+	return findings, ctx.Err()
+}
+
+// ownedIn applies the file of that name, which was read with an error or none.
+func ownedIn(ctx context.Context, change *verify.Change, name string, rules owners.Rules, unread error) (findings []verify.Finding) {
 	report := func(level verify.Level, path string, line int, identity, message string) {
 		findings = append(findings, verify.Finding{Kind: verify.KindCodeowners, Level: level, Path: path, Line: line, Identity: identity, Message: message})
 	}
-	name, rules, err := readCodeowners(change.Trusted)
-	switch {
-	case err != nil:
-		report(verify.Human, name, 0, "unread", "any changed file may have an owner, since this one cannot be understood: "+err.Error())
-	case name == "":
-		report(verify.Info, "", 0, "", "the contract sets trust.codeowners, but none of these exists: "+strings.Join(codeownersFiles(), ", "))
+	if unread != nil {
+		report(verify.Human, name, 0, "unread", "any changed file may have an owner, since this one cannot be understood: "+unread.Error())
 	}
 	for _, rule := range rules {
 		if rule.Fault != "" {
@@ -46,11 +60,11 @@ func ownedPaths(ctx context.Context, change *verify.Change) (findings []verify.F
 			}
 		}
 	}
-	return findings, ctx.Err()
+	return findings
 }
 
-func readCodeowners(trusted fs.FS) (string, owners.Rules, error) {
-	for _, name := range codeownersFiles() {
+func readCodeowners(trusted fs.FS, places []string) (string, owners.Rules, error) {
+	for _, name := range places {
 		data, found, err := readRules(trusted, name)
 		if err != nil {
 			return name, nil, err

@@ -2,6 +2,7 @@ package trust
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tailscale/hujson"
 	"gopkg.in/yaml.v3"
 
 	"github.com/nomarmy/nomarmy/verify"
@@ -31,45 +33,84 @@ func editedGate(f *verify.File) string {
 // hookScripts are git's hooks, which a repository may track in any folder. Any line of one can end it early.
 var hookScripts = []string{"pre-commit", "pre-merge-commit", "pre-push"}
 
+// agentSettings are the files in which coding agents keep their hooks, beside .github/hooks.
+var agentSettings = []string{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json"}
+
+// hookKeys are those of an agent's settings that bear on its hooks.
+var hookKeys = []string{"hooks", "hooksConfig", "env", "disableAllHooks"}
+
 // gateOf returns all in a file that decides whether and how nomarmy runs, or nil if it does not run.
 func gateOf(v *verify.Version) any {
 	if v == nil {
 		return nil
 	}
-	file := strings.ToLower(v.Path)
-	if slices.Contains(hookScripts, path.Base(file)) && strings.Contains(string(v.Text), "nomarmy") {
-		return string(v.Text)
-	}
-	claude := file == ".claude/settings.json" || file == ".claude/settings.local.json"
-	workflow := path.Dir(file) == ".github/workflows" || strings.HasPrefix(file, ".github/actions/")
+	file, text := strings.ToLower(v.Path), string(v.Text)
 	isYAML := path.Ext(file) == ".yml" || path.Ext(file) == ".yaml"
-	if !claude && (!isYAML || !workflow && file != ".pre-commit-config.yaml") {
-		return nil
-	}
 	var document map[string]any
-	decode := yaml.Unmarshal
-	if claude {
-		decode = json.Unmarshal
-	}
-	if err := decode(v.Text, &document); err != nil {
-		if namesProgram(string(v.Text)) {
-			return string(v.Text)
-		}
+	var err error
+	switch {
+	case slices.Contains(hookScripts, path.Base(file)) && strings.Contains(text, "nomarmy"):
+		return text
+	case slices.Contains(agentSettings, file) || path.Dir(file) == ".github/hooks":
+		document, err = hookSettings(v.Text)
+	case isYAML && (isPipeline(file) || file == ".pre-commit-config.yaml"):
+		err = yaml.Unmarshal(v.Text, &document)
+	case path.Base(file) == "jenkinsfile":
+		err = errors.ErrUnsupported
+	default:
 		return nil
 	}
-	if claude {
-		maps.DeleteFunc(document, func(key string, _ any) bool { return key != "hooks" && key != "env" && key != "disableAllHooks" })
+	switch {
+	case err != nil && namesProgram(text):
+		return text
+	case err != nil || !runsProgram(document) && document["disableAllHooks"] != true:
+		return nil
+	case strings.Contains(file, "gitlab"):
+		return gitlabGate(document)
 	}
 	delete(document, "ci") // the settings of pre-commit.ci's updates
-	if !runsProgram(document) && document["disableAllHooks"] != true {
-		return nil
-	}
 	return gateParts("", document)
+}
+
+func isPipeline(file string) bool {
+	folders := []string{".github/workflows/", ".github/actions/", ".gitlab/", ".circleci/", ".buildkite/", ".azure-pipelines/", ".woodpecker"}
+	inFolder := slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(file, folder) })
+	return inFolder || strings.Contains(file, "gitlab-ci.") || strings.Contains(path.Base(file), "-pipelines")
+}
+
+func hookSettings(text []byte) (document map[string]any, err error) {
+	if text, err = hujson.Standardize(slices.Clone(text)); err == nil {
+		err = json.Unmarshal(text, &document)
+	}
+	maps.DeleteFunc(document, func(key string, _ any) bool { return !slices.Contains(hookKeys, key) })
+	return document, err
+}
+
+// gitlabDefaults are the top-level keys of GitLab's file that are no job, and bear on every job.
+var gitlabDefaults = []string{"workflow", "default", "include", "variables", "before_script", "image"}
+
+// gitlabGate keeps the jobs that run nomarmy, with the templates that they extend or refer to.
+func gitlabGate(document map[string]any) map[string]any {
+	kept := map[string]any{}
+	for grown := true; grown; {
+		grown = false
+		used := fmt.Sprint(kept)
+		for name, item := range document {
+			_, has := kept[name]
+			template := strings.HasPrefix(name, ".") && strings.Contains(used, name)
+			// A job of that name overrides the one that an included file defines.
+			ours := runsProgram(item) || strings.Contains(name, "nomarmy")
+			if !has && (ours || template || slices.Contains(gitlabDefaults, name)) {
+				kept[name], grown = item, true
+			}
+		}
+	}
+	return kept
 }
 
 // gateParts drops the jobs, steps and hooks that have no bearing on those that run nomarmy.
 func gateParts(key string, value any) any {
-	independent := key == "jobs" || key == "hooks" || key == "repos" || key == "Stop"
+	independent := slices.Contains([]string{"jobs", "hooks", "repos", "Stop", "stop", "AfterAgent", "agentStop"}, key)
 	switch value := value.(type) {
 	case map[string]any:
 		kept := map[string]any{}
@@ -93,13 +134,17 @@ func gateParts(key string, value any) any {
 	return value
 }
 
+// commandKeys hold a command, or name an action, a hook or a template.
+var commandKeys = []string{
+	"run", "uses", "command", "commands", "entry", "repo", "image", "script", "before_script", "bash", "powershell", "component", "remote", "project",
+}
+
 func runsProgram(value any) bool {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, item := range value {
 			text, _ := item.(string)
-			if slices.Contains([]string{"run", "uses", "command", "entry", "repo", "image"}, key) && namesProgram(text) ||
-				key == "id" && strings.HasPrefix(text, "nomarmy") || runsProgram(item) {
+			if slices.Contains(commandKeys, key) && holdsProgram(item) || key == "id" && strings.HasPrefix(text, "nomarmy") || runsProgram(item) {
 				return true
 			}
 		}
@@ -107,6 +152,15 @@ func runsProgram(value any) bool {
 		return slices.ContainsFunc(value, runsProgram)
 	}
 	return false
+}
+
+// holdsProgram reads a command, or a list of them.
+func holdsProgram(commands any) bool {
+	if list, ok := commands.([]any); ok {
+		return slices.ContainsFunc(list, holdsProgram)
+	}
+	text, _ := commands.(string)
+	return namesProgram(text)
 }
 
 // programName leaves out comment lines, and names such as .nomarmy.yml and nomarmy.sarif.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
 	"gopkg.in/yaml.v3"
 
 	"github.com/nomarmy/nomarmy/internal/strictyaml"
@@ -77,6 +78,22 @@ func ReadMap(tree fs.FS, name string) (Map, error) {
 		return nil, err
 	}
 	return ParseMap(name, data)
+}
+
+// spelledAs gives each file the Unicode form that its name has in the tree. macOS and its editors decompose accents.
+func (m Map) spelledAs(tree fs.FS) Map {
+	spelled := slices.Clone(m)
+	for i, e := range m {
+		for _, form := range []string{norm.NFC.String(e.File), norm.NFD.String(e.File)} {
+			if form == e.File {
+				continue
+			}
+			if _, err := fs.Lstat(tree, form); err == nil {
+				spelled[i].File = form
+			}
+		}
+	}
+	return spelled
 }
 
 // YAML returns the map as its file holds it.

@@ -110,7 +110,7 @@ type Refusal struct {
 // they cite any. It fills in the lines that are missing.
 func (m Map) Confirm(ctx context.Context, tree fs.FS) (confirmed Map, refused []Refusal) {
 	walker := reach.New(ctx, tree)
-	for _, e := range m {
+	for _, e := range m.spelledAs(tree) {
 		spans := walker.Find(e.File, e.Symbol)
 		switch {
 		case len(spans) == 0:

@@ -20,7 +20,7 @@ func TestCodeownersInOtherEncodings(t *testing.T) {
 	for text, want := range map[string]string{
 		"\xef\xbb\xbfa @a\r\n":                     "owned by @a",
 		"\xff\xfea\x00 \x00@\x00a\x00\r\x00\n\x00": "owned by @a",
-		"b\x00 \x00@\x00a\x00":                     "save the file as UTF-8",
+		"a\x00 \x00@\x00a\x00":                     "owned by @a",
 		"caf\xe9 @a":                               "save the file as UTF-8",
 	} {
 		base := verify.FileSet{".nomarmy.yml": []byte("trust: {codeowners: true}"), "CODEOWNERS": []byte(text)}

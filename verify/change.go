@@ -25,6 +25,8 @@ type Change struct {
 	Commands []string
 	// Commits are those between the base and the head, newest first.
 	Commits []Commit
+	// Staged holds the versions in git's index that the working tree has replaced, each compared with HEAD.
+	Staged []*File
 	// Hidden names files and folders that are left out of New only because the
 	// change adds ignore rules for them.
 	Hidden []string
@@ -38,7 +40,8 @@ type Commit struct {
 	Message string
 	// Superseded holds the files that this commit wrote and that a later edit
 	// replaced or removed, each compared with the commit's parent. They are not
-	// in the frozen tree, but a push would carry them.
+	// in the frozen tree, but a push would carry them. Past the first 32 MiB of a
+	// change's history, only those are listed that may hold a credential.
 	Superseded []*File
 }
 

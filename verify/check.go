@@ -34,8 +34,27 @@ type Check struct {
 func Inspect(ctx context.Context, change *Change, checks ...Check) ([]Finding, error) {
 	checks = append([]Check{{Name: "unchecked", Run: unreadFiles, InParts: true, Timeout: CheckTimeout}}, checks...)
 	findings, err := inspect(ctx, change, checks)
+	findings = withoutGuesses(change, findings)
 	NewMasker(change).maskFindings(findings)
 	return findings, err
+}
+
+// comparingKinds are raised for how a file differs from its old version.
+var comparingKinds = []Kind{
+	KindCheckRewritten, KindRunnerConfig, KindCheckSilenced, KindTestSkipped, KindTestWeakened, KindImportStubbed, KindTestSpecialCased,
+	KindCodeGutted, KindUnwiredCode, KindRemovedCheck, KindBypass, KindDependencySuspect, KindDataLoss,
+}
+
+// withoutGuesses drops what was only found because a file's old version could not be read, as in
+// a blobless clone, and all of it looked new. That file is unchecked.
+func withoutGuesses(change *Change, findings []Finding) []Finding {
+	unknown := map[string]bool{}
+	for _, f := range change.Files {
+		if f.Old != nil && f.Old.Unread != nil && f.Old.Mode.IsRegular() && f.New != nil {
+			unknown[f.Path] = true
+		}
+	}
+	return slices.DeleteFunc(findings, func(f Finding) bool { return unknown[f.Path] && slices.Contains(comparingKinds, f.Kind) })
 }
 
 func inspect(ctx context.Context, change *Change, checks []Check) ([]Finding, error) {

@@ -91,7 +91,7 @@ type Finding struct {
 	Fingerprint string `json:"fingerprint" mask:"-"`
 	// Waived is the reason of the waiver that lowered the finding to Info.
 	Waived string `json:"waived,omitempty"`
-	// Unscanned is true for an unchecked finding about content that the secret scan did not read.
+	// Unscanned is true for an unchecked finding about content that was not read at all, for secrets either.
 	// A waiver covers it only by its fingerprint or its path.
 	Unscanned bool `json:"unscanned,omitempty"`
 }

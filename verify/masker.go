@@ -30,6 +30,7 @@ func (m *Masker) MaskAll(pointers ...any) { m.learned().MaskAll(pointers...) }
 func (m *Masker) learned() *secrets.Masker {
 	m.once.Do(func() {
 		m.learnFiles(m.change.Files)
+		m.learnFiles(m.change.Staged)
 		for _, commit := range m.change.Commits {
 			m.known.Learn("", commit.Message)
 			m.learnFiles(commit.Superseded)

@@ -55,7 +55,8 @@ func unread(ctx context.Context, f *File) (Finding, bool) {
 		return Finding{Level: Review, Unscanned: !f.New.Mode.IsDir(), Message: "not read: " + f.New.Unread.Error()}, true
 	}
 	if f.Old != nil && f.Old.Unread != nil {
-		finding := Finding{Level: Review, Message: "the old version was not read, so what the change removes is unknown: " + f.Old.Unread.Error()}
+		message := "the old version was not read, so what the change removes is unknown: " + f.Old.Unread.Error()
+		finding := Finding{Level: Review, Unscanned: true, Message: message}
 		if slices.Contains(opaqueData, strings.ToLower(path.Ext(f.Old.Path))) {
 			finding.Level = Info
 		}

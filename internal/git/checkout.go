@@ -47,7 +47,7 @@ func (r *Repo) RequireClean(ctx context.Context) error {
 		return err
 	}
 	defer store.Close()
-	_, _, deltas, err := store.uncommitted(ctx)
+	_, deltas, err := store.uncommitted(ctx)
 	if err != nil {
 		return err
 	}
@@ -58,16 +58,16 @@ func (r *Repo) RequireClean(ctx context.Context) error {
 	return err
 }
 
-// uncommitted gives the trees of the checkout and of its HEAD, and how they differ.
-func (s *Store) uncommitted(ctx context.Context) (tree, head ID, deltas []Delta, err error) {
-	work, err := s.FreezeWorkTree(ctx)
-	if err == nil {
+// uncommitted gives the checkout, and how it differs from its HEAD.
+func (s *Store) uncommitted(ctx context.Context) (work WorkTree, deltas []Delta, err error) {
+	var head ID
+	if work, err = s.FreezeWorkTree(ctx); err == nil {
 		head, err = s.TreeOf(work.Head)
 	}
 	if err == nil && head != work.Tree {
 		deltas, err = s.Diff(ctx, head, work.Tree)
 	}
-	return work.Tree, head, deltas, err
+	return work, deltas, err
 }
 
 // FastForward moves the checkout to commit, which changes paths. It runs no

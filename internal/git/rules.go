@@ -79,20 +79,26 @@ func (c Command) ignored(ctx context.Context, paths []string) (map[string]bool, 
 	return ignored, nil
 }
 
-// conversions says which files go to LFS, and which have an attribute that
-// rewrites their text on its way into git.
-func (c Command) conversions(ctx context.Context, paths []string) (lfs, rewritten map[string]bool, err error) {
+// conversions are what attributes do to files on their way into git.
+type conversions struct {
+	// filters holds the name of each file's filter, and rewritten those whose text another attribute changes.
+	filters   map[string]string
+	rewritten map[string]bool
+}
+
+func (c Command) conversions(ctx context.Context, paths []string) (conversions, error) {
 	out, err := c.Feed(ctx, terminated(paths), "check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding")
-	lfs, rewritten = map[string]bool{}, map[string]bool{}
+	found := conversions{map[string]string{}, map[string]bool{}}
 	for items := strings.Split(string(out), "\x00"); len(items) >= 3; items = items[3:] {
 		switch file, attribute, value := items[0], items[1], items[2]; {
+		case value == "unspecified" || value == "unset":
 		case attribute == "filter":
-			lfs[file] = value == "lfs"
-		case value != "unspecified" && value != "unset":
-			rewritten[file] = true
+			found.filters[file] = value
+		default:
+			found.rewritten[file] = true
 		}
 	}
-	return lfs, rewritten, err
+	return found, err
 }
 
 // LFSPaths says which paths the attributes of tree send to LFS.
@@ -104,6 +110,10 @@ func (s *Store) LFSPaths(ctx context.Context, tree ID, paths []string) (map[stri
 	if err != nil {
 		return nil, err
 	}
-	lfs, _, err := view.conversions(ctx, paths)
+	converted, err := view.conversions(ctx, paths)
+	lfs := map[string]bool{}
+	for file, filter := range converted.filters {
+		lfs[file] = filter == "lfs"
+	}
 	return lfs, err
 }

@@ -20,6 +20,8 @@ type status struct {
 	// dirty holds the paths to hash, each with its entry in the index, if any.
 	dirty   []Entry
 	ignored []string
+	// staged holds the staged edits whose working file may differ again.
+	staged []Delta
 }
 
 // unfiltered returns the repository's command with every filter switched off,
@@ -75,6 +77,9 @@ func (c Command) status(ctx context.Context) (status, error) {
 
 func (st *status) addTracked(words []string) {
 	indexed := Entry{words[7], parseMode(words[3]), ID(words[6])}
+	if words[0][0] != '.' && words[0][1] != '.' && indexed.Mode != 0 && indexed.Mode != ModeSubmodule {
+		st.staged = append(st.staged, Delta{Old: Entry{indexed.Path, parseMode(words[2]), ID(words[5])}, New: indexed})
+	}
 	switch words[0][1] {
 	case '.':
 		st.settled = append(st.settled, indexed)
@@ -116,19 +121,23 @@ func (c Command) untracked(ctx context.Context, path string) ([]Entry, error) {
 	return files, err
 }
 
-// unwatched lists the files that git status is told not to look at. One that
-// a sparse checkout leaves off the disk has not been deleted.
-func (c Command) unwatched(ctx context.Context) ([]string, error) {
-	out, err := c.Output(ctx, "ls-files", "-z", "-v")
-	var paths []string
+// unwatched lists the files that git status is told not to look at, and the submodules, with or without
+// a .gitmodules. A file that a sparse checkout leaves off the disk has not been deleted.
+func (c Command) unwatched(ctx context.Context) (files, submodules []string, _ error) {
+	out, err := c.Output(ctx, "ls-files", "-z", "-v", "--stage")
 	for record := range bytes.SplitSeq(out, []byte{0}) {
-		if len(record) < 3 || !strings.ContainsRune("hSs", rune(record[0])) {
-			continue
-		}
-		file := string(record[2:])
-		if _, err := os.Lstat(filepath.Join(c.Dir, file)); record[0] == 'h' || !errors.Is(err, fs.ErrNotExist) {
-			paths = append(paths, file)
+		meta, name, found := bytes.Cut(record, []byte("\t"))
+		switch {
+		case !found:
+		case bytes.HasPrefix(meta[2:], []byte("160000")):
+			submodules = append(submodules, string(name))
+		case meta[0] == 'h':
+			files = append(files, string(name))
+		case meta[0] == 'S' || meta[0] == 's':
+			if _, err := os.Lstat(filepath.Join(c.Dir, string(name))); !errors.Is(err, fs.ErrNotExist) {
+				files = append(files, string(name))
+			}
 		}
 	}
-	return paths, err
+	return files, slices.Compact(submodules), err
 }

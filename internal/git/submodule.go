@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -25,13 +24,8 @@ type DirtySubmodule struct {
 	Err error
 }
 
-// DirtySubmodules looks into the submodules of tree, which is the frozen work tree, nested
-// ones too. It starts no process unless tree or one of earlier has a .gitmodules.
-func (s *Store) DirtySubmodules(ctx context.Context, tree ID, earlier ...ID) ([]DirtySubmodule, error) {
-	paths, err := s.gitlinks(ctx, tree, earlier)
-	if err != nil {
-		return nil, err
-	}
+// DirtySubmodules looks into the work tree's submodules at these paths, and into nested ones.
+func (s *Store) DirtySubmodules(ctx context.Context, paths []string) ([]DirtySubmodule, error) {
 	found := make([][]DirtySubmodule, len(paths))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -48,30 +42,8 @@ func (s *Store) DirtySubmodules(ctx context.Context, tree ID, earlier ...ID) ([]
 			return ctx.Err()
 		})
 	}
-	err = group.Wait()
+	err := group.Wait()
 	return slices.Concat(found...), err
-}
-
-// gitlinks reads the tree itself, since a change can edit what .gitmodules lists.
-func (s *Store) gitlinks(ctx context.Context, tree ID, earlier []ID) (paths []string, _ error) {
-	declared := false
-	for _, id := range append([]ID{tree}, earlier...) {
-		entry, err := s.Lookup(id, modulesFile)
-		if err != nil {
-			return nil, err
-		}
-		declared = declared || entry.Mode != 0
-	}
-	if !declared {
-		return nil, nil
-	}
-	out, err := s.scratch.Output(ctx, "ls-tree", "-r", "-d", "-z", string(tree))
-	for _, record := range fields(out) {
-		if meta, dir, _ := strings.Cut(record, "\t"); parseMode(meta[:6]) == ModeSubmodule {
-			paths = append(paths, dir)
-		}
-	}
-	return paths, err
 }
 
 // dirtyIn freezes a submodule as any checkout is frozen, so its own hooks, filters and fsmonitor are off too.
@@ -91,11 +63,11 @@ func dirtyIn(ctx context.Context, dir string) ([]DirtySubmodule, error) {
 		return nil, err
 	}
 	defer store.Close()
-	work, head, deltas, err := store.uncommitted(ctx)
+	work, deltas, err := store.uncommitted(ctx)
 	if err != nil {
 		return nil, err
 	}
-	nested, err := store.DirtySubmodules(ctx, work, head)
+	nested, err := store.DirtySubmodules(ctx, work.Submodules)
 	if len(deltas) == 0 {
 		return nested, err
 	}

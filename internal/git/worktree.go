@@ -22,6 +22,12 @@ type WorkTree struct {
 	Tree ID
 	// Ignored lists what ignore rules left out. A folder's path ends in a slash.
 	Ignored []string
+	// Staged lists the edits in the index that the working file may no longer have.
+	Staged []Delta
+	// Sealed lists the touched files that an encrypting filter stores. Tree has them as the index does.
+	Sealed []string
+	// Submodules lists the paths of the index's submodules.
+	Submodules []string
 }
 
 // MaxStored is the size of the largest file of a work tree that is copied into
@@ -46,10 +52,11 @@ func (s *Store) freezeWorkTree(ctx context.Context) (WorkTree, error) {
 		command   Command
 		st        status
 		unwatched []string
+		work      WorkTree
 		group     errgroup.Group
 	)
 	group.Go(func() (err error) {
-		unwatched, err = s.repo.unwatched(ctx)
+		unwatched, work.Submodules, err = s.repo.unwatched(ctx)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -73,23 +80,63 @@ func (s *Store) freezeWorkTree(ctx context.Context) (WorkTree, error) {
 		st.dirty = append(st.dirty, entry)
 	}
 	newRules := slices.ContainsFunc(slices.Concat(st.settled, st.dirty), func(e Entry) bool { return path.Base(e.Path) == AttributesFile })
-	hashed, err := s.hashFiles(ctx, command, st.dirty, newRules)
+	hashed, sealed, err := s.hashFiles(ctx, command, st.dirty, newRules)
 	if err != nil {
 		return WorkTree{}, fmt.Errorf("%w: %w", errUnhashed, err)
 	}
-	tree, err := s.Edit(head, append(st.settled, hashed...))
-	return WorkTree{Head: st.head, Tree: tree, Ignored: st.ignored}, err
+	work.Head, work.Ignored, work.Staged, work.Sealed = st.head, st.ignored, st.staged, sealed
+	work.Tree, err = s.Edit(head, append(st.settled, hashed...))
+	return work, err
 }
 
-// hashFiles stores files as git add would, through an index that holds only
-// them. Under attributes that the change itself edits, no text is rewritten.
-func (s *Store) hashFiles(ctx context.Context, command Command, files []Entry, newRules bool) ([]Entry, error) {
+// hashFiles stores files as git add would, through an index that holds only them. Under attributes
+// that the change itself edits, no text is rewritten. It also names the files that are sealed.
+func (s *Store) hashFiles(ctx context.Context, command Command, files []Entry, newRules bool) (edits []Entry, sealed []string, _ error) {
 	if len(files) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
+	command, converted, err := s.seedIndex(ctx, command, files)
+	if err != nil {
+		return nil, nil, err
+	}
+	var paths []string
+	for _, file := range files {
+		if filter := converted.filters[file.Path]; !newRules && command.defines(filter) && s.sealed(file, filter) {
+			sealed = append(sealed, file.Path)
+		} else {
+			paths = append(paths, file.Path)
+		}
+		edits = append(edits, Entry{Path: file.Path})
+	}
+	huge, err := s.stage(ctx, command, paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	out, err := command.Output(ctx, "ls-files", "-z", "--stage")
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, record := range fields(out) {
+		meta, file, _ := strings.Cut(record, "\t")
+		words := strings.Fields(meta)
+		entry, lfs := Entry{file, parseMode(words[0]), ID(words[1])}, converted.filters[file] == "lfs"
+		if huge[file] && !lfs {
+			s.unstored.Store(entry.ID, true)
+		} else if entry.Mode.FileMode().IsRegular() && (lfs || converted.rewritten[file] && newRules) {
+			if entry.ID, err = s.hashUnconverted(file, lfs); err != nil {
+				return nil, nil, err
+			}
+		}
+		edits = append(edits, entry)
+	}
+	return edits, sealed, nil
+}
+
+// seedIndex returns a command with an index of its own that holds the files' old entries, and their conversions.
+func (s *Store) seedIndex(ctx context.Context, command Command, files []Entry) (_ Command, converted conversions, _ error) {
 	dir, err := os.MkdirTemp(s.dir, "index-")
 	if err != nil {
-		return nil, err
+		return command, converted, err
 	}
 	command = command.With(s.objectEnv(), "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
 	command.Config = slices.Concat(command.Config, []string{
@@ -97,49 +144,24 @@ func (s *Store) hashFiles(ctx context.Context, command Command, files []Entry, n
 		"core.bigFileThreshold=32m",
 	})
 	var paths, seeds []string
-	var edits []Entry
 	for _, file := range files {
-		paths, edits = append(paths, file.Path), append(edits, Entry{Path: file.Path})
+		paths = append(paths, file.Path)
 		if file.Mode != 0 {
 			// The old entry decides the mode and line endings where the disk cannot.
 			seeds = append(seeds, fmt.Sprintf("%o %s\t%s", file.Mode, file.ID, file.Path))
 		}
 	}
-	var lfs, rewritten map[string]bool
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		lfs, rewritten, err = command.conversions(ctx, paths)
+		converted, err = command.conversions(ctx, paths)
 		return err
 	})
 	group.Go(func() error {
 		_, err := command.Feed(ctx, terminated(seeds), "update-index", "-z", "--index-info")
 		return err
 	})
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	huge, err := s.stage(ctx, command, paths)
-	if err != nil {
-		return nil, err
-	}
-	out, err := command.Output(ctx, "ls-files", "-z", "--stage")
-	if err != nil {
-		return nil, err
-	}
-	for _, record := range fields(out) {
-		meta, file, _ := strings.Cut(record, "\t")
-		words := strings.Fields(meta)
-		entry := Entry{file, parseMode(words[0]), ID(words[1])}
-		if huge[file] && !lfs[file] {
-			s.unstored.Store(entry.ID, true)
-		} else if entry.Mode.FileMode().IsRegular() && (lfs[file] || rewritten[file] && newRules) {
-			if entry.ID, err = s.hashUnconverted(file, lfs[file]); err != nil {
-				return nil, err
-			}
-		}
-		edits = append(edits, entry)
-	}
-	return edits, nil
+	err = group.Wait()
+	return command, converted, err
 }
 
 // stage puts files in the command's index, and says which are past MaxStored.

@@ -42,6 +42,9 @@ func findSecrets(ctx context.Context, change *verify.Change) ([]verify.Finding, 
 		}
 		leaks = append(leaks, fileLeaks(f, "added")...)
 	}
+	for _, f := range change.Staged {
+		leaks = append(leaks, fileLeaks(f, "staged, and git commit would record it although the working file no longer has it")...)
+	}
 	var findings []verify.Finding
 	for _, commit := range change.Commits {
 		id := commit.ID[:min(len(commit.ID), 10)]

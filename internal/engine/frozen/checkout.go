@@ -3,8 +3,6 @@ package frozen
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -32,7 +30,10 @@ func Range(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, headR
 	}
 	c, err := ends.freeze(ctx, repo, store, work)
 	if err == nil && onDisk {
-		err = c.findLeftOut(ctx)
+		err = cmp.Or(c.findLeftOut(ctx, work), c.readStaged(ctx, work))
+	}
+	if err == nil && ends.ownBranch && len(c.Files)+len(c.Staged) == 0 {
+		return nil, errOwnBranch
 	}
 	return c, err
 }
@@ -69,39 +70,6 @@ func (ends ends) history(ctx context.Context, repo *git.Repo, store *git.Store, 
 		log = func() ([]git.Commit, error) { return []git.Commit{commit}, nil }
 	}
 	return ends.base, log, err
-}
-
-type ends struct {
-	baseRef    string
-	base, head git.ID
-}
-
-func resolve(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, headRef string) (ends, error) {
-	candidates := []string{baseRef}
-	if baseRef == "" {
-		// Full names, so that no tag can stand in for the branch.
-		candidates = []string{"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master", "refs/heads/main", "refs/heads/master"}
-		if target := os.Getenv("GITHUB_BASE_REF"); target != "" {
-			candidates = slices.Insert(candidates, 0, "refs/remotes/origin/"+target)
-		}
-	}
-	ids, err := store.Commits(ctx, append([]string{cmp.Or(headRef, "HEAD")}, candidates...)...)
-	if err != nil {
-		return ends{}, err
-	}
-	found := slices.IndexFunc(ids[1:], func(id git.ID) bool { return id != "" })
-	switch {
-	case ids[0] == "" && headRef == "":
-		return ends{}, errors.New("HEAD names no commit yet: commit a first version to compare with")
-	case ids[0] == "":
-		return ends{}, git.NoCommit(headRef)
-	case found < 0 && baseRef == "":
-		return ends{}, errors.New("there is no origin/HEAD, main or master to compare with: name a base, as in --base REF")
-	case found < 0:
-		return ends{}, repo.NoBase(baseRef)
-	}
-	name := strings.TrimPrefix(strings.TrimPrefix(candidates[found], "refs/remotes/"), "refs/heads/")
-	return ends{name, ids[1+found], ids[0]}, nil
 }
 
 // findHidden names those of the ignored paths that the base's rules would not ignore.

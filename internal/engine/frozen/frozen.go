@@ -33,14 +33,12 @@ type Change struct {
 	BaseRef string
 	// BaseTree and Tree are the two sides.
 	BaseTree, Tree git.ID
-	// LeftOut tells of work in submodules, which Tree cannot hold.
+	// LeftOut tells of work that Tree does not hold, as in submodules.
 	LeftOut []verify.Finding
 
 	// entries holds the new side of each of Files.
-	entries map[*verify.File]git.Entry
-	// versions lets one commit's new side be the next one's old side.
-	versions map[git.Entry]*verify.Version
-	budget   int64
+	entries  map[*verify.File]git.Entry
+	versions versions
 	// layoutLimit bounds the unread content that is loaded for the runs.
 	layoutLimit int64
 }
@@ -64,7 +62,7 @@ func between(ctx context.Context, store *git.Store, base, tree git.ID, log func(
 	c := &Change{
 		Change: &verify.Change{Old: store.FS(baseTree), New: store.FS(tree)},
 		Store:  store, Base: base, BaseTree: baseTree, Tree: tree,
-		versions: map[git.Entry]*verify.Version{}, budget: maxBytes, layoutLimit: git.MaxStored,
+		versions: versions{store: store, budget: maxBytes}, layoutLimit: git.MaxStored,
 	}
 	var commits []git.Commit
 	var group errgroup.Group
@@ -84,7 +82,7 @@ func (c *Change) readFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Files, err = c.compare(ctx, deltas); err != nil {
+	if c.Files, err = c.versions.compare(ctx, deltas); err != nil {
 		return err
 	}
 	c.entries = map[*verify.File]git.Entry{}
@@ -95,44 +93,23 @@ func (c *Change) readFiles(ctx context.Context) error {
 	return nil
 }
 
-func (c *Change) readCommits(ctx context.Context, commits []git.Commit) error {
-	if len(commits) > maxCommits {
-		return fmt.Errorf("the change has more than %d commits: check that the base is the right one", maxCommits)
-	}
-	final := map[git.ID]bool{}
-	for _, entry := range c.entries {
-		final[entry.ID] = true
-	}
-	var superseded []git.Delta
-	counts := make([]int, len(commits))
-	for i, commit := range commits {
-		for _, delta := range commit.Deltas {
-			if delta.New.Mode != 0 && delta.New.Mode != git.ModeSubmodule && !final[delta.New.ID] {
-				superseded = append(superseded, delta)
-				counts[i]++
-			}
-		}
-	}
-	files, err := c.compare(ctx, superseded)
-	if err != nil {
-		return err
-	}
-	for i, commit := range commits {
-		c.Commits = append(c.Commits, verify.Commit{ID: string(commit.ID), Message: commit.Message, Superseded: files[:counts[i]]})
-		files = files[counts[i]:]
-	}
-	return nil
+// versions reads the sides of changed files, up to a budget of bytes.
+type versions struct {
+	store *git.Store
+	// held lets one commit's new side be the next one's old side.
+	held   map[git.Entry]*verify.Version
+	budget int64
 }
 
-func (c *Change) compare(ctx context.Context, deltas []git.Delta) ([]*verify.File, error) {
+func (v *versions) compare(ctx context.Context, deltas []git.Delta) ([]*verify.File, error) {
 	if len(deltas) > maxFiles {
 		return nil, fmt.Errorf("the change touches %d files, past the limit of %d: check the base, and that generated folders are ignored", len(deltas), maxFiles)
 	}
 	pairs := make([]verify.Pair, len(deltas))
 	for i, delta := range deltas {
 		var oldErr, newErr error
-		pairs[i].New, newErr = c.version(delta.New)
-		pairs[i].Old, oldErr = c.version(delta.Old)
+		pairs[i].New, newErr = v.version(delta.New)
+		pairs[i].Old, oldErr = v.version(delta.Old)
 		if err := errors.Join(oldErr, newErr); err != nil {
 			return nil, err
 		}
@@ -140,7 +117,7 @@ func (c *Change) compare(ctx context.Context, deltas []git.Delta) ([]*verify.Fil
 	return verify.ComparePairs(ctx, pairs)
 }
 
-func (c *Change) version(entry git.Entry) (*verify.Version, error) {
+func (v *versions) version(entry git.Entry) (*verify.Version, error) {
 	unread := func(cause error) (*verify.Version, error) {
 		return &verify.Version{Path: entry.Path, Mode: entry.Mode.FileMode(), Unread: cause}, nil
 	}
@@ -149,12 +126,12 @@ func (c *Change) version(entry git.Entry) (*verify.Version, error) {
 		return nil, nil
 	case entry.Mode == git.ModeSubmodule:
 		return unread(fmt.Errorf("it is a submodule, at commit %.10s of another repository", entry.ID))
-	case c.versions[entry] != nil:
-		return c.versions[entry], nil
-	case c.budget < 0:
+	case v.held[entry] != nil:
+		return v.held[entry], nil
+	case v.budget < 0:
 		return unread(fmt.Errorf("the changed files together are larger than %d MiB", maxBytes>>20))
 	}
-	data, err := c.Store.Content(entry, verify.MaxFileBytes)
+	data, err := v.store.Content(entry, verify.MaxFileBytes)
 	switch {
 	case errors.Is(err, git.ErrTooLarge):
 		return unread(fmt.Errorf("it is larger than %d MiB", verify.MaxFileBytes>>20))
@@ -163,7 +140,10 @@ func (c *Change) version(entry git.Entry) (*verify.Version, error) {
 	case err != nil:
 		return nil, fmt.Errorf("reading %q: %w", entry.Path, err)
 	}
-	c.budget -= int64(len(data))
-	c.versions[entry] = verify.NewVersion(entry.Path, entry.Mode.FileMode(), data)
-	return c.versions[entry], nil
+	if v.held == nil {
+		v.held = map[git.Entry]*verify.Version{}
+	}
+	v.budget -= int64(len(data))
+	v.held[entry] = verify.NewVersion(entry.Path, entry.Mode.FileMode(), data)
+	return v.held[entry], nil
 }

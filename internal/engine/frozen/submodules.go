@@ -16,13 +16,19 @@ import (
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-// findLeftOut names the submodules whose uncommitted work no tree can hold.
-func (c *Change) findLeftOut(ctx context.Context) error {
-	submodules, err := c.Store.DirtySubmodules(ctx, c.Tree, c.BaseTree)
+// findLeftOut names the encrypted files and the submodules whose uncommitted work no tree can hold.
+func (c *Change) findLeftOut(ctx context.Context, work git.WorkTree) error {
+	for _, file := range work.Sealed {
+		c.LeftOut = append(c.LeftOut, verify.Finding{
+			Kind: verify.KindUnchecked, Level: verify.Review, Path: file, Unscanned: true,
+			Message: "this file was touched, and is stored through a filter that is never run, so any edit to it is unread: git add it to settle that",
+		})
+	}
+	submodules, err := c.Store.DirtySubmodules(ctx, work.Submodules)
 	for _, submodule := range submodules {
 		const leftOut = "no check or run sees this submodule's uncommitted work (files edited: %d, new: %d): check it with --repo, or commit it"
 		finding := verify.Finding{
-			Kind: verify.KindUnchecked, Level: verify.Review, Path: submodule.Path,
+			Kind: verify.KindUnchecked, Level: verify.Review, Path: submodule.Path, Unscanned: true,
 			Message: fmt.Sprintf(leftOut, submodule.Edited, submodule.Added),
 		}
 		if submodule.Err != nil {

@@ -89,7 +89,11 @@ func (s Source) Checkout(base fs.FS) (Rules, error) {
 		}
 		snapshot[name] = &fstest.MapFile{Data: data}
 	}
-	return s.Read(snapshot)
+	rules, err := s.Read(snapshot)
+	if err == nil && rules.File == "" {
+		err = config.RefuseMisnamed(os.DirFS(s.Git.WorkTree))
+	}
+	return rules, err
 }
 
 func readRuleFile(dir, name string) ([]byte, error) {
