@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/nomarmy/nomarmy/internal/project"
-	"github.com/nomarmy/nomarmy/verify/internal/results"
+	"github.com/nomarmy/nomarmy/internal/runner"
 )
 
 func inName(r rune) bool { return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -37,7 +37,7 @@ func newModules(change *Change) map[string]bool {
 }
 
 // lostDependency names a package that the old code needs, and that the change no longer installs.
-func (r *runner) lostDependency(reverted results.Run) string {
+func (r *prover) lostDependency(reverted runner.Run) string {
 	if r.sameChecks() {
 		return ""
 	}

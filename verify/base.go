@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,8 +14,8 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/internal/atomicfile"
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/secrets"
-	"github.com/nomarmy/nomarmy/verify/internal/results"
 )
 
 // A baseRun is the profile's run on the base.
@@ -24,7 +23,7 @@ type baseRun struct {
 	Status Outcome
 	// Stop is the index of the command that failed.
 	Stop    int
-	Results results.Run
+	Results runner.Run
 }
 
 // baseRunLifetime bounds both the folder's size and the age of what is believed.
@@ -32,7 +31,7 @@ const baseRunLifetime = 7 * 24 * time.Hour
 
 // base runs the profile on the base, or remembers that it passed. A failure may
 // be a flake, so it is never remembered.
-func (r *runner) base(ctx context.Context) (base baseRun) {
+func (r *prover) base(ctx context.Context) (base baseRun) {
 	if len(r.change.Files) == 0 {
 		return baseRun{r.first.status, r.first.stop(), r.first.results}
 	}
@@ -61,7 +60,7 @@ func (r *runner) base(ctx context.Context) (base baseRun) {
 }
 
 // baseFile names the file for all that the base's run depends on, or gives "".
-func (r *runner) baseFile(ctx context.Context) string {
+func (r *prover) baseFile(ctx context.Context) string {
 	if r.CacheDir == "" {
 		return ""
 	}
@@ -115,7 +114,7 @@ func remember(file string, base baseRun) {
 }
 
 // blame says of a failed profile whether the base fails in the same way.
-func (r *runner) blame(ctx context.Context) string {
+func (r *prover) blame(ctx context.Context) string {
 	if failed := r.first.failed(); failed.TimedOut || len(r.change.Files) == 0 {
 		return ""
 	}
@@ -124,7 +123,7 @@ func (r *runner) blame(ctx context.Context) string {
 	for _, t := range base.Results.Failures() {
 		onBase[t.ID()] = true
 	}
-	fresh := slices.DeleteFunc(slices.Clone(failures), func(t results.Test) bool { return onBase[t.ID()] })
+	fresh := slices.DeleteFunc(slices.Clone(failures), func(t runner.Test) bool { return onBase[t.ID()] })
 	switch {
 	case base.Status == NotRun:
 		return ""
@@ -140,75 +139,4 @@ func (r *runner) blame(ctx context.Context) string {
 		return "; the base fails the same command"
 	}
 	return "; the base fails too, at another command"
-}
-
-// gone lists the tests that passed before and do not run after. The cases of a
-// test count as that test, since their names may differ from run to run.
-func gone(before, after results.Run) (tests []results.Test) {
-	running := map[string]bool{}
-	for _, t := range after.Tests {
-		running[t.Root().ID()] = running[t.Root().ID()] || t.Status != results.Skipped
-	}
-	for _, t := range before.With(results.Passed) {
-		if root := t.Root(); !running[root.ID()] {
-			tests, running[root.ID()] = append(tests, root), true
-		}
-	}
-	return tests
-}
-
-// vanished finds the tests that ran on the base and no longer do.
-func (r *runner) vanished(base results.Run) []Finding {
-	now := r.first.results
-	finding := Finding{Kind: KindTestsVanished, Level: Review}
-	switch {
-	// Many of mocha's tests share a title, so there the count says more.
-	case base.Listed() && now.Listed() && !slices.Contains(now.Runners, results.Mocha):
-		names := nameTests(r.lost(base, now))
-		if len(names) == 0 {
-			return nil
-		}
-		finding.Message = "tests that ran on the base no longer run: " + listing(names)
-	case base.Counted() && now.Counted() && now.Passed < base.Passed:
-		finding.Message = fmt.Sprintf("%d tests ran on the base, and only %d run now", base.Passed, now.Passed)
-	case base.Passed > 0 && !now.Known():
-		finding.Message = fmt.Sprintf("%d tests ran on the base, and the profile now reports none", base.Passed)
-	default:
-		files := slices.DeleteFunc(slices.Clone(base.Files), func(file string) bool {
-			_, err := fs.Stat(r.change.New, file)
-			return err != nil || slices.Contains(now.Files, file)
-		})
-		if len(files) == 0 || !now.Counted() {
-			return nil
-		}
-		finding.Message = "test files that ran on the base no longer run: " + listing(reportable(files))
-	}
-	return []Finding{finding}
-}
-
-// lost is gone without the tests that were moved or renamed.
-func (r *runner) lost(base, now results.Run) []results.Test {
-	arrived := gone(now, base)
-	names := map[string]int{}
-	for _, t := range arrived {
-		names[t.Function()]++
-	}
-	var silenced, deleted []results.Test
-	spare := len(arrived)
-	for _, t := range gone(base, now) {
-		switch {
-		case names[t.Function()] > 0:
-			names[t.Function()]--
-			spare--
-		// A documentation test is named after the code that it stands on.
-		case slices.ContainsFunc(r.own.removed, func(d declaredTest) bool { return d.is(t) }), t.Runner == results.Cargo && strings.Contains(t.Name, " - "):
-			deleted = append(deleted, t)
-		default:
-			silenced = append(silenced, t)
-		}
-	}
-	if len(deleted) <= spare {
-		return silenced
-	}
-	return append(silenced, deleted...)
 }

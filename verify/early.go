@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nomarmy/nomarmy/verify/internal/results"
+	"github.com/nomarmy/nomarmy/internal/runner"
 )
 
 const runningBase = "running it on the base"
@@ -20,8 +20,8 @@ type earlyRun struct {
 }
 
 // startBase gives nil where the base is not needed, or has to wait its turn.
-func (r *runner) startBase(ctx context.Context) *earlyRun {
-	testing := slices.ContainsFunc(r.Profile.Commands, func(script string) bool { return !results.Static(script) })
+func (r *prover) startBase(ctx context.Context) *earlyRun {
+	testing := slices.ContainsFunc(r.Profile.Commands, func(script string) bool { return !runner.Static(script) })
 	if r.NoRegression || len(r.change.Files) == 0 || cap(r.slots) < 2 || !testing {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (e *earlyRun) stop() {
 }
 
 // earlyResult waits for the early run, if that is the trial that is wanted after all.
-func (r *runner) earlyResult(wanted trial) (profileRun, bool) {
+func (r *prover) earlyResult(wanted trial) (profileRun, bool) {
 	if r.early == nil {
 		return profileRun{}, false
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nomarmy/nomarmy/verify/internal/results"
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -54,12 +54,12 @@ func findLookups(ctx context.Context, change *Change, edited []*File, own ownTes
 
 func (l *lookups) made() bool { return l != nil && (l.shared || len(l.tests) > 0) }
 
-func (l *lookups) madeBy(t results.Test) bool {
+func (l *lookups) madeBy(t runner.Test) bool {
 	return l != nil && (l.shared || slices.ContainsFunc(l.tests, func(d declaredTest) bool { return d.is(t) }))
 }
 
 // missedIn reports whether a run says that a new name is missing. A test may have turned that into an assertion.
-func (l *lookups) missedIn(run results.Run) bool {
+func (l *lookups) missedIn(run runner.Run) bool {
 	return l != nil && slices.ContainsFunc(run.Absent, func(line string) bool {
 		return slices.ContainsFunc(namesIn(line), func(name string) bool { return l.names[name] })
 	})

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/secrets"
-	"github.com/nomarmy/nomarmy/verify/internal/results"
 	"github.com/nomarmy/nomarmy/verify/internal/rewrite"
 )
 
@@ -23,7 +23,7 @@ type candidate struct {
 
 // mutate plants mistakes in the changed lines. One that does not build gives
 // its place to the next, up to three times the number asked for.
-func (r *runner) mutate(ctx context.Context, edited []*File, limits config.Mutation) *Mutation {
+func (r *prover) mutate(ctx context.Context, edited []*File, limits config.Mutation) *Mutation {
 	budget, cancel := context.WithTimeout(ctx, limits.Timeout())
 	defer cancel()
 	m, queue := &Mutation{}, candidates(ctx, edited, 3*limits.Count())
@@ -96,7 +96,7 @@ func (f *File) hunkAt(line int) int {
 }
 
 // fate runs the change's own tests on a mutant, and then, if it lives, all of them.
-func (r *runner) fate(ctx, budget context.Context, c candidate) Fate {
+func (r *prover) fate(ctx, budget context.Context, c candidate) Fate {
 	text := c.Source()
 	if facts := NewVersion(c.file.Path, c.file.New.Mode, text).Facts(ctx); facts == nil || len(facts.Errors) > len(c.file.New.Facts(ctx).Errors) {
 		return MutantInvalid
@@ -104,25 +104,24 @@ func (r *runner) fate(ctx, budget context.Context, c candidate) Fate {
 	t := trial{diff: r.rewritten(map[string][]byte{c.file.Path: text})}
 	if r.focus != nil && r.focusHolds(ctx) {
 		// Mutants often loop for ever, so they get less patience than a revert.
-		t.focus, t.limit = &results.Focus{Tests: r.focus.Tests, FailFast: true}, 5*time.Second+5*r.repeat(ctx, true).longest()
+		t.focus, t.limit = &runner.Focus{Tests: r.focus.Tests, FailFast: true}, 5*time.Second+5*r.repeat(ctx, true).longest()
 		if seen := r.read(budget, t, nil); seen.sign == stalled || seen.sign == unbuilt && seen.run.results.Broken || len(seen.tests) > 0 {
 			return seen.fate(c)
 		}
 	}
-	t.focus, t.limit = &results.Focus{FailFast: true}, 0
+	t.focus, t.limit = &runner.Focus{FailFast: true}, 0
 	return r.read(budget, t, nil).fate(c)
 }
 
 func (r reading) fate(c candidate) Fate {
 	switch {
-	case r.sign == passed && !results.Unbuilt([]byte(r.run.failed().Output)):
+	case r.sign == passed && !runner.Unbuilt([]byte(r.run.failed().Output)):
 		return MutantSurvived
 	case r.sign == stalled:
 		return MutantTimedOut
 	case r.sign == passed || r.sign == unbuilt || r.run.failed().Setup:
 		return MutantInvalid
-	// A Go test may build a program itself, and only the compiler names a column.
-	case results.GoRejects(r.run.failed().Output, path.Base(c.file.Path)):
+	case runner.Rejects(r.run.failed().Output, path.Base(c.file.Path)):
 		return MutantInvalid
 	case r.sign == faulted:
 		return MutantUntried

@@ -3,17 +3,16 @@ package verify
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/project"
-	"github.com/nomarmy/nomarmy/verify/internal/results"
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 // A declaredTest is a test as the source declares it.
 type declaredTest struct {
 	path, name string
-	title      results.Title
+	title      runner.Title
 	source     *syntax.Test
 }
 
@@ -26,7 +25,7 @@ func declared(path string, t *syntax.Test) declaredTest {
 	if t.Parent != nil && t.Parent.Node.Arg(0).Is(syntax.String) {
 		suite = t.Parent.Name
 	}
-	return declaredTest{path, t.Name, results.NewTitle(name, suite), t}
+	return declaredTest{path, t.Name, runner.NewTitle(path, name, suite), t}
 }
 
 // ownTests is what a change does to the tests.
@@ -77,37 +76,32 @@ func declaredIn(ctx context.Context, v *Version) []*syntax.Test {
 	return slices.DeleteFunc(slices.Clone(facts.Tests), func(t *syntax.Test) bool { return facts.Traits().Testing.Subtests && t.Node.Is(syntax.Call) })
 }
 
-// in reports whether the test may belong to a runner's file.
-func (d declaredTest) in(file string) bool {
-	return strings.HasSuffix("/"+d.path, "/"+strings.TrimLeft(file, "./"))
-}
-
 // is reports whether a result may be that of this test, or of a case of it.
-func (d declaredTest) is(t results.Test) bool {
-	return d.title.Names(t) && (t.Runner != results.Jest && t.Runner != results.Vitest || d.in(t.Unit))
+func (d declaredTest) is(t runner.Test) bool {
+	return d.title.Names(t)
 }
 
 func (o ownTests) all() []declaredTest { return slices.Concat(o.written, o.nearby) }
 
 // holds reports whether t is one of the change's tests. Where none is known, any test is.
-func (o ownTests) holds(t results.Test) bool {
+func (o ownTests) holds(t runner.Test) bool {
 	is := func(d declaredTest) bool { return d.is(t) }
 	return len(o.written)+len(o.nearby) == 0 || slices.ContainsFunc(o.written, is) || slices.ContainsFunc(o.nearby, is)
 }
 
 // needing reports whether t is one of the change's tests, and did not pass on the revert.
 // Any other would notice a hollow function only for the loss of what it did before.
-func (o ownTests) needing(reverted results.Run) func(results.Test) bool {
-	ended := map[string]results.Status{}
+func (o ownTests) needing(reverted runner.Run) func(runner.Test) bool {
+	ended := map[string]runner.Status{}
 	for _, t := range reverted.Tests {
 		ended[t.ID()] = max(ended[t.ID()], t.Status)
 	}
-	return func(t results.Test) bool {
+	return func(t runner.Test) bool {
 		if status, named := ended[t.ID()]; named {
-			return status != results.Passed && o.holds(t)
+			return status != runner.Passed && o.holds(t)
 		}
 		// Where passes go unnamed, a test that loaded and did not fail has passed.
-		if reverted.Counted() && !reverted.Listed() && !reverted.Broken && len(reverted.Failures()) > 0 && t.Runner != results.Go && t.Runner != results.Cargo {
+		if reverted.Counted() && !reverted.Listed() && !reverted.Broken && len(reverted.Failures()) > 0 && !t.Runner.FailureHidesTests() {
 			return false
 		}
 		return o.holds(t) && (len(o.written) == 0 || slices.ContainsFunc(o.written, func(d declaredTest) bool { return d.is(t) }))
@@ -115,38 +109,38 @@ func (o ownTests) needing(reverted results.Run) func(results.Test) bool {
 }
 
 // focus selects the change's tests among those that ran, if they can be run alone.
-func (o ownTests) focus(ran results.Run) *results.Focus {
+func (o ownTests) focus(ran runner.Run) *runner.Focus {
 	own := o.all()
 	if len(own) == 0 {
 		return nil
 	}
-	tests := slices.DeleteFunc(ran.With(results.Passed), func(t results.Test) bool { return !t.Runner.Narrows() || !o.holds(t) })
+	tests := slices.DeleteFunc(ran.With(runner.Passed), func(t runner.Test) bool { return !t.Runner.Narrows() || !o.holds(t) })
 	for _, file := range ran.Files {
 		for _, d := range own {
-			if d.in(file) {
-				tests = append(tests, results.Test{Runner: results.Jest, Unit: file, Name: d.title.Part()})
+			if d.title.In(file) {
+				tests = append(tests, ran.InFile(file, d.title.Part())...)
 			}
 		}
 	}
 	if len(tests) == 0 {
 		return nil
 	}
-	return &results.Focus{Tests: tests}
+	return &runner.Focus{Tests: tests}
 }
 
 // unrun names the tests that the change wrote and that its run is known to have left out.
-func (o ownTests) unrun(run profileRun, base results.Run) (names []string) {
+func (o ownTests) unrun(run profileRun, base runner.Run) (names []string) {
 	ran := run.results
 	if run.opaque || ran.Known() && !ran.Counted() {
 		return nil
 	}
-	passed, skipped := ran.With(results.Passed), ran.With(results.Skipped)
+	passed, skipped := ran.With(runner.Passed), ran.With(runner.Skipped)
 	// Where a runner only counts, new tests have to raise the count.
 	noMore := o.added > 0 && base.Counted() && len(base.Failures()) == 0 && !base.Broken && ran.Passed <= base.Passed
 	for _, d := range o.written {
 		switch {
 		case slices.ContainsFunc(passed, d.is), d.title.Vague():
-		case ran.Listed(), noMore, slices.ContainsFunc(skipped, d.is), len(ran.Files) > 0 && len(ran.Runners) == 1 && !slices.ContainsFunc(ran.Files, d.in):
+		case ran.Listed(), noMore, slices.ContainsFunc(skipped, d.is), len(ran.Files) > 0 && len(ran.Runners) == 1 && !slices.ContainsFunc(ran.Files, d.title.In):
 			names = append(names, d.name)
 		}
 	}

@@ -11,16 +11,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/verify/internal/results"
 )
 
 // maxOutputBytes leaves room for a runner to name some 200,000 tests.
 const maxOutputBytes = 32 << 20
 
-// A runner runs one plan on variants of one change.
-type runner struct {
+// A prover runs one plan on variants of one change.
+type prover struct {
 	Plan
 	change *Change
 	env    map[string]string
@@ -29,7 +29,7 @@ type runner struct {
 	first profileRun
 	own   ownTests
 	// focus holds the change's own tests, if they can be run alone.
-	focus *results.Focus
+	focus *runner.Focus
 	slots chan struct{}
 	// early is the run on the base that starts beside the first.
 	early *earlyRun
@@ -40,17 +40,17 @@ type runner struct {
 	}
 }
 
-func newRunner(change *Change, plan Plan) *runner {
+func newProver(change *Change, plan Plan) *prover {
 	env := overlay(plan.Spec.Env, scopeEnv(change))
 	plan.scene = cmp.Or(plan.scene, &scene{masker: NewMasker(change)})
 	plan.Spec.Limits.OutputBytes = cmp.Or(plan.Spec.Limits.OutputBytes, maxOutputBytes)
 	slots := make(chan struct{}, cmp.Or(max(plan.Parallel, 0), min(max(runtime.GOMAXPROCS(0)/2, 2), 6)))
-	return &runner{Plan: plan, change: change, env: env, whole: plan.Layout.Diff(change.Files), slots: slots}
+	return &prover{Plan: plan, change: change, env: env, whole: plan.Layout.Diff(change.Files), slots: slots}
 }
 
 // variant runs the profile on the base with the trial's diff laid over it, and lets
 // after look at the sandbox before it is discarded. A fault is a run that is NotRun.
-func (r *runner) variant(ctx context.Context, t trial, after func(sandbox.Sandbox) error) profileRun {
+func (r *prover) variant(ctx context.Context, t trial, after func(sandbox.Sandbox) error) profileRun {
 	spec := r.Spec
 	spec.Base, spec.Diff = r.Layout.Base, t.diff
 	run := profileRun{commands: r.pending()}
@@ -66,8 +66,12 @@ func (r *runner) variant(ctx context.Context, t trial, after func(sandbox.Sandbo
 		return run
 	}
 	defer stage.close()
-	if err = r.runCommands(ctx, box, stage, t, &run); err == nil && after != nil {
+	err = r.runCommands(ctx, box, stage, t, &run)
+	if err == nil && after != nil {
 		err = after(box)
+	}
+	if err == nil && t.then != nil {
+		err = t.then(box, func(next trial) profileRun { return r.runAgain(ctx, box, stage, next) })
 	}
 	if err != nil {
 		run.fault(err)
@@ -82,6 +86,19 @@ func (r *runner) variant(ctx context.Context, t trial, after func(sandbox.Sandbo
 	// Only the run on the change is looked at.
 	if after != nil {
 		stage.retain(ctx, box, run.status)
+	}
+	return run
+}
+
+// runAgain runs the profile once more in a sandbox that is already set up.
+func (r *prover) runAgain(ctx context.Context, box sandbox.Sandbox, stage *stage, t trial) profileRun {
+	run := profileRun{commands: r.pending()}
+	t.again, t.earlier = true, r.first.each
+	if err := r.runCommands(ctx, box, stage, t, &run); err != nil {
+		run.fault(err)
+	}
+	if lost := stage.lost(run.status); lost != "" {
+		run.status, run.reason = NotRun, lost
 	}
 	return run
 }
@@ -106,10 +123,13 @@ func (p Plan) pending() []CommandResult {
 	return commands
 }
 
-func (r *runner) runCommands(ctx context.Context, box sandbox.Sandbox, stage *stage, t trial, run *profileRun) error {
+func (r *prover) runCommands(ctx context.Context, box sandbox.Sandbox, stage *stage, t trial, run *profileRun) error {
 	deadline := time.Now().Add(r.Profile.Timeout())
 	run.status, run.reason = NotRun, "every command skipped itself, since the files that it is scoped to did not change"
 	for i, script := range slices.Concat(r.Setup, r.Profile.Commands) {
+		if t.again && i < len(r.Setup) {
+			continue
+		}
 		granted, err := stage.before(ctx, i)
 		if err != nil {
 			return err
@@ -131,8 +151,10 @@ func (r *runner) runCommands(ctx context.Context, box sandbox.Sandbox, stage *st
 		}
 		command.ExitCode, command.TimedOut, command.Milliseconds = result.ExitCode, result.TimedOut, result.Duration.Milliseconds()
 		switch {
+		case !result.Passed() && !result.TimedOut && t.goesOn != nil && t.goesOn(run.each[i]):
+			command.Status, run.status, run.reason = Pass, Pass, ""
 		case !result.Passed():
-			command.Status, command.Output = Fail, stage.tail(ctx, string(results.Readable(result.Output)), result.Truncated)
+			command.Status, command.Output = Fail, stage.tail(ctx, string(runner.Readable(result.Output)), result.Truncated)
 			run.status, run.reason = Fail, fmt.Sprintf("`%s` exited with status %d", command.Command, result.ExitCode)
 			if result.TimedOut {
 				run.reason = fmt.Sprintf("`%s` was stopped at its time limit of %s", command.Command, limit.Round(time.Second))

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/verify/internal/results"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -37,29 +37,29 @@ type reading struct {
 	trial trial
 	run   profileRun
 	sign  sign
-	tests []results.Test
+	tests []runner.Test
 }
 
 // noticed reports whether the tests objected to the variant by their own checks.
 func (r reading) noticed() bool { return r.sign == asserted || r.sign == exited }
 
 // read runs a trial. Of the tests that fail, only those for which counts holds decide.
-func (r *runner) read(ctx context.Context, t trial, counts func(results.Test) bool) reading {
-	t.testsOnly, t.limit = true, cmp.Or(t.limit, r.hangLimit())
+func (r *prover) read(ctx context.Context, t trial, counts func(runner.Test) bool) reading {
+	t.testsOnly, t.explained, t.limit = true, true, cmp.Or(t.limit, r.hangLimit())
 	run := r.try(ctx, t)
 	failed, i := run.failed(), run.stop()
-	by := map[results.Status][]results.Test{}
+	by := map[runner.Status][]runner.Test{}
 	failures, missed := run.each[i].Failures(), t.lookups.missedIn(run.results)
 	for _, test := range r.passingOnChange(failures) {
 		if counts == nil || counts(test) {
 			status := r.ownAssertion(ctx, t, test)
-			if status == results.Asserted && (missed || t.lookups.madeBy(test)) {
-				status = results.Crashed
+			if status == runner.Asserted && (missed || t.lookups.madeBy(test)) {
+				status = runner.Crashed
 			}
 			by[status] = append(by[status], test)
 		}
 	}
-	is := func(s sign, tests ...results.Test) reading { return reading{t, run, s, tests} }
+	is := func(s sign, tests ...runner.Test) reading { return reading{t, run, s, tests} }
 	switch {
 	case run.status == Pass:
 		return is(passed)
@@ -68,22 +68,22 @@ func (r *runner) read(ctx context.Context, t trial, counts func(results.Test) bo
 	// Status 137 is a kill from outside, as for want of memory.
 	case run.status == NotRun || failed.Setup || failed.ExitCode == 137:
 		return is(faulted)
-	case by[results.Asserted] != nil:
-		return is(asserted, by[results.Asserted]...)
-	case by[results.Stalled] != nil || failed.ExitCode == 124:
-		return is(stalled, by[results.Stalled]...)
-	case by[results.Crashed] != nil:
-		return is(crashed, by[results.Crashed]...)
+	case by[runner.Asserted] != nil:
+		return is(asserted, by[runner.Asserted]...)
+	case by[runner.Stalled] != nil || failed.ExitCode == 124:
+		return is(stalled, by[runner.Stalled]...)
+	case by[runner.Crashed] != nil:
+		return is(crashed, by[runner.Crashed]...)
 	case run.each[i].Broken:
 		return is(unbuilt)
 	case run.each[i].Passed > 0 && len(failures) == 0 && !run.each[i].Early:
 		// Every test passed. What failed is a coverage floor, a linter or the like.
 		return is(passed)
-	case r.first.each[i].Counted() || len(failures) > 0 || results.Static(failed.Command) || results.Unbuilt([]byte(failed.Output)) || failed.ExitCode == 126 || failed.ExitCode == 127:
+	case r.first.each[i].Counted() || len(failures) > 0 || runner.Static(failed.Command) || runner.Unbuilt([]byte(failed.Output)) || failed.ExitCode == 126 || failed.ExitCode == 127:
 		return is(unbuilt)
 	case r.missesNewFile(failed.Output) || t.lookups.made():
 		return is(unbuilt)
-	case results.Crash([]byte(failed.Output)):
+	case runner.Crash([]byte(failed.Output)):
 		return is(crashed)
 	}
 	return is(exited)
@@ -91,7 +91,7 @@ func (r *runner) read(ctx context.Context, t trial, counts func(results.Test) bo
 
 // missesNewFile reports whether a command could not open a file that the change adds,
 // which is to a script what a failed import is to a module.
-func (r *runner) missesNewFile(output string) bool {
+func (r *prover) missesNewFile(output string) bool {
 	for line := range strings.Lines(output) {
 		if strings.Contains(line, "No such file") || strings.Contains(line, "no such file") || strings.Contains(line, "Can't open") {
 			if slices.ContainsFunc(r.change.Files, func(f *File) bool {
@@ -113,24 +113,24 @@ func helpsTests(file string) bool {
 }
 
 // passingOnChange drops the tests that the run on the change is known not to have passed.
-func (r *runner) passingOnChange(tests []results.Test) []results.Test {
+func (r *prover) passingOnChange(tests []runner.Test) []runner.Test {
 	if len(tests) == 0 {
 		return nil
 	}
 	passed := map[string]bool{}
 	for _, t := range r.first.results.Tests {
-		passed[t.ID()] = passed[t.ID()] || t.Status == results.Passed
+		passed[t.ID()] = passed[t.ID()] || t.Status == runner.Passed
 	}
 	listed := r.first.results.Listed()
-	return slices.DeleteFunc(slices.Clone(tests), func(t results.Test) bool {
+	return slices.DeleteFunc(slices.Clone(tests), func(t runner.Test) bool {
 		ok, named := passed[t.ID()]
 		// Only a runner that a focus steers by name could run a test that the profile left out.
-		return !ok && (named || listed && (t.Runner == results.Go || t.Runner == results.Pytest))
+		return !ok && (named || listed && t.Runner.MayWiden())
 	})
 }
 
 // ownAssertion corrects a failure's status by the source lines that reported it.
-func (r *runner) ownAssertion(ctx context.Context, t trial, test results.Test) results.Status {
+func (r *prover) ownAssertion(ctx context.Context, t trial, test runner.Test) runner.Status {
 	for _, site := range test.Sites {
 		source := r.source(t, site.Path)
 		if source == nil {
@@ -141,13 +141,8 @@ func (r *runner) ownAssertion(ctx context.Context, t trial, test results.Test) r
 		if facts := source.Facts(ctx); facts != nil {
 			inTest = inTest || slices.ContainsFunc(facts.TestOnly, func(s syntax.Span) bool { return s.Start <= span && span < s.End })
 		}
-		switch {
-		case test.Status == results.Asserted && !inTest && test.Runner != results.Go:
-			return results.Crashed // the code under test made the assertion
-		case test.Status != results.Crashed || !inTest:
-		case test.Runner == results.Cargo && (strings.HasPrefix(text, "assert") || strings.Contains(text, "panic!(")) && !strings.Contains(text, ".unwrap(") && !strings.Contains(text, "["),
-			test.Runner == results.Go && slices.ContainsFunc([]string{"t.Error", "assert."}, func(call string) bool { return strings.HasPrefix(text, call) }):
-			return results.Asserted
+		if status := test.Judged(runner.SourceLine{Text: text, InTest: inTest}); status != test.Status {
+			return status
 		}
 	}
 	return test.Status
@@ -165,7 +160,7 @@ func lineOf(text []byte, number int) (offset int, content string) {
 }
 
 // source finds a file of a trial's tree by a path that may lack its leading folders.
-func (r *runner) source(t trial, name string) *Version {
+func (r *prover) source(t trial, name string) *Version {
 	name = strings.TrimPrefix(name, sandbox.WorkDir+"/")
 	for _, f := range t.diff.Write {
 		if f.Path == name || strings.HasSuffix(f.Path, "/"+name) {
@@ -179,12 +174,9 @@ func (r *runner) source(t trial, name string) *Version {
 }
 
 // nameTests spells tests for a report.
-func nameTests(tests []results.Test) (names []string) {
+func nameTests(tests []runner.Test) (names []string) {
 	for _, t := range tests {
-		if t.Runner == results.Go {
-			t.Unit = ""
-		}
-		names = append(names, t.ID())
+		names = append(names, t.Label())
 	}
 	return reportable(names)
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/verify/internal/results"
 	"github.com/nomarmy/nomarmy/verify/internal/rewrite"
 )
 
@@ -20,14 +20,20 @@ const (
 )
 
 // A grade is the result of the revert check.
-type grade struct{ Regression }
+type grade struct {
+	Regression
+	// noTests is true where the change is unproven, and brings no test.
+	noTests bool
+	// deciding are the tests that Tests names.
+	deciding []runner.Test
+}
 
-func graded(status Proof, reason string, tests ...results.Test) grade {
-	return grade{Regression{Status: status, Reason: reason, Tests: nameTests(tests)}}
+func graded(status Proof, reason string, tests ...runner.Test) grade {
+	return grade{Regression: Regression{Status: status, Reason: reason, Tests: nameTests(tests)}, deciding: tests}
 }
 
 // revert grades how well the tests notice the loss of the edited files' changes.
-func (r *runner) revert(ctx context.Context, edited []*File, base func() baseRun) grade {
+func (r *prover) revert(ctx context.Context, edited []*File, base func() baseRun) grade {
 	if len(edited) == 0 {
 		return graded(NotApplicable, "nothing in production changed, other than comments, formatting or dependency versions")
 	}
@@ -57,7 +63,7 @@ func (r *runner) revert(ctx context.Context, edited []*File, base func() baseRun
 }
 
 // editsTestInputs reports whether the older tests may act otherwise on the revert than on the base.
-func (r *runner) editsTestInputs(ctx context.Context, edited []*File) bool {
+func (r *prover) editsTestInputs(ctx context.Context, edited []*File) bool {
 	return slices.ContainsFunc(r.change.Files, func(f *File) bool {
 		return f.Role != Documentation && !slices.Contains(edited, f) &&
 			(len(declaredIn(ctx, f.New)) == 0 || len(namesIn(addedOutsideTests(ctx, f))) > 0)
@@ -65,7 +71,7 @@ func (r *runner) editsTestInputs(ctx context.Context, edited []*File) bool {
 }
 
 // readReverted tries the change's own tests first.
-func (r *runner) readReverted(ctx context.Context, whole trial) reading {
+func (r *prover) readReverted(ctx context.Context, whole trial) reading {
 	if own := whole; r.focus != nil {
 		own.focus = r.focus
 		seen := r.readPastPanics(ctx, own, nil)
@@ -77,18 +83,18 @@ func (r *runner) readReverted(ctx context.Context, whole trial) reading {
 }
 
 // lostTests reports whether the revert took some of the change's tests away, or made them skip.
-func (r *runner) lostTests(reverted results.Run) bool {
+func (r *prover) lostTests(reverted runner.Run) bool {
 	change := r.first.results
 	if !change.Listed() || !reverted.Listed() {
 		return change.Counted() && reverted.Counted() && reverted.Passed < change.Passed && len(r.own.written) > 0
 	}
-	return slices.ContainsFunc(gone(change, reverted), func(t results.Test) bool {
-		return t.Runner == results.Cargo || len(r.own.all()) > 0 && r.own.holds(t)
+	return slices.ContainsFunc(gone(change, reverted), func(t runner.Test) bool {
+		return t.Runner.TestsBesideCode() || len(r.own.all()) > 0 && r.own.holds(t)
 	})
 }
 
 // hollow grades a change whose plain revert reached no assertion.
-func (r *runner) hollow(ctx context.Context, edited []*File, reverted reading) grade {
+func (r *prover) hollow(ctx context.Context, edited []*File, reverted reading) grade {
 	result := graded(Weak, withoutChange+", the tests only fail to build, load or run, and no assertion is reached", reverted.tests...)
 	var last map[string][]byte
 	counts := r.own.needing(reverted.run.results)
@@ -132,7 +138,7 @@ func (r *runner) hollow(ctx context.Context, edited []*File, reverted reading) g
 	return result
 }
 
-func (r *runner) readHollow(ctx context.Context, diff sandbox.Diff, counts func(results.Test) bool) reading {
+func (r *prover) readHollow(ctx context.Context, diff sandbox.Diff, counts func(runner.Test) bool) reading {
 	t := trial{diff: diff}
 	if r.focus != nil && r.focusHolds(ctx) {
 		t.focus = r.focus
@@ -147,17 +153,25 @@ func (r *runner) readHollow(ctx context.Context, diff sandbox.Diff, counts func(
 	return seen
 }
 
-// readPastPanics goes on to the tests that a panic hid, since that ends a Go test binary.
-func (r *runner) readPastPanics(ctx context.Context, t trial, counts func(results.Test) bool) reading {
+// maxPanics bounds the runs that look for the tests behind a panic.
+const maxPanics = 3
+
+func (r reading) hidesTests() bool {
+	return r.sign == crashed && len(r.tests) > 0 && r.tests[0].Runner.CrashHidesTests()
+}
+
+// readPastPanics goes on to the tests that a panic hid, where that ends the process.
+func (r *prover) readPastPanics(ctx context.Context, t trial, counts func(runner.Test) bool) reading {
 	seen := r.read(ctx, t, counts)
-	for tries, last := 0, seen; tries < 3 && last.sign == crashed && t.focus != nil && len(last.tests) > 0 && last.tests[0].Runner == results.Go; tries++ {
-		t.focus = &results.Focus{Tests: slices.DeleteFunc(slices.Clone(t.focus.Tests), func(test results.Test) bool {
-			return slices.ContainsFunc(last.run.results.Tests, func(done results.Test) bool { return done.Root().ID() == test.Root().ID() })
+	for tries, last := 0, seen; tries < maxPanics && t.focus != nil && last.hidesTests(); tries++ {
+		t.focus = &runner.Focus{Tests: slices.DeleteFunc(slices.Clone(t.focus.Tests), func(test runner.Test) bool {
+			return slices.ContainsFunc(last.run.results.Tests, func(done runner.Test) bool { return done.Root().ID() == test.Root().ID() })
 		})}
 		if len(t.focus.Tests) == 0 {
 			break
 		}
-		if last = r.read(ctx, t, counts); last.sign == asserted {
+		last = r.read(ctx, t, counts)
+		if last.sign == asserted {
 			return last
 		}
 	}
@@ -165,14 +179,14 @@ func (r *runner) readPastPanics(ctx context.Context, t trial, counts func(result
 }
 
 // confirm reruns the deciding tests on the variant and on the change.
-func (r *runner) confirm(ctx context.Context, seen reading, counts func(results.Test) bool, variant string) grade {
+func (r *prover) confirm(ctx context.Context, seen reading, counts func(runner.Test) bool, variant string) grade {
 	var again reading
 	var group sync.WaitGroup
 	group.Go(func() { again = r.read(ctx, seen.trial, counts) })
 	change := r.repeat(ctx, seen.trial.focus != nil)
 	group.Wait()
-	repeated := slices.DeleteFunc(slices.Clone(seen.tests), func(t results.Test) bool {
-		same := func(other results.Test) bool { return other.ID() == t.ID() }
+	repeated := slices.DeleteFunc(slices.Clone(seen.tests), func(t runner.Test) bool {
+		same := func(other runner.Test) bool { return other.ID() == t.ID() }
 		return !slices.ContainsFunc(again.tests, same) || slices.ContainsFunc(change.results.Failures(), same)
 	})
 	switch {
@@ -201,20 +215,19 @@ func inconclusive(seen reading, variant string) grade {
 }
 
 // withUnrun blames a missing proof on the change's tests that did not run, if there are any.
-func (r *runner) withUnrun(g grade, base results.Run) grade {
+func (r *prover) withUnrun(g grade, base runner.Run) grade {
 	if g.Status != Unproven && g.Status != Weak {
 		return g
 	}
 	if names := r.own.unrun(r.first, base); len(names) > 0 {
-		return grade{Regression{Status: ProofNotRun, Reason: "tests of the change were skipped or not selected", Tests: names}}
+		return grade{Regression: Regression{Status: ProofNotRun, Reason: "tests of the change were skipped or not selected", Tests: names}}
 	}
-	if g.Status == Unproven && len(r.own.written) == 0 && !slices.ContainsFunc(r.change.Files, func(f *File) bool { return f.Role == Test && f.New != nil }) {
-		g.Reason = untestedReason
+	editsTests := slices.ContainsFunc(r.change.Files, func(f *File) bool { return f.Role == Test && f.New != nil })
+	if g.Status == Unproven && len(r.own.written) == 0 && !editsTests {
+		g.noTests, g.Reason = true, "the change brings no test, and the existing tests pass without it"
 	}
 	return g
 }
-
-const untestedReason = "the change brings no test, and the existing tests pass without it"
 
 func (g grade) findings() []Finding {
 	finding := Finding{Kind: KindProofMissing, Level: Review, Message: g.Reason, Identity: string(g.Status)}
@@ -223,7 +236,7 @@ func (g grade) findings() []Finding {
 		return nil
 	case g.Status == Weak:
 		finding.Kind = KindProofWeak
-	case g.Reason == untestedReason:
+	case g.noTests:
 		finding.Kind = KindUntested
 	case g.Status == Unproven:
 		finding.Kind = KindRevertPassed

@@ -101,7 +101,7 @@ func bareFacts(ctx context.Context, v *Version) *syntax.File {
 
 // reverted lays out the change without its edits to production. Tests,
 // documents and the tools' settings stay, so new dependencies are still there.
-func (r *runner) reverted(ctx context.Context, edited []*File) sandbox.Diff {
+func (r *prover) reverted(ctx context.Context, edited []*File) sandbox.Diff {
 	undone := map[*File]bool{}
 	for _, f := range edited {
 		undone[f] = true
@@ -152,7 +152,7 @@ func hollowed(ctx context.Context, edited []*File, depth rewrite.Depth) map[stri
 }
 
 // rewritten lays out the change with other content in some of its files.
-func (r *runner) rewritten(texts map[string][]byte) sandbox.Diff {
+func (r *prover) rewritten(texts map[string][]byte) sandbox.Diff {
 	diff := sandbox.Diff{Remove: r.whole.Remove, Write: slices.Clone(r.whole.Write)}
 	for i, f := range diff.Write {
 		if text, ok := texts[f.Path]; ok {

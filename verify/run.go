@@ -13,7 +13,7 @@ import (
 
 // runPlan is [Run] once the surroundings are set up.
 func runPlan(ctx context.Context, change *Change, plan Plan) (Evidence, []Finding, error) {
-	r := newRunner(change, plan)
+	r := newProver(change, plan)
 	verification := plan.newVerification()
 	build := plan.Environment.Build()
 	verification.Environment = build.Key
@@ -64,7 +64,7 @@ type proof struct {
 }
 
 // prove makes the independent runs side by side.
-func (r *runner) prove(ctx context.Context) (p proof) {
+func (r *prover) prove(ctx context.Context) (p proof) {
 	edited := r.survey(ctx)
 	var grade grade
 	var group sync.WaitGroup
@@ -91,14 +91,14 @@ func (r *runner) prove(ctx context.Context) (p proof) {
 }
 
 // survey finds the change's own tests, and returns the files whose behaviour it edits.
-func (r *runner) survey(ctx context.Context) []*File {
+func (r *prover) survey(ctx context.Context) []*File {
 	r.own = findOwnTests(ctx, r.change)
 	r.focus = r.own.focus(r.first.results)
 	return behaviouralEdits(ctx, r.change)
 }
 
 // sameChecks is false where the change may have chosen another runner or reporter.
-func (r *runner) sameChecks() bool {
+func (r *prover) sameChecks() bool {
 	return !slices.ContainsFunc(r.change.Files, func(f *File) bool { return f.Role == Configuration })
 }
 

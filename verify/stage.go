@@ -46,7 +46,7 @@ type obstacle struct{ error }
 // before readies the stage for the i-th command, and returns that command's further variables.
 func (s *stage) before(ctx context.Context, i int) (map[string]string, error) {
 	setup := len(s.plan.Setup)
-	if i == min(s.Wiring, setup) {
+	if i == min(s.Wiring, setup) && !s.opened {
 		if err := s.start(s.Services...); err != nil {
 			return nil, err
 		}
@@ -54,7 +54,7 @@ func (s *stage) before(ctx context.Context, i int) (map[string]string, error) {
 	if i < setup {
 		return nil, nil
 	}
-	if i == setup {
+	if !s.opened {
 		if err := s.open(ctx); err != nil {
 			return nil, err
 		}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/verify/internal/results"
 )
 
 // A trial is one variant of the tree, and how much of the profile to run on it.
@@ -16,22 +16,31 @@ type trial struct {
 	diff sandbox.Diff
 	// testsOnly leaves out linters, which prove nothing and would hide the tests after them.
 	testsOnly bool
-	focus     *results.Focus
+	focus     *runner.Focus
 	// limit, if set, lowers each command's time limit.
 	limit time.Duration
 	// earlier is what each command gave on the change, once that is known.
-	earlier map[int]results.Run
+	earlier map[int]runner.Run
 	// lookups are the new names that the variant lacks.
 	lookups *lookups
+	// explained asks the runners for the place of each failure, and env adds variables.
+	explained bool
+	env       map[string]string
+	// goesOn, if set, says of a failed command's results whether the later commands still run.
+	goesOn func(runner.Run) bool
+	// then, if set, is given the sandbox before it is discarded, and a way to run the profile in it again.
+	then func(box sandbox.Sandbox, again func(trial) profileRun) error
+	// again leaves out the set-up, which has run in this sandbox.
+	again bool
 }
 
 // try makes a run of the proof, once a slot is free.
-func (r *runner) try(ctx context.Context, t trial) profileRun {
+func (r *prover) try(ctx context.Context, t trial) profileRun {
 	t.earlier = r.first.each
 	return r.inSlot(ctx, t)
 }
 
-func (r *runner) inSlot(ctx context.Context, t trial) profileRun {
+func (r *prover) inSlot(ctx context.Context, t trial) profileRun {
 	select {
 	case r.slots <- struct{}{}:
 		defer func() { <-r.slots }()
@@ -43,7 +52,7 @@ func (r *runner) inSlot(ctx context.Context, t trial) profileRun {
 
 // repeat runs the change again. That shows whether its pass repeats, and
 // whether its own tests also pass when they run alone.
-func (r *runner) repeat(ctx context.Context, focused bool) profileRun {
+func (r *prover) repeat(ctx context.Context, focused bool) profileRun {
 	once, t := &r.repeats[0], trial{diff: r.whole, testsOnly: true}
 	if focused {
 		once, t.focus = &r.repeats[1], r.focus
@@ -53,28 +62,32 @@ func (r *runner) repeat(ctx context.Context, focused bool) profileRun {
 }
 
 // focusHolds reports whether a failure under the focus can be blamed on the variant.
-func (r *runner) focusHolds(ctx context.Context) bool {
+func (r *prover) focusHolds(ctx context.Context) bool {
 	run := r.repeat(ctx, true)
 	// A coverage floor fails a part of the suite, though each test passed.
 	return run.status != NotRun && !run.failed().TimedOut && run.results.Passed > 0 && len(run.results.Failures()) == 0 && !run.results.Broken
 }
 
 // adapt gives the i-th command as the trial runs it. An empty script is left out.
-func (r *runner) adapt(t trial, i int, script string) sandbox.Command {
+func (r *prover) adapt(t trial, i int, script string) sandbox.Command {
 	if i < len(r.Setup) {
 		return sandbox.Command{Script: script}
 	}
-	command, earlier := sandbox.Command{Script: script, Env: results.Env(r.env)}, t.earlier[i]
-	if lean := results.WithoutLinters(script); t.testsOnly && (lean != "" || !earlier.Known()) {
-		command.Script = lean
+	earlier := t.earlier[i]
+	if lean := runner.WithoutLinters(script); t.testsOnly && (lean != "" || !earlier.Known()) {
+		script = lean
+	}
+	command := runner.NewCommand(script, overlay(r.env, t.env))
+	if t.explained {
+		command.Explain(earlier)
 	}
 	if t.focus != nil && earlier.Known() {
 		if len(t.focus.Tests) > 0 && !slices.ContainsFunc(t.focus.Tests, earlier.MayHold) {
 			return sandbox.Command{}
 		}
-		command.Script, command.Env = t.focus.Script(command.Script, earlier), t.focus.Env(command.Env, earlier)
+		command.Narrow(*t.focus, earlier)
 	}
-	return command
+	return sandbox.Command{Script: command.Script, Env: command.Env}
 }
 
 // A profileRun is the set-up and the profile, run once on one variant of the tree.
@@ -83,8 +96,8 @@ type profileRun struct {
 	reason   string
 	commands []CommandResult
 	// results sums up each, which is by the index of the command.
-	results results.Run
-	each    map[int]results.Run
+	results runner.Run
+	each    map[int]runner.Run
 	// opaque is true where a command may have run tests that we cannot see.
 	opaque  bool
 	reports map[string]bool
@@ -104,14 +117,14 @@ func (r profileRun) failed() CommandResult {
 
 func (r *profileRun) record(ctx context.Context, box sandbox.Sandbox, i int, script string, result sandbox.Result) (err error) {
 	if r.each == nil {
-		r.each, r.reports = map[int]results.Run{}, map[string]bool{}
+		r.each, r.reports = map[int]runner.Run{}, map[string]bool{}
 	}
-	read := results.Read(script, result.Output)
+	read := runner.Read(script, result.Output)
 	if result.Truncated {
 		read.Uncounted, read.Early = true, false
 	}
-	if unheard := !read.Known() || read.Early && read.Passed == 0; unheard && !results.Static(script) {
-		var reported results.Run
+	if unheard := !read.Known() || read.Early && read.Passed == 0; unheard && !runner.Static(script) {
+		var reported runner.Run
 		if reported, err = r.readReports(ctx, box); reported.Known() {
 			reported.Absent = read.Absent
 			read = reported
@@ -125,7 +138,7 @@ func (r *profileRun) record(ctx context.Context, box sandbox.Sandbox, i int, scr
 
 // readReports reads the JUnit XML that the last command wrote. A report that
 // came with the tree is not among the changes.
-func (r *profileRun) readReports(ctx context.Context, box sandbox.Sandbox) (run results.Run, err error) {
+func (r *profileRun) readReports(ctx context.Context, box sandbox.Sandbox) (run runner.Run, err error) {
 	changes, err := box.Changes(ctx)
 	if err != nil {
 		return run, err
@@ -144,7 +157,7 @@ func (r *profileRun) readReports(ctx context.Context, box sandbox.Sandbox) (run 
 	}
 	maps.Copy(r.reports, fresh)
 	err = box.Read(ctx, slices.Sorted(maps.Keys(fresh)), func(file sandbox.File) error {
-		run.Add(results.ReadJUnit(file.Data))
+		run.Add(runner.ReadJUnit(file.Data))
 		return nil
 	})
 	return run, err
@@ -159,7 +172,7 @@ func (r profileRun) ranNothing() string {
 		if r.each[i].Early {
 			return "`" + command.Command + "` exited with status 0 before its test runner had finished"
 		}
-		if failed := r.each[i].Failures(); len(failed) > 0 && results.MayMask(command.Command) {
+		if failed := r.each[i].Failures(); len(failed) > 0 && runner.MayMask(command.Command) {
 			return "`" + command.Command + "` exited with status 0, but hides the failure of " + listing(nameTests(failed))
 		}
 	}
@@ -170,7 +183,7 @@ func (r profileRun) ranNothing() string {
 }
 
 // hangLimit keeps an endless loop in a variant from taking all of the time limit.
-func (r *runner) hangLimit() time.Duration { return 30*time.Second + 5*r.first.longest() }
+func (r *prover) hangLimit() time.Duration { return 30*time.Second + 5*r.first.longest() }
 
 func (r profileRun) longest() (longest time.Duration) {
 	for _, command := range r.commands {

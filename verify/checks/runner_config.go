@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/settings"
 )
@@ -24,43 +24,6 @@ func RunnerConfig() verify.Check {
 		}
 		return findings, nil
 	}}
-}
-
-// A runnerSection says where a runner's settings lie. What keys matches is cut
-// from the key if it is a prefix, so that settings may move between files.
-type runnerSection struct {
-	runner      string
-	files, keys func() *regexp.Regexp
-}
-
-func runnerIn(runner, files, keys string) runnerSection {
-	return runnerSection{runner, settings.Pattern(`(?:^|/)(?:` + files + `)$`), settings.Pattern(keys)}
-}
-
-var runnerSections = []runnerSection{
-	runnerIn("pytest", `\.?pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml`, `^(?:tool[.:])?pytest\.(?:ini_options\.)?`),
-	runnerIn("tox", `tox\.(?:ini|toml)`, `^(?:testenv|env_run_base)\.(?:commands|ignore_outcome|ignore_errors)$`),
-	runnerIn("jest", `jest[\w.-]*\.config[\w.-]*\.(?:[cm]?[jt]s|json)|jest-e2e\.json`, ``),
-	runnerIn("jest", `package\.json`, `^jest(?:\.|$)`),
-	runnerIn("vitest", `vite(?:st)?[\w.-]*\.config[\w.-]*\.[cm]?[jt]s`, `^test(?:\.|$)`),
-	runnerIn("vitest", `vitest\.(?:workspace|projects)\.\w+`, ``),
-	runnerIn("vitest", `vitest[\w.-]*\.config[\w.-]*\.[cm]?[jt]s`, `^$|^resolve\.alias`),
-	runnerIn("mocha", `\.mocharc(?:\.\w+)?|mocha\.opts`, ``),
-	runnerIn("mocha", `package\.json`, `^mocha\.`),
-	runnerIn("AVA", `package\.json`, `^ava\.`),
-	runnerIn("AVA", `ava\.config\.\w+`, ``),
-	runnerIn("bun", `bunfig\.toml`, `^test\.`),
-	runnerIn("Playwright", `playwright[\w.-]*\.config\.[cm]?[jt]s`, ``),
-	runnerIn("the test runner", `(?:cypress\.config|karma\.conf)\.[cm]?[jt]s|jasmine\.json`, ``),
-	runnerIn("Cargo", `Cargo\.toml`, `^package\.autotests$|^(?:lib|bin|test)\.(?:test|doctest|harness)$|^test\.(?:required-features|path)$|^workspace\.(?:exclude|default-members)$|^profile\.(?:test|dev)\.(?:debug-assertions|overflow-checks|panic)$`),
-	runnerIn("Cargo", `\.cargo/config(?:\.toml)?`, `\.runner$|^alias\.(?:t|test|nextest|clippy)$|^build\.rustc(?:-wrapper)?$|^env\.RUST_TEST`),
-	runnerIn("nextest", `\.config/nextest\.toml`, ``),
-	runnerIn("Maven", `pom\.xml`, `(?:surefire|failsafe)-plugin\.(?:configuration|executions)|properties\.(?:skip\w*Tests|skipITs|maven\.test\.[\w.]+|test|groups|excludedGroups|testFailureIgnore|(?:surefire|failsafe)\.\w+)$|\.testSourceDirectory$|\.testExcludes\.`),
-	runnerIn("Maven", `\.mvn/maven\.config`, `(?i)test|skip|fail|-fn|-pl`),
-	runnerIn("JUnit", `junit-platform\.properties|testng\.xml`, ``),
-	runnerIn("Gradle", `[\w.-]+\.gradle(?:\.kts)?`, `(?:^|[. <])(?:test|Test|integrationTest|unitTests)(?:[. >:]|$)|excludedTaskNames`),
-	runnerIn("RSpec", `\.rspec(?:-local)?`, ``),
-	runnerIn("PHPUnit", `phpunit[\w.-]*\.xml(?:\.dist)?`, `^phpunit\.`),
 }
 
 var (
@@ -79,29 +42,16 @@ func runnerSettings(ctx context.Context, v *verify.Version) map[string][]setting
 	if !slices.ContainsFunc(runnerFileHints, func(hint string) bool { return strings.Contains(name, hint) || name == "config" }) {
 		return found
 	}
-	for _, section := range runnerSections {
-		if !section.files().MatchString(v.Path) {
+	for _, section := range runner.Settings() {
+		if !section.In(v.Path) {
 			continue
 		}
 		for _, e := range settings.Read(ctx, v) {
-			subject := e.Key
-			if section.runner == "Maven" && name != "pom.xml" || section.runner == "Gradle" && (strings.HasPrefix(e.Value, "test.") || strings.Contains(e.Value, "excludedTaskNames")) {
-				subject = e.String()
-			}
-			at := section.keys().FindStringIndex(subject)
-			if at == nil {
-				continue
-			}
-			if at[0] == 0 && subject == e.Key && strings.HasSuffix(e.Key[:at[1]], ".") && section.runner != "Gradle" {
-				e.Key = e.Key[at[1]:]
-			}
-			values := []string{e.Value}
-			if section.runner == "pytest" {
-				values = strings.Fields(strings.ReplaceAll(e.Value, ",", " "))
-			}
+			var values []string
+			e.Key, values = section.Take(e.Key, e.Value, e.String())
 			for _, e.Value = range values {
 				if !runnerCosmeticKey().MatchString(e.Key) && !runnerCosmeticValue().MatchString(e.String()) {
-					found[section.runner] = append(found[section.runner], e)
+					found[section.Tool] = append(found[section.Tool], e)
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package results
+package runner
 
 import "strings"
 
@@ -18,7 +18,8 @@ func absences(lines []string) (found []string) {
 	return found
 }
 
-var absentModule = pattern(`(?:No module named|Cannot find (?:module|package)|Failed to (?:resolve import|load url)|(?:provides|providing) package|crate(?: or module)?) ['"\x60]?([@\w][\w@./-]*)`)
+var absentModule = pattern(`(?:No module named|Cannot find (?:module|package)|Failed to (?:resolve import|load url)|` +
+	`(?:provides|providing) package|crate(?: or module)?) ['"\x60]?([@\w][\w@./-]*)`)
 
 // Modules names the modules that could not be imported, other than those asked for by path.
 func (r Run) Modules() (names []string) {

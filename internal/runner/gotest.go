@@ -1,4 +1,4 @@
-package results
+package runner
 
 import (
 	"encoding/json"
@@ -6,9 +6,50 @@ import (
 	"strings"
 )
 
+// Go is go test.
+const Go ID = "go test"
+
+func goTest() *Runner {
+	return &Runner{
+		ID: Go, sources: ".go", settings: []Section{},
+		starts: func(words []string) bool { return len(words) > 1 && words[0] == "go" && words[1] == "test" },
+		// Unlike -v, -test.v means nothing to go build, go run and go vet.
+		listing: func(c *Command) { c.extend("GOFLAGS", "-test.v=true") }, explaining: unchanged,
+		narrow: narrowGo, selection: selectsAnew,
+		read: readGo, quiet: quietGo, judge: judgeGo, stops: crashStopsUnit,
+		// Nothing kept go test from naming its tests, so there were none.
+		silent: func(run *Run, _ ID, _ []string) { run.Uncounted = false },
+		unit:   packageUnit, titles: distinctTitles, home: inTestFiles, root: before("/"), declares: bySegment("/"), implicit: noneImplicit,
+	}
+}
+
+func narrowGo(c *Command, f Focus, earlier Run) {
+	if names := f.pick(plainName(), func(t Test) string { return before("/")(t.Name) }); names != nil {
+		c.extend("GOFLAGS", "-test.run=^("+strings.Join(names, "|")+")$")
+	}
+	if f.FailFast {
+		c.extend("GOFLAGS", "-test.failfast")
+	}
+	// Naming the packages spares the linking of the others' tests.
+	last, alone := c.last()
+	everyPackage := alone && strings.HasPrefix(last, "go test ") && strings.HasSuffix(last, " ./...") && !strings.HasSuffix(last, "pkg ./...")
+	if packages := f.within(earlier).pick(plainPath(), unit); everyPackage && packages != nil {
+		c.Script = strings.TrimSuffix(last, "./...") + strings.Join(packages, " ")
+	}
+}
+
+// judgeGo credits a test that reported a failure, went on, and then crashed.
+func judgeGo(status Status, line SourceLine) Status {
+	if status == Crashed && line.InTest && hasPrefix(line.Text, "t.Error", "assert.") {
+		return Asserted
+	}
+	return status
+}
+
 var (
 	goResult  = pattern(`--- (PASS|FAIL|SKIP): (\S+) \(\d`)
 	goPackage = pattern(`^(ok  |FAIL|\?   )\t(\S+)(.*)`)
+	goFrame   = pattern(`^\t(\S+_test\.go):(\d+)`)
 	goLog     = pattern(`^\s+(\S+\.go):(\d+): `)
 )
 
@@ -16,6 +57,7 @@ var (
 type goTests struct {
 	tests             []*Test
 	named             map[string]*Test
+	logs              map[*Test][]string
 	current           *Test
 	verbose, finished bool
 	// ended is true once current has its result.
@@ -65,29 +107,52 @@ func (p *goTests) read(line string) {
 	case strings.HasSuffix(line, "PASS"):
 		p.finished = true
 	case strings.Contains(line, "--- "):
-		if m := goResult().FindStringSubmatch(line); m != nil && (!p.verbose || p.named[m[2]] != nil) {
-			p.turnTo(m[2])
-			p.ended = true
-			if p.current.Status != Crashed || m[1] != "FAIL" {
-				p.current.Status = map[string]Status{"PASS": Passed, "FAIL": Asserted, "SKIP": Skipped}[m[1]]
-			}
-		}
+		p.conclude(line)
 	case p.current == nil:
 	case strings.HasPrefix(line, "panic: test timed out"):
 		p.current.Status = Stalled
+		p.note(line)
 	case hasPrefix(line, "panic: ", "fatal error: "), contains(line, ": test panicked: ", ": race detected during"):
 		p.current.Status = Crashed
-	case strings.Contains(line, ".go:"):
+		p.note(line)
+	case strings.HasPrefix(line, "    "):
 		if m := goLog().FindStringSubmatch(line); m != nil {
 			p.current.Sites = append(p.current.Sites, Site{m[1], number(m[2])})
+			line = line[len(m[0]):]
+		}
+		p.note(line)
+	case p.current.Status == Crashed && len(p.current.Sites) == 0:
+		if m := goFrame().FindStringSubmatch(line); m != nil {
+			p.current.Sites = []Site{{m[1], number(m[2])}}
 		}
 	}
+}
+
+func (p *goTests) conclude(line string) {
+	m := goResult().FindStringSubmatch(line)
+	if m == nil || p.verbose && p.named[m[2]] == nil {
+		return
+	}
+	p.turnTo(m[2])
+	p.ended = true
+	if p.current.Status != Crashed || m[1] != "FAIL" {
+		p.current.Status = map[string]Status{"PASS": Passed, "FAIL": Asserted, "SKIP": Skipped}[m[1]]
+	}
+}
+
+// note keeps the end of what a test logged, where its failure is.
+func (p *goTests) note(line string) {
+	if p.logs == nil {
+		p.logs = map[*Test][]string{}
+	}
+	log := append(p.logs[p.current], line)
+	p.logs[p.current] = log[max(0, len(log)-maxFailureLines):]
 }
 
 func (p *goTests) end(unit, verdict, remark string) Run {
 	ok := verdict == "ok  "
 	run := Run{
-		Runners: []Runner{Go},
+		Runners: []ID{Go},
 		Early:   ok && p.verbose && !p.finished, Uncounted: ok && !p.verbose && !strings.Contains(remark, "[no tests to run]"),
 	}
 	if !ok && p.current != nil && p.current.Status == Skipped && !p.ended {
@@ -103,7 +168,13 @@ func (p *goTests) end(unit, verdict, remark string) Run {
 		}
 	}
 	for _, t := range p.tests {
-		if t.Unit = unit; !inherited[t.Name] {
+		t.Unit = unit
+		if t.Failed() {
+			t.Failure = describe(p.logs[t])
+		} else {
+			t.Sites = nil
+		}
+		if !inherited[t.Name] {
 			run.Tests = append(run.Tests, *t)
 		}
 	}
@@ -158,11 +229,4 @@ func quietGo(lines []string) []string {
 		}
 		return line == "PASS" || ended[speaker] && !failed[speaker] && strings.HasPrefix(line, "    ")
 	})
-}
-
-var goDiagnostic = pattern(`([\w.-]+\.go):\d+:\d+: `)
-
-// GoRejects reports whether output holds a compiler's error about the file of that name.
-func GoRejects(output, name string) bool {
-	return slices.ContainsFunc(goDiagnostic().FindAllStringSubmatch(output, -1), func(m []string) bool { return m[1] == name })
 }

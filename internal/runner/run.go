@@ -1,28 +1,8 @@
-// Package results reads what test runners print and write. All of it comes
-// from untrusted code, so a caller uses it only to lower a grade.
-package results
+package runner
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-)
-
-// A Runner is a test runner whose results can be read.
-type Runner string
-
-// The runners.
-const (
-	Go       Runner = "go test"
-	Pytest   Runner = "pytest"
-	Unittest Runner = "unittest"
-	Jest     Runner = "jest"
-	Vitest   Runner = "vitest"
-	Mocha    Runner = "mocha"
-	Node     Runner = "node"
-	Cargo    Runner = "cargo"
-	JUnit    Runner = "JUnit XML"
 )
 
 // A Status is how a test ended.
@@ -42,13 +22,15 @@ const (
 
 // A Test is one test, or one case of it.
 type Test struct {
-	Runner Runner
+	Runner ID
 	// Unit is its file, package or class, where the runner names one.
 	Unit   string
 	Name   string
 	Status Status
+	// Failure is the assertion or the error, with its root cause. It is not masked.
+	Failure string `json:",omitempty"`
 	// Sites are the lines that reported a failure, where the runner names them.
-	Sites []Site `json:"-"`
+	Sites []Site `json:",omitempty"`
 }
 
 // A Site is a line of source. Path may lack its leading folders.
@@ -70,28 +52,38 @@ func (t Test) ID() string {
 
 // Root returns the test that t is a subtest or a parameter set of, or else t.
 func (t Test) Root() Test {
-	switch t.Runner {
-	case Go:
-		t.Name, _, _ = strings.Cut(t.Name, "/")
-	case Pytest, JUnit:
-		t.Name, _, _ = strings.Cut(t.Name, "[")
-	}
+	t.Name = t.Runner.runner().root(t.Name)
 	return t
 }
 
+// Label spells the test for a report. A package's import path would only lengthen it.
+func (t Test) Label() string {
+	if t.Runner.runner().unit == packageUnit {
+		return t.Name
+	}
+	return t.ID()
+}
+
+// Implicit reports whether no function declares the test, as with an example in a comment.
+func (t Test) Implicit() bool { return t.Runner.runner().implicit(t.Name) }
+
 // Function is the test's own name, without its class, module, suites or case.
-func (t Test) Function() string {
-	parts := strings.Split(strings.ReplaceAll(t.Root().Name, " > ", "::"), "::")
+func (t Test) Function() string { return lastName(t.Root().Name) }
+
+func lastName(name string) string {
+	parts := strings.Split(strings.ReplaceAll(name, " > ", "::"), "::")
 	return parts[len(parts)-1]
 }
 
 // A Run is what the runners said in one command, or in several.
 type Run struct {
-	Runners []Runner
+	Runners []ID
 	// Tests holds every failure, and the other tests if the runner names them.
 	Tests []Test
 	// Passed is the runners' own count.
 	Passed int
+	// Skipped counts the tests that were left out on purpose, whether or not Tests names them.
+	Skipped int `json:",omitempty"`
 	// Files are the test files that ran, for the runners that name files but not tests.
 	Files []string
 	// Broken is true where some code could not be built or loaded.
@@ -113,6 +105,21 @@ func (r Run) Counted() bool { return r.Known() && !r.Uncounted }
 // Listed reports whether Tests names every test that passed.
 func (r Run) Listed() bool { return r.Counted() && len(r.With(Passed)) >= r.Passed }
 
+// Distinct reports whether a name tells each test from the others.
+func (r Run) Distinct() bool {
+	return !slices.ContainsFunc(r.Runners, func(id ID) bool { return id.runner().titles == sharedTitles })
+}
+
+// InFile returns what stands for a test of one of Files, whose title holds part. "" asks for them all.
+func (r Run) InFile(file, part string) (tests []Test) {
+	for _, id := range r.Runners {
+		if id.runner().unit == countedFile {
+			tests = append(tests, Test{Runner: id, Unit: file, Name: part})
+		}
+	}
+	return tests
+}
+
 // With returns the tests that ended in one of these ways.
 func (r Run) With(statuses ...Status) (tests []Test) {
 	for _, t := range r.Tests {
@@ -132,33 +139,30 @@ func (r *Run) Add(other Run) {
 		r.saw(runner)
 	}
 	r.Tests, r.Files = append(r.Tests, other.Tests...), append(r.Files, other.Files...)
-	r.Passed, r.Absent = r.Passed+other.Passed, append(r.Absent, other.Absent...)
+	r.Passed, r.Skipped, r.Absent = r.Passed+other.Passed, r.Skipped+other.Skipped, append(r.Absent, other.Absent...)
 	r.Broken, r.Early, r.Uncounted = r.Broken || other.Broken, r.Early || other.Early, r.Uncounted || other.Uncounted
 }
 
-func (r *Run) saw(runner Runner) {
+func (r *Run) saw(runner ID) {
 	if !slices.Contains(r.Runners, runner) {
 		r.Runners = append(r.Runners, runner)
 	}
 }
 
-// Read finds the results in the output of a shell command that ran with [Env].
+// Read finds the results in the output of a script that ran as [NewCommand] has it.
 func Read(script string, output []byte) Run {
 	lines := plainLines(output)
-	all := Run{Absent: absences(lines)}
-	for _, read := range []func([]string) Run{readGo, readPytest, readUnittest, readJest, readVitest, readMocha, readNode, readCargo} {
-		if run := read(lines); run.Known() {
-			all.Add(run)
+	total := Run{Absent: absences(lines)}
+	for _, r := range all() {
+		if run := r.read(lines); run.Known() {
+			run.Skipped = max(run.Skipped, len(run.With(Skipped)))
+			total.Add(run)
 		}
 	}
-	switch runner := invoked(script, lines); {
-	case runner == Go && len(all.Tests) == 0:
-		// Nothing kept go test from naming its tests, so there were none.
-		all.Uncounted = false
-	case runner != "" && runner != Go && !all.Known() && silent(lines):
-		all.Runners, all.Early = []Runner{runner}, true
+	if r := invoked(script, lines); r != nil && len(total.Tests) == 0 {
+		r.silent(&total, r.ID, lines)
 	}
-	return all
+	return total
 }
 
 var colour = pattern(`\x1b\[[0-9;?]*[A-Za-z]`)
@@ -169,8 +173,4 @@ func plainLines(output []byte) []string {
 		text = colour().ReplaceAllString(text, "")
 	}
 	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-}
-
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -1,9 +1,23 @@
-package results
+package runner
 
 import (
 	"slices"
 	"strings"
 )
+
+// Node is node --test.
+const Node ID = "node"
+
+func nodeTest() *Runner {
+	return &Runner{
+		ID: Node, sources: scriptSources,
+		settings: []Section{},
+		starts:   func(words []string) bool { return words[0] == "node" && slices.Contains(words, "--test") },
+		listing:  unchanged, explaining: unchanged, narrow: wholeSuite, selection: selectsAll,
+		read: readNode, silent: silenceSaysNothing, quiet: allLines, judge: assertsInTestsOnly, stops: stopsNothing,
+		unit: noUnit, titles: distinctTitles, home: inTestFiles, root: wholeName, declares: byTitle, implicit: noneImplicit,
+	}
+}
 
 var (
 	tapResult  = pattern(`^ *(not )?ok \d+ - (.*?)( # (SKIP|TODO).*)?$`)
@@ -55,13 +69,25 @@ func readTAP(lines []string) (run Run) {
 		case strings.Contains(details, "failureType: 'testTimeoutFailure'"):
 			t.Status = Stalled
 		case contains(details, "code: 'ERR_ASSERTION'", "name: 'AssertionError'") && !wrappedLookup().MatchString(details):
-			t.Status, t.Sites = Asserted, scriptSite(strings.Split(details, "\n"))
+			t.Status = Asserted
 		default:
 			t.Status = Crashed
+		}
+		if t.Failed() {
+			t.Failure, t.Sites = tapError(details), scriptSite(strings.Split(details, "\n"))
 		}
 		run.Tests = append(run.Tests, t)
 	}
 	return run
+}
+
+var tapMessage = pattern(`(?ms)^ +error: (?:\|-\n)?(.*?)\n +(?:code|name|stack):`)
+
+func tapError(details string) string {
+	if m := tapMessage().FindStringSubmatch(details); m != nil {
+		return describe(strings.Split(m[1], "\n"))
+	}
+	return ""
 }
 
 // readSpec takes failures from the list at the end, which names no suites.
@@ -81,7 +107,7 @@ func readSpec(lines []string) (run Run) {
 			run.Tests = append(run.Tests, Test{Runner: Node, Name: m[2]})
 		case m[1] == "✖" && failures:
 			body := following(lines, i, specResult().MatchString)
-			run.Tests = append(run.Tests, Test{Runner: Node, Name: m[2], Status: scriptFailure(body), Sites: scriptSite(body)})
+			run.Tests = append(run.Tests, Test{Runner: Node, Name: m[2]}.scriptFailed(body))
 		}
 	}
 	return run

@@ -1,4 +1,4 @@
-package results
+package runner
 
 import (
 	"slices"
@@ -51,8 +51,10 @@ func firstText(lines []string) string {
 func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
 var (
-	assertionStart = pattern(`^([\w.]*(Assert\w*|ComparisonFailure|ExpectationFailed\w*|ExpectationNotMet\w*)\b|assert\b|Failed: |(Error: )?(expect(\(|\.| )|[Ee]xpected\b|Snapshot\b|promise resolved))`)
-	timeoutText    = pattern(`(?i)^[\w.]*:? ?["']?(test |hook )?(timed out|timeout (of|>|\()|exceeded timeout)|^[\w.]*Timeout\w*(Error|Exception|Expired)`)
+	assertionStart = pattern(`^([\w.]*(Assert\w*|ComparisonFailure|ExpectationFailed\w*|ExpectationNotMet\w*)\b|` +
+		`assert\b|Failed: |(Error: )?(expect(\(|\.| )|[Ee]xpected\b|Snapshot\b|promise resolved))`)
+	timeoutText = pattern(`(?i)^[\w.]*:? ?["']?(test |hook )?(timed out|timeout (of|>|\()|exceeded timeout)|` +
+		`^[\w.]*Timeout\w*(Error|Exception|Expired)`)
 )
 
 // failure tells from the first line of an error how a test failed.

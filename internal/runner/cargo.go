@@ -1,8 +1,40 @@
-package results
+package runner
 
 import (
 	"strings"
 )
+
+// Cargo is cargo test.
+const Cargo ID = "cargo"
+
+func cargo() *Runner {
+	return &Runner{
+		ID: Cargo, sources: ".rs",
+		settings: []Section{
+			section("Cargo", `Cargo\.toml`, `^package\.autotests$|^(?:lib|bin|test)\.(?:test|doctest|harness)$|^test\.(?:required-features|path)$|`+
+				`^workspace\.(?:exclude|default-members)$|^profile\.(?:test|dev)\.(?:debug-assertions|overflow-checks|panic)$`),
+			section("Cargo", `\.cargo/config(?:\.toml)?`, `\.runner$|^alias\.(?:t|test|nextest|clippy)$|^build\.rustc(?:-wrapper)?$|^env\.RUST_TEST`),
+		},
+		starts: startsCargo, listing: unchanged, explaining: unchanged, narrow: wholeSuite, selection: selectsAll,
+		read: readCargo, silent: silenceSaysNothing, quiet: allLines, judge: judgeCargo, stops: stopsLaterUnits,
+		unit: noUnit, titles: distinctTitles, home: besideCode, root: wholeName, declares: bySegment("::"), implicit: isDocTest,
+	}
+}
+
+func startsCargo(words []string) bool {
+	return len(words) > 1 && words[0] == "cargo" && words[1] == "test"
+}
+
+// A documentation test is named after the code that it stands on.
+func isDocTest(name string) bool { return strings.Contains(name, " - ") }
+
+func judgeCargo(status Status, line SourceLine) Status {
+	asserts := strings.HasPrefix(line.Text, "assert") || strings.Contains(line.Text, "panic!(")
+	if status == Crashed && line.InTest && asserts && !contains(line.Text, ".unwrap(", "[") {
+		return Asserted
+	}
+	return assertsInTestsOnly(status, line)
+}
 
 var (
 	cargoStart   = pattern(`^running \d+ tests?$`)
@@ -43,15 +75,16 @@ func cargoFailure(name string, body []string) Test {
 	for i, line := range body {
 		if m := cargoPanic().FindStringSubmatch(line); m != nil {
 			t.Sites = []Site{{m[1], number(m[2])}}
+			t.Failure = describe(following(body, i, func(l string) bool { return hasPrefix(l, "failures:", "stack backtrace:") }))
 			if strings.HasPrefix(firstText(body[i+1:]), "assertion") {
 				t.Status = Asserted
 			}
 		}
 		if hasPrefix(line, "note: test did not panic as expected", "note: panic did not contain") {
-			return Test{Runner: Cargo, Name: name, Status: Asserted}
+			return Test{Runner: Cargo, Name: name, Status: Asserted, Failure: line}
 		}
 	}
-	if strings.Contains(name, " - ") {
+	if isDocTest(name) {
 		t.Sites = nil // a documentation test's lines are not its file's
 	}
 	return t

@@ -1,4 +1,4 @@
-package results_test
+package runner_test
 
 import (
 	"os"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nomarmy/nomarmy/verify/internal/results"
+	"github.com/nomarmy/nomarmy/internal/runner"
 )
 
 func sample(t testing.TB, name string) []byte {
@@ -19,7 +19,7 @@ func sample(t testing.TB, name string) []byte {
 	return data
 }
 
-func names(run results.Run, status results.Status) string {
+func names(run runner.Run, status runner.Status) string {
 	var list []string
 	for _, test := range run.With(status) {
 		list = append(list, test.Name)
@@ -34,8 +34,10 @@ func TestFailuresAreToldApart(t *testing.T) {
 		asserted, crashed, stalled string
 		broken                     bool
 	}{
-		"go.txt":                 {2, "TestCases/two", "TestCrashes/nil", "", true},
-		"pytest.txt":             {3, "TestOld::test_asserts, test_asserts, test_cases[a - b], test_raises", "TestOld::test_crashes, test_crashes", "", false},
+		"go.txt": {2, "TestCases/two", "TestCrashes/nil", "", true},
+		"pytest.txt": {
+			3, "TestOld::test_asserts, test_asserts, test_cases[a - b], test_raises", "TestOld::test_crashes, test_crashes", "", false,
+		},
 		"pytest.xml":             {3, "test_asserts, test_asserts, test_cases[a - b], test_raises", "test_crashes, test_crashes", "", false},
 		"unittest.txt":           {1, "test_asserts", "test_crashes", "", false},
 		"jest.txt":               {1, "sums > asserts, sums > node assert", "sums > crashes, sums > wrapped", "sums > stalls", true},
@@ -44,13 +46,13 @@ func TestFailuresAreToldApart(t *testing.T) {
 		"node-tap.txt":           {1, "sums > asserts", "sums > crashes", "sums > stalls", true},
 		"node-spec-reporter.txt": {1, "asserts", "crashes", "stalls", true},
 	} {
-		run := results.Read("make test", sample(t, file))
+		run := runner.Read("make test", sample(t, file))
 		if filepath.Ext(file) == ".xml" {
-			run = results.ReadJUnit(sample(t, file))
+			run = runner.ReadJUnit(sample(t, file))
 		}
 		got := want
 		got.passed, got.broken = run.Passed, run.Broken
-		got.asserted, got.crashed, got.stalled = names(run, results.Asserted), names(run, results.Crashed), names(run, results.Stalled)
+		got.asserted, got.crashed, got.stalled = names(run, runner.Asserted), names(run, runner.Crashed), names(run, runner.Stalled)
 		if got != want || run.Early || len(run.Runners) != 1 {
 			t.Errorf("%s: got %+v from %v, want %+v", file, got, run.Runners, want)
 		}
@@ -70,7 +72,7 @@ func TestARunnerThatStopsShortIsNoticed(t *testing.T) {
 		{"pytest -q >log.txt", "", false},
 		{"sh check.sh", "", false},
 	} {
-		if got := results.Read(c.script, []byte(c.output)).Early; got != c.early {
+		if got := runner.Read(c.script, []byte(c.output)).Early; got != c.early {
 			t.Errorf("%s with %q: early is %v", c.script, c.output, got)
 		}
 	}
@@ -78,8 +80,9 @@ func TestARunnerThatStopsShortIsNoticed(t *testing.T) {
 
 func TestTheFailureStaysReadable(t *testing.T) {
 	for file, kept := range map[string]string{"go.txt": "got 1, want 2", "pytest.txt": "FAILED test_a.py::test_asserts"} {
-		text := string(results.Readable(sample(t, file)))
-		if !strings.Contains(text, kept) || slices.ContainsFunc([]string{"=== RUN", "PASS", "chatter"}, func(noise string) bool { return strings.Contains(text, noise) }) {
+		text := string(runner.Readable(sample(t, file)))
+		noisy := slices.ContainsFunc([]string{"=== RUN", "PASS", "chatter"}, func(noise string) bool { return strings.Contains(text, noise) })
+		if !strings.Contains(text, kept) || noisy {
 			t.Errorf("%s became:\n%s", file, text)
 		}
 	}
@@ -97,39 +100,75 @@ func TestLintersAreLeftOut(t *testing.T) {
 		"ruff check .; pytest":          "ruff check .; pytest",
 		"sh -c 'make lint && pytest'":   "sh -c 'make lint && pytest'",
 	} {
-		if got := results.WithoutLinters(script); got != want {
+		if got := runner.WithoutLinters(script); got != want {
 			t.Errorf("%s became %q, want %q", script, got, want)
 		}
 	}
 }
 
 func TestATestsNameNeverBecomesShellOrAnOption(t *testing.T) {
-	focus := results.Focus{Tests: []results.Test{
-		{Runner: results.Go, Name: "TestA -exec=evil"}, {Runner: results.Pytest, Name: "a' -p evil '"}, {Runner: results.Jest, Unit: "a;evil.js"},
+	focus := runner.Focus{Tests: []runner.Test{
+		{Runner: runner.Go, Name: "TestA -exec=evil"}, {Runner: runner.Pytest, Name: "a' -p evil '"},
+		{Runner: runner.Jest, Unit: "a;evil.js"},
 	}}
-	env := focus.Env(nil, results.Run{})
-	if got := focus.Script("npx jest", results.Run{Files: []string{"a;evil.js", "b.js"}}) + env["GOFLAGS"] + env["PYTEST_ADDOPTS"]; got != "npx jest" {
+	c := runner.Command{Script: "npx jest", Env: map[string]string{}}
+	for _, id := range []runner.ID{runner.Go, runner.Pytest, runner.Jest} {
+		c.Narrow(focus, runner.Run{Runners: []runner.ID{id}, Files: []string{"a;evil.js", "b.js"}})
+	}
+	if got := c.Script + c.Env["GOFLAGS"] + c.Env["PYTEST_ADDOPTS"]; got != "npx jest" {
 		t.Errorf("got %q", got)
 	}
 }
 
+func narrowed(script string, id runner.ID, focus runner.Focus, ran runner.Run) runner.Command {
+	c := runner.Command{Script: script, Env: map[string]string{}}
+	ran.Runners = []runner.ID{id}
+	c.Narrow(focus, ran)
+	return c
+}
+
+func TestAFailureHasItsTextAndPlace(t *testing.T) {
+	for _, file := range []string{"go.txt", "pytest.txt", "unittest.txt", "jest.txt", "vitest.txt", "mocha.txt", "node-tap.txt", "node-spec-reporter.txt"} {
+		failures := runner.Read("make test", sample(t, file)).With(runner.Asserted, runner.Crashed)
+		for _, test := range failures {
+			_, placed := test.Place()
+			if test.Failure == "" || !placed && test.Status == runner.Asserted || !test.FailsLike(test) {
+				t.Errorf("%s: %+v", file, test)
+			}
+		}
+		if failures[0].FailsLike(failures[len(failures)-1]) {
+			t.Errorf("%s: %q is like %q", file, failures[0].Failure, failures[len(failures)-1].Failure)
+		}
+	}
+}
+
+func TestTheSameErrorMayDifferInAddressesButNotInValues(t *testing.T) {
+	failed := func(text string) runner.Test { return runner.Test{Status: runner.Asserted, Failure: text} }
+	first := failed("<Row at 0x7f01> in /tmp/a1/x took 12ms: 4 != 5")
+	if !first.FailsLike(failed("<Row at 0x7e99> in /tmp/b2/x took 9ms: 4 != 5")) ||
+		first.FailsLike(failed("<Row at 0x7f01> in /tmp/a1/x took 12ms: 3 != 5")) {
+		t.Error("the errors were not told apart by their values")
+	}
+}
+
 func TestAFocusLeavesOtherFilesAndPackagesOut(t *testing.T) {
-	ran := results.Run{Runners: []results.Runner{results.Vitest}, Files: []string{"a.test.ts", "b.test.ts"}, Tests: []results.Test{
-		{Runner: results.Go, Unit: "m/a", Name: "TestA"}, {Runner: results.Pytest, Unit: "test_a.py", Name: "test_a"},
-		{Runner: results.Go, Unit: "m/b", Name: "TestB"}, {Runner: results.Pytest, Unit: "test_b.py", Name: "test_b"},
+	ran := runner.Run{Files: []string{"a.test.ts", "b.test.ts"}, Tests: []runner.Test{
+		{Runner: runner.Go, Unit: "m/a", Name: "TestA"}, {Runner: runner.Pytest, Unit: "test_a.py", Name: "test_a"},
+		{Runner: runner.Go, Unit: "m/b", Name: "TestB"}, {Runner: runner.Pytest, Unit: "test_b.py", Name: "test_b"},
 	}}
-	focus := results.Focus{Tests: append(ran.Tests[:2:2], results.Test{Runner: results.Jest, Unit: "a.test.ts", Name: "it's (a)"})}
+	focus := runner.Focus{Tests: append(ran.Tests[:2:2], runner.Test{Runner: runner.Vitest, Unit: "a.test.ts", Name: "it's (a)"})}
 	for script, want := range map[string]string{
 		"go test -race ./...":     "go test -race m/a",
 		"go test -coverpkg ./...": "go test -coverpkg ./...",
 		"vitest run":              "vitest run a.test.ts -t '(it.+s .+a.+)'",
 		"vitest run -t fast":      "vitest run -t fast a.test.ts",
 	} {
-		if got := focus.Script(script, ran); got != want {
+		id := map[byte]runner.ID{'g': runner.Go, 'v': runner.Vitest}[script[0]]
+		if got := narrowed(script, id, focus, ran).Script; got != want {
 			t.Errorf("%s became %q, want %q", script, got, want)
 		}
 	}
-	if got := focus.Env(nil, ran)["PYTEST_ADDOPTS"]; got != "-k 'test_a' --ignore=test_b.py" {
+	if got := narrowed("pytest", runner.Pytest, focus, ran).Env["PYTEST_ADDOPTS"]; got != "-k 'test_a' --ignore=test_b.py" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -148,7 +187,7 @@ func TestDeclaredTitlesFindTheirTests(t *testing.T) {
 		{"%s", "small sums > anything", true},
 		{"", "large sums > anything", false},
 	} {
-		if got := results.NewTitle(c.declared, "small sums").Names(results.Test{Runner: results.Mocha, Name: c.ran}); got != c.want {
+		if got := runner.NewTitle("a.js", c.declared, "small sums").Names(runner.Test{Runner: runner.Mocha, Name: c.ran}); got != c.want {
 			t.Errorf("%q and %q: got %v", c.declared, c.ran, got)
 		}
 	}
@@ -163,10 +202,10 @@ func FuzzRead(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, script string, output []byte) {
-		if results.Read(script, output).Passed < 0 || results.ReadJUnit(output).Passed < 0 || len(results.Readable(output)) > len(output) {
+		if runner.Read(script, output).Passed < 0 || runner.ReadJUnit(output).Passed < 0 || len(runner.Readable(output)) > len(output) {
 			t.Error("a count is negative, or the output grew")
 		}
-		if len(results.WithoutLinters(script)) > len(script) {
+		if len(runner.WithoutLinters(script)) > len(script) {
 			t.Error("the script grew")
 		}
 	})

@@ -1,31 +1,19 @@
-package results
+package runner
 
 import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
-// Env returns the variables that make runners name each test, added to what
-// env already gives them. They select nothing.
-func Env(env map[string]string) map[string]string {
-	// Unlike -v, -test.v means nothing to go build, go run and go vet.
-	return extend(env, "-test.v=true", "-rfEsxXp")
-}
-
-func extend(env map[string]string, goFlags, pytestFlags string) map[string]string {
-	return map[string]string{
-		"GOFLAGS":        strings.TrimSpace(env["GOFLAGS"] + " " + goFlags),
-		"PYTEST_ADDOPTS": strings.TrimSpace(env["PYTEST_ADDOPTS"] + " " + pytestFlags),
-	}
-}
-
-var launchers = []string{"npx", "npm", "pnpm", "yarn", "bun", "bunx", "uv", "poetry", "pipenv", "bundle", "python", "python3", "run", "exec", "make", "just", "env"}
+const launchers = "npx npm pnpm yarn bun bunx uv poetry pipenv bundle python python3 run exec make just env"
 
 // program returns the words of a simple command, from the one that says what it does.
 func program(command string) []string {
 	words := strings.Fields(command)
-	for len(words) > 0 && (slices.Contains(launchers, path.Base(words[0])) || words[0][0] == '-' || strings.Contains(words[0], "=")) {
+	for len(words) > 0 && (naming.Among(path.Base(words[0]), launchers) || words[0][0] == '-' || strings.Contains(words[0], "=")) {
 		words = words[1:]
 	}
 	if len(words) == 0 {
@@ -50,7 +38,7 @@ func chain(script string) []string {
 func MayMask(script string) bool { return strings.ContainsAny(strings.TrimSpace(script), "|;\n") }
 
 // invoked names the runner that the script plainly ends with, itself or through a package script.
-func invoked(script string, lines []string) Runner {
+func invoked(script string, lines []string) *Runner {
 	commands := chain(script)
 	for _, line := range lines[:min(len(lines), 4)] {
 		if echoed, ok := strings.CutPrefix(line, "> "); ok && commands != nil {
@@ -58,21 +46,32 @@ func invoked(script string, lines []string) Runner {
 		}
 	}
 	if commands == nil {
-		return ""
+		return nil
 	}
 	last := commands[len(commands)-1]
-	switch words := program(last); {
-	case contains(script+last, "GOFLAGS", "-v=", "-exec", "reporter", "no:terminal", "-qq", "--version", "--collect", "--list", "make ", "just "):
-	case len(words) > 1 && words[0] == "go" && words[1] == "test":
-		return Go
-	case slices.Contains([]Runner{Pytest, Unittest, Jest, Vitest, Mocha}, Runner(words[0])):
-		return Runner(words[0])
+	if contains(script+last, "GOFLAGS", "-v=", "-exec", "reporter", "no:terminal", "-qq", "--version", "--collect", "--list", "make ", "just ") {
+		return nil
 	}
-	return ""
+	for _, r := range all() {
+		if r.starts(program(last)) {
+			return r
+		}
+	}
+	return nil
 }
 
-// silent is false for output so long that a reporter unknown to us may have written it.
-func silent(lines []string) bool { return len(lines) < 12 && len(strings.Join(lines, "")) < 600 }
+// Longer output than this may have been written by a reporter unknown to us.
+const (
+	maxSilentLines = 12
+	maxSilentBytes = 600
+)
+
+// silenceIsEarly takes next to no output for a runner that was ended before its summary.
+func silenceIsEarly(run *Run, id ID, lines []string) {
+	if !run.Known() && len(lines) < maxSilentLines && len(strings.Join(lines, "")) < maxSilentBytes {
+		run.Runners, run.Early = []ID{id}, true
+	}
+}
 
 var (
 	linterName = pattern(`^((\w+[:_-])?(lint|fmt|format|vet|type-?check|clippy)([:_-][\w:-]+)?(\.sh)?|check[:_-]types|` +
@@ -93,7 +92,8 @@ func verb(command string) string {
 		return "typecheck"
 	}
 	// "make lint test" does more than its first word says, and format_test.sh is a test.
-	if hasPrefix(strings.TrimSpace(command), "make ", "just ") && len(words) > 1 || strings.HasSuffix(words[0], ".sh") && strings.Contains(command, "test") {
+	manyTargets := hasPrefix(strings.TrimSpace(command), "make ", "just ") && len(words) > 1
+	if manyTargets || strings.HasSuffix(words[0], ".sh") && strings.Contains(command, "test") {
 		return ""
 	}
 	return words[0]
@@ -129,8 +129,10 @@ var (
 		`has no attribute|unexpected keyword argument|positional arguments? but|Cannot find (module|package)|is not a (function|constructor)|` +
 		`undefined method|wrong number of arguments|Call to undefined|Class "\S+" not found|` +
 		`: (command )?not found$|error TS\d+|^error(\[E\d+\]|: could not compile)|COMPILATION ERROR|cannot find symbol|undefined reference|` +
-		`^(vet: )?\S+\.\w+:\d+:\d+: |^\S+\.\w+:\d+: error: |[Ww]ould reformat|Code style issues|\d+ problems? \(|^Found \d+ errors?|^Diff in `)
-	crashText = pattern(`(?m)^(Uncaught )?(Type|Attribute|Index|Key|Value|Range|ZeroDivision)Error\b|^panic: |NullPointerException|NoMethodError|Segmentation fault`)
+		`^(vet: )?\S+\.\w+:\d+:\d+: |^\S+\.\w+:\d+: error: |` +
+		`[Ww]ould reformat|Code style issues|\d+ problems? \(|^Found \d+ errors?|^Diff in `)
+	crashText = pattern(`(?m)^(Uncaught )?(Type|Attribute|Index|Key|Value|Range|ZeroDivision)Error\b|` +
+		`^panic: |NullPointerException|NoMethodError|Segmentation fault`)
 )
 
 // Unbuilt reports whether the output of an unknown runner shows a failed build,
@@ -140,11 +142,11 @@ func Unbuilt(output []byte) bool { return unbuilt().Match(colour().ReplaceAll(ou
 // Crash reports whether the output of an unknown runner shows an uncaught error.
 func Crash(output []byte) bool { return crashText().Match(output) }
 
-// Readable takes out of a failed command's output what [Env] added about the tests that passed.
+// Readable takes out of a failed command's output what [NewCommand] added about the tests that passed.
 func Readable(output []byte) []byte {
-	lines := quietGo(strings.Split(string(output), "\n"))
-	return []byte(strings.Join(slices.DeleteFunc(lines, func(line string) bool {
-		line = colour().ReplaceAllString(line, "")
-		return hasPrefix(line, "PASSED ", "XFAIL ", "XPASS ") && strings.Contains(line, "::") || strings.HasPrefix(line, "SKIPPED [")
-	}), "\n"))
+	lines := strings.Split(string(output), "\n")
+	for _, r := range all() {
+		lines = r.quiet(lines)
+	}
+	return []byte(strings.Join(lines, "\n"))
 }

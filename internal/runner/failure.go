@@ -1,0 +1,65 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+)
+
+// These bound [Test.Failure].
+const (
+	maxFailureLines = 12
+	maxLineBytes    = 2000
+)
+
+var (
+	frameLine = pattern(`^(at |❯ |File "|# \.?/|\.\.\. \d+ (more|lines)|[> ]*\d+ ?\||\| +\^|[\^~]+$|[-=⎯]{5}|Traceback \(|` +
+		`note: run with|\S+\.\w+:\d+(:in .*)?$)`)
+	causeLine = pattern(`^(Caused by: |\[cause\]: |---> )`)
+)
+
+// describe keeps the start of an error and its root cause, without the stack and the quoted source.
+// A line is kept or dropped whole, since half a credential would escape masking.
+func describe(lines []string) string {
+	var kept []string
+	var cause string
+	for _, line := range lines {
+		switch text := strings.TrimSpace(line); {
+		case text == "" || len(text) > maxLineBytes || frameLine().MatchString(text):
+		case causeLine().MatchString(text):
+			cause = text
+		case len(kept) < maxFailureLines && cause == "":
+			kept = append(kept, text)
+		}
+	}
+	return strings.TrimSpace(strings.Join(append(kept, cause), "\n"))
+}
+
+// Place returns the line that reported the failure, if the runner names one.
+func (t Test) Place() (Site, bool) {
+	if len(t.Sites) == 0 {
+		return Site{}, false
+	}
+	return t.Sites[0], true
+}
+
+var incidental = pattern(`0x[0-9a-fA-F]+|@[0-9a-f]{6,}|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|/tmp/\S+|` +
+	`(\.[a-z]{1,4}|localhost|127\.0\.0\.1):\d+(:\d+)?|` +
+	`\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)? ?[nµm]s\b|\b\d+\.\d+s\b|goroutine \d+|' \(\d+\) panicked`)
+
+// FailsLike reports whether two runs of a test failed with the same error. Addresses, times, ports,
+// temporary paths and line numbers may differ. A failure with no text is like no other.
+func (t Test) FailsLike(other Test) bool {
+	plain := func(t Test) string { return incidental().ReplaceAllString(t.Failure, "_") }
+	return t.Failed() && t.Status == other.Status && t.Failure != "" && plain(t) == plain(other)
+}
+
+// Judged returns how the test failed, given a line of source that reported it.
+func (t Test) Judged(line SourceLine) Status { return t.Runner.runner().judge(t.Status, line) }
+
+var diagnostic = pattern(`([\w.-]+\.go):\d+:\d+: |([\w.-]+\.[cm]?tsx?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+`)
+
+// Rejects reports whether output holds a compiler's error about the file of that name. A test may build a program itself.
+func Rejects(output, name string) bool {
+	found := diagnostic().FindAllStringSubmatch(colour().ReplaceAllString(output, ""), -1)
+	return slices.ContainsFunc(found, func(m []string) bool { return slices.Contains(m[1:], name) })
+}
