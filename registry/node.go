@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -27,8 +28,8 @@ func (c *Credentials) nodeSetup(d Download, all []sandbox.File) (setup, error) {
 	}
 	locked := false
 	for _, file := range d.Inputs {
-		if read := lockReaders[path.Base(file.Path)]; read != nil {
-			locked, err = true, routes.checkLock(file, read)
+		if project.IsNodeLock(file.Path) {
+			locked, err = true, routes.checkLock(file)
 		} else if path.Base(file.Path) == "package.json" {
 			err = checkManifest(file)
 		}
@@ -128,9 +129,16 @@ var (
 )
 
 func checkManifest(file sandbox.File) error {
-	var fields map[string]any
-	if json.Unmarshal([]byte(asText(file.Data)), &fields) != nil {
+	manifest, err := project.ParsePackageJSON(file.Data)
+	if err != nil {
 		return refuse(file.Path, "it is not valid JSON, so it cannot be checked")
+	}
+	// A manager may act on values of any shape, so each is checked as it was written.
+	fields := map[string]any{}
+	for key, raw := range manifest.Fields {
+		var value any
+		_ = json.Unmarshal(raw, &value) // It was just parsed.
+		fields[key] = value
 	}
 	if named, set := fields["packageManager"]; set {
 		if text, _ := named.(string); !pinnedManager().MatchString(text) {

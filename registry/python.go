@@ -9,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -106,18 +107,9 @@ func optionFault(name, value string) string {
 }
 
 func checkUVLock(file sandbox.File) error {
-	type artifact struct{ URL string }
-	var lock struct {
-		Manifest struct{ Members []string }
-		Package  []struct {
-			Name   string
-			Source map[string]string
-			Wheels []artifact
-			Sdist  *artifact
-		}
-	}
-	if err := decodeTOML(file, &lock); err != nil {
-		return err
+	lock, err := project.ParsePythonLock(file.Data)
+	if err != nil {
+		return refuse(file.Path, unreadableTOML)
 	}
 	for _, p := range lock.Package {
 		folder := p.Source["editable"] + p.Source["virtual"]
@@ -128,16 +120,18 @@ func checkUVLock(file sandbox.File) error {
 		if p.Sdist != nil {
 			p.Wheels = append(p.Wheels, *p.Sdist)
 		}
-		if slices.ContainsFunc(p.Wheels, func(a artifact) bool { return !safeAddress(a.URL) }) {
+		if slices.ContainsFunc(p.Wheels, func(a struct{ URL string }) bool { return !safeAddress(a.URL) }) {
 			return refuse(file.Path, "a file of %s has no HTTPS address without a user or password", p.Name)
 		}
 	}
 	return nil
 }
 
+const unreadableTOML = "it is not TOML of the expected shape, so it cannot be checked"
+
 func decodeTOML[T any](file sandbox.File, into *T) error {
 	if toml.Unmarshal([]byte(asText(file.Data)), into) != nil {
-		return refuse(file.Path, "it is not TOML of the expected shape, so it cannot be checked")
+		return refuse(file.Path, unreadableTOML)
 	}
 	return nil
 }

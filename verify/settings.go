@@ -1,16 +1,12 @@
 package verify
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
+	_ "embed"
 	"io/fs"
 	"path"
-	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/nomarmy/nomarmy/internal/project"
 )
@@ -22,7 +18,7 @@ func setsRuntime(ctx context.Context, change *Change, f *File) bool {
 	switch {
 	case slices.ContainsFunc(f.Paths(), func(p string) bool { return Classify(p) == Test }) || project.InToolFolder(f.Path):
 		return false
-	case entryPoints[name] != nil:
+	case project.HasEntryPoints(f.Path):
 		return withOldEntryPoints(f) != nil
 	case isServerSettings(f.Path):
 		return !cosmetic(ctx, f)
@@ -62,64 +58,10 @@ func namedByProduction(ctx context.Context, tree Tree, name string) bool {
 	})
 }
 
-// entryPoints are the keys of each manifest that decide which code its users get.
-var entryPoints = map[string][]string{
-	"package.json":   {"main", "module", "browser", "exports", "imports", "bin", "config"},
-	"pyproject.toml": {"project.scripts", "project.gui-scripts", "project.entry-points", "tool.poetry.scripts", "tool.poetry.plugins"},
-	"cargo.toml":     {"features.default"},
-}
-
-// withOldEntryPoints returns a changed manifest with its entry points as they were, and
-// its dependencies as they are. It gives nil where the former did not change.
+// withOldEntryPoints returns a changed manifest with its entry points as they were, or nil where those did not change.
 func withOldEntryPoints(f *File) []byte {
-	keys := entryPoints[strings.ToLower(path.Base(f.Path))]
-	if keys == nil || f.Status != Modified {
+	if f.Status != Modified {
 		return nil
 	}
-	decode, encode := toml.Unmarshal, toml.Marshal
-	if path.Ext(f.Path) == ".json" {
-		decode, encode = decodeTopLevel, json.Marshal
-	}
-	var before, after map[string]any
-	if decode(f.Old.Text, &before) != nil || decode(f.New.Text, &after) != nil || after == nil {
-		return nil
-	}
-	changed := false
-	for _, key := range keys {
-		was, name := tableOf(before, key)
-		if now, _ := tableOf(after, key); now != nil && !reflect.DeepEqual(was[name], now[name]) {
-			if changed, now[name] = true, was[name]; was[name] == nil {
-				delete(now, name)
-			}
-		}
-	}
-	if data, err := encode(after); changed && err == nil {
-		return data
-	}
-	return nil
-}
-
-// decodeTopLevel leaves the values as text, since the order of a package's exports matters.
-func decodeTopLevel(text []byte, into any) error {
-	var compact bytes.Buffer
-	var raw map[string]json.RawMessage
-	if err := json.Compact(&compact, bytes.TrimPrefix(text, []byte("\uFEFF"))); err != nil {
-		return err
-	}
-	table := map[string]any{}
-	err := json.Unmarshal(compact.Bytes(), &raw)
-	for key, value := range raw {
-		table[key] = value
-	}
-	*into.(*map[string]any) = table
-	return err
-}
-
-// tableOf returns the table that holds a dotted key, if there is one, and the key's last part.
-func tableOf(table map[string]any, key string) (map[string]any, string) {
-	parts := strings.Split(key, ".")
-	for _, part := range parts[:len(parts)-1] {
-		table, _ = table[part].(map[string]any)
-	}
-	return table, parts[len(parts)-1]
+	return project.WithEntryPointsOf(f.Path, f.Old.Text, f.New.Text)
 }

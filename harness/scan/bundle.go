@@ -2,13 +2,13 @@ package scan
 
 import (
 	"cmp"
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/project"
 )
 
 const bundleProfile = "bundle"
@@ -56,8 +56,7 @@ func packs(name string) bool {
 }
 
 func (s *Survey) scripts(dir string) map[string]string {
-	var manifest struct{ Scripts map[string]string }
-	_ = json.Unmarshal([]byte(s.repo.Text(path.Join(dir, "package.json"))), &manifest)
+	manifest, _ := project.ParsePackageJSON(s.repo.Read(path.Join(dir, "package.json")))
 	return manifest.Scripts
 }
 

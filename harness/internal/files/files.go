@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/nomarmy/nomarmy/internal/project"
 )
 
 // maxSize is the size of the largest file that is read. Real lockfiles reach a tenth of it.
@@ -162,7 +164,7 @@ func (x *Index) Read(file string) []byte {
 
 // Text is Read for parsers: it has no byte-order mark and no carriage return.
 func (x *Index) Text(file string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(string(x.Read(file)), "\ufeff"), "\r\n", "\n")
+	return project.Text(x.Read(file))
 }
 
 // Err reports the files that could not be read.

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -29,8 +28,8 @@ func plan(r install.Request) install.Plan {
 	}
 	newest := "1"
 	for _, dir := range modules(r) {
-		if wanted := parse(r, dir).Go; wanted != nil && version.Compare("go"+wanted.Version, "go"+newest) > 0 {
-			newest = wanted.Version
+		if wanted := parse(r, dir).Go; version.Compare("go"+wanted, "go"+newest) > 0 {
+			newest = wanted
 		}
 		step := install.Step{Name: "go mod download", Manager: install.GoModules, Phase: install.Download, Dir: dir, Script: download}
 		if vendored(r, dir) {
@@ -85,36 +84,15 @@ func modules(r install.Request) []string {
 }
 
 // parse gives an empty file for a faulty one, which the go command will name.
-func parse(r install.Request, dir string) *modfile.File {
-	text := []byte(r.Text(path.Join(dir, "go.mod")))
-	if file, err := modfile.Parse("go.mod", text, nil); err == nil {
-		return file
-	}
-	if file, err := modfile.ParseLax("go.mod", text, nil); err == nil {
-		return file
-	}
-	return &modfile.File{}
+func parse(r install.Request, dir string) project.GoMod {
+	m, _ := project.ParseGoMod(r.Read(path.Join(dir, "go.mod")))
+	return m
 }
 
 // members lists the folders that a go.work uses or replaces modules with.
-func members(r install.Request, work string) (dirs []string) {
-	file, err := modfile.ParseWork(work, []byte(r.Text(work)), nil)
-	if err != nil {
-		return nil
-	}
-	for _, use := range file.Use {
-		dirs = append(dirs, path.Join(path.Dir(work), use.Path))
-	}
-	return append(dirs, replacements(path.Dir(work), file.Replace)...)
-}
-
-func replacements(dir string, all []*modfile.Replace) (dirs []string) {
-	for _, replace := range all {
-		if replace.New.Version == "" {
-			dirs = append(dirs, path.Join(dir, replace.New.Path))
-		}
-	}
-	return dirs
+func members(r install.Request, work string) []string {
+	m, _ := project.ParseGoWork(r.Read(work))
+	return m.Folders(work)
 }
 
 func inputs(r install.Request, dir string) (paths []string) {
@@ -124,7 +102,7 @@ func inputs(r install.Request, dir string) (paths []string) {
 		dirs = append(dirs, members(r, work)...)
 	}
 	for _, dir := range dirs {
-		for _, local := range append(replacements(dir, parse(r, dir).Replace), dir) {
+		for _, local := range append(parse(r, dir).Folders(path.Join(dir, "go.mod")), dir) {
 			paths = append(paths, path.Join(local, "go.mod"), path.Join(local, "go.sum"))
 		}
 	}
@@ -178,7 +156,7 @@ func tests(r install.Request) (commands []string) {
 func declares(r install.Request, name string) string {
 	for _, dir := range modules(r) {
 		for _, require := range parse(r, dir).Require {
-			if !require.Indirect && strings.HasPrefix(require.Mod.Path+"/", name+"/") {
+			if !require.Indirect && strings.HasPrefix(require.Name+"/", name+"/") {
 				return path.Join(dir, "go.mod")
 			}
 		}

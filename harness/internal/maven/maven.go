@@ -4,9 +4,7 @@ package maven
 import (
 	"cmp"
 	_ "embed"
-	"encoding/xml"
 	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strconv"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -22,12 +21,6 @@ var rehearse string
 
 // Ecosystem returns the Java ecosystem.
 func Ecosystem() install.Ecosystem { return install.Ecosystem{Plan: plan, Tests: tests} }
-
-type pom struct {
-	Release string `xml:"properties>maven.compiler.release"`
-	Source  string `xml:"properties>maven.compiler.source"`
-	Java    string `xml:"properties>java.version"`
-}
 
 // roots lists the folders of the outermost poms.
 func roots(r install.Request) (dirs []string) {
@@ -69,16 +62,12 @@ func plan(r install.Request) install.Plan {
 }
 
 func javaRelease(r install.Request, dir string) int {
-	var file pom
-	decoder := xml.NewDecoder(strings.NewReader(r.Text(path.Join(dir, "pom.xml"))))
-	// The values that matter here are ASCII in any encoding.
-	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
-	_ = decoder.Decode(&file)
-	number := func(text string) int {
-		n, _ := strconv.Atoi(strings.TrimPrefix(strings.TrimSpace(text), "1."))
+	pom, _ := project.ParsePOM(r.Read(path.Join(dir, "pom.xml")))
+	number := func(property string) int {
+		n, _ := strconv.Atoi(strings.TrimPrefix(pom.Expand(pom.Properties.Get(property)), "1."))
 		return n
 	}
-	return cmp.Or(number(file.Release), number(file.Source), number(file.Java))
+	return cmp.Or(number("maven.compiler.release"), number("maven.compiler.source"), number("java.version"))
 }
 
 func tests(r install.Request) (commands []string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -45,19 +46,19 @@ func chooseManager(r install.Request, m manifest) (manager, string) {
 	}
 	switch name {
 	case install.PNPM:
-		return manager{name, "pnpm", cmp.Or(version, pnpmFor(r.Text(lockfile), m.Engines.PNPM))}, lockfile
+		return manager{name, "pnpm", cmp.Or(version, pnpmFor(project.PNPMLockVersion(r.Read(lockfile)), m.Engines["pnpm"]))}, lockfile
 	case install.Bun:
 		return manager{name, "bun", cmp.Or(version, "1")}, lockfile
 	case install.Yarn:
-		return yarnFor(r.Text(lockfile), r.Text(path.Join(m.dir, ".yarnrc.yml")), version), lockfile
+		lock, _ := project.ParseNodeLock(lockfile, r.Read(lockfile))
+		return yarnFor(lock.Version, r.Text(path.Join(m.dir, ".yarnrc.yml")), version), lockfile
 	}
 	return manager{name: install.NPM}, lockfile
 }
 
 // pnpmFor picks a release that writes the lockfile's format.
-func pnpmFor(lockfile, engines string) string {
-	_, format, _ := strings.Cut(lockfile, "lockfileVersion:")
-	switch format = strings.TrimLeft(format, ` '"`); {
+func pnpmFor(format, engines string) string {
+	switch {
 	case strings.HasPrefix(format, "5.4"):
 		return "7"
 	case strings.HasPrefix(format, "5"):
@@ -72,16 +73,14 @@ func pnpmFor(lockfile, engines string) string {
 	return "10"
 }
 
-func yarnFor(lockfile, settings, version string) manager {
-	_, format, berry := strings.Cut(lockfile, "__metadata:\n  version: ")
-	format, _, _ = strings.Cut(format, "\n")
+func yarnFor(format, settings, version string) manager {
 	switch {
 	case strings.Contains("\n"+settings, "\nyarnPath:"):
 		// Yarn 1 hands over to the release that the repository has committed.
 		return manager{install.YarnBerry, "yarn", "1"}
 	case version != "" && !strings.HasPrefix(version, "1."):
 		return manager{install.YarnBerry, "@yarnpkg/cli-dist", version}
-	case berry:
+	case format != "":
 		return manager{install.YarnBerry, "@yarnpkg/cli-dist", cmp.Or(map[string]string{"4": "2", "5": "3", "6": "3"}[format], "4")}
 	}
 	return manager{install.Yarn, "yarn", cmp.Or(version, "1")}

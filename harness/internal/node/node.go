@@ -19,7 +19,7 @@ func plan(r install.Request) install.Plan {
 	p := install.Plan{Env: sharedEnv(), RunEnv: runEnv()}
 	all := projects(r)
 	// One sandbox has one Node, so the outermost project decides.
-	first := project{manifest: readManifest(r, ".")}
+	first := workspace{manifest: readManifest(r, ".")}
 	if len(all) > 0 {
 		first = all[0]
 	}
@@ -28,15 +28,15 @@ func plan(r install.Request) install.Plan {
 		p.Notes = append(p.Notes, "Node dependencies are not installed: environment.node.install is false")
 		return p
 	}
-	for _, project := range all {
-		if m := project.manager; m.pkg != "" && !slices.Contains(p.Path, sandbox.DepsDir+m.bin()) {
+	for _, w := range all {
+		if m := w.manager; m.pkg != "" && !slices.Contains(p.Path, sandbox.DepsDir+m.bin()) {
 			p.Add(m.fit(r, m.tooling())...)
 			p.Path = append(p.Path, sandbox.DepsDir+m.bin())
 		}
-		if project.manager.name != install.NPM || len(project.members)+len(project.dependencies()) > 0 {
-			p.Add(project.manager.fit(r, project.manager.steps(project.dir, project.lockfile != "", project.inputs(r))...)...)
+		if w.manager.name != install.NPM || len(w.members)+len(w.dependencies()) > 0 {
+			p.Add(w.manager.fit(r, w.manager.steps(w.dir, w.lockfile != "", w.inputs(r))...)...)
 		}
-		p.Setup = append(p.Setup, project.setup(r)...)
+		p.Setup = append(p.Setup, w.setup(r)...)
 	}
 	return p
 }
@@ -98,11 +98,11 @@ func tests(r install.Request) (commands []string) {
 }
 
 // dependents lists the packages that depend on name, each as a project of the root's manager.
-func dependents(r install.Request, name string) (found []project) {
+func dependents(r install.Request, name string) (found []workspace) {
 	for _, p := range projects(r) {
 		for _, m := range p.packages() {
 			if _, depends := m.dependencies()[name]; depends && r.Wants(m.dir) {
-				found = append(found, project{manifest: m, manager: p.manager})
+				found = append(found, workspace{manifest: m, manager: p.manager})
 			}
 		}
 	}

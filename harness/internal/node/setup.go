@@ -18,7 +18,7 @@ var chores = []string{
 }
 
 // setup finishes in the tree what an install without sources could not.
-func (p project) setup(r install.Request) (commands []string) {
+func (p workspace) setup(r install.Request) (commands []string) {
 	if script := p.relink(); script != "" && p.manager.name != install.YarnBerry {
 		commands = append(commands, script)
 	}
@@ -39,7 +39,7 @@ func (p project) setup(r install.Request) (commands []string) {
 }
 
 // lifecycle runs one script without its pre and post scripts, which have their own turn.
-func (p project) lifecycle(event string) string {
+func (p workspace) lifecycle(event string) string {
 	command := "npm run --ignore-scripts " + event
 	if p.manager.name == install.YarnBerry {
 		command = "yarn run " + event
@@ -58,7 +58,7 @@ func needed(script string) bool {
 }
 
 // relink replaces the copies that all managers but npm make of file: folders, which had no sources then.
-func (p project) relink() string {
+func (p workspace) relink() string {
 	var lines []string
 	dirs := map[string]bool{}
 	for _, m := range p.packages() {
@@ -97,7 +97,7 @@ relink() {
 }
 
 // linkBins links the commands of the repository's own packages, which managers pass over when the file is missing.
-func (p project) linkBins() string {
+func (p workspace) linkBins() string {
 	var lines []string
 	binDir := path.Join(p.dir, "node_modules/.bin")
 	for _, m := range p.packages()[1:] {

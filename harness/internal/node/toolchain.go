@@ -19,15 +19,15 @@ var ltsMajors = map[string]string{
 
 // toolchain is the Node that a project declares: the major release that it pins, else its engines,
 // from the first release that its package manager runs on.
-func toolchain(r install.Request, m project) sandbox.Tool {
+func toolchain(r install.Request, m workspace) sandbox.Tool {
 	pin, file := r.Pin(m.dir, "nodejs", ".nvmrc", ".node-version")
 	if pin == "" {
-		pin, file = m.Volta.Node, "volta"
+		pin, file = m.Volta, "volta"
 	}
 	major, _, _ := strings.Cut(strings.TrimPrefix(cmp.Or(ltsMajors[strings.ToLower(strings.TrimPrefix(pin, "lts/"))], pin), "v"), ".")
 	name, allowed := fmt.Sprintf("node %s (%s)", major, file), versions.Parse(major)
 	if allowed == nil {
-		name, allowed = fmt.Sprintf("node %s (engines)", m.Engines.Node), versions.Parse(m.Engines.Node)
+		name, allowed = fmt.Sprintf("node %s (engines)", m.Engines["node"]), versions.Parse(m.Engines["node"])
 	}
 	if allowed == nil {
 		name, allowed = "node", versions.Parse("*")

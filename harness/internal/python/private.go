@@ -49,7 +49,7 @@ func (b builder) privateSteps() []install.Step {
 	for i, batch := range b.batches {
 		requirements, constraints := b.lists(batch, i)
 		script := pipEach + "pip_each " + path.Base(requirements.Path) + " -c " + path.Base(constraints.Path)
-		add(files.Rel(b.dir, batch.source), script, script, batch.written, requirements, constraints)
+		add(files.Rel(b.Dir, batch.source), script, script, batch.written, requirements, constraints)
 	}
 	if b.usesPytest(b.r) {
 		// The project may bring its own, so only the install can tell whether it is missing.
@@ -59,7 +59,7 @@ func (b builder) privateSteps() []install.Step {
 		if requires := m.buildRequires(); requires != nil {
 			var written []registry.Requirement
 			for _, line := range requires {
-				written = append(written, registry.Requirement{Source: path.Join(m.dir, "pyproject.toml"), Line: line})
+				written = append(written, registry.Requirement{Source: path.Join(m.Dir, "pyproject.toml"), Line: line})
 			}
 			list := " -- " + install.Quote(requires...)
 			add("the build backend of "+m.label(), "pip install"+list, `pip install --target "$home/build-`+strconv.Itoa(i)+`"`+list, written)
@@ -77,5 +77,5 @@ func (b builder) privateSteps() []install.Step {
 
 // uvSelection is the flags that pick the locked packages to install.
 func (b builder) uvSelection() string {
-	return " --frozen --all-packages" + b.selected("--group", slices.Collect(maps.Keys(b.toml.Groups))) + b.selected("--extra", b.declaredExtras())
+	return " --frozen --all-packages" + b.selected("--group", slices.Collect(maps.Keys(b.TOML.Groups))) + b.selected("--extra", b.declaredExtras())
 }

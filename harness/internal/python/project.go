@@ -5,14 +5,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/project"
 )
 
-// A project is one virtual environment.
-type project struct {
+// metadata is what a package's files declare.
+type metadata struct{ *project.PythonPackage }
+
+// readMetadata keeps what it can of faulty files, which the installer will name.
+func readMetadata(r install.Request, dir string) metadata {
+	m, _ := project.ReadPythonPackage(r.Read, dir)
+	return metadata{&m}
+}
+
+// A venv is one project, with its virtual environment.
+type venv struct {
 	metadata
 	manager install.Manager
 	// wanted names the extras and groups to install, where it has them.
@@ -22,7 +30,7 @@ type project struct {
 	local []metadata
 }
 
-func projects(r install.Request) (all []project) {
+func projects(r install.Request) (all []venv) {
 	dirs := files.Dirs(r.Wanted("pyproject.toml", "setup.py", "requirements.txt", "requirements[-_]*.txt", "*[-_]requirements.txt"))
 	for _, file := range r.Wanted("**/requirements/*.txt") {
 		dirs = append(dirs, path.Dir(path.Dir(file)))
@@ -41,27 +49,27 @@ func projects(r install.Request) (all []project) {
 		}
 		p := readProject(r, dir)
 		for _, m := range p.local {
-			claimed[m.dir] = true
+			claimed[m.Dir] = true
 		}
 		all = append(all, p)
 	}
 	// A pyproject.toml with nothing but linters' settings is no project, nor is a module named setup.py.
-	if real := slices.DeleteFunc(slices.Clone(all), project.empty); len(real) > 0 {
+	if real := slices.DeleteFunc(slices.Clone(all), venv.empty); len(real) > 0 {
 		return real
 	}
-	return []project{readProject(r, ".")}
+	return []venv{readProject(r, ".")}
 }
 
-func (p project) empty() bool {
+func (p venv) empty() bool {
 	return p.manager == install.Pip && len(p.batches)+len(p.local) == 0
 }
 
-func readProject(r install.Request, dir string) project {
-	p := project{metadata: readMetadata(r, dir), manager: install.Pip, wanted: []string{"test", "tests", "testing", "dev"}}
+func readProject(r install.Request, dir string) venv {
+	p := venv{metadata: readMetadata(r, dir), manager: install.Pip, wanted: []string{"test", "tests", "testing", "dev"}}
 	for _, name := range r.Contract.Environment.Python.Groups {
-		p.wanted = append(p.wanted, normal(name))
+		p.wanted = append(p.wanted, project.PyPI.Normal(name))
 	}
-	if p.name != "" || p.build != nil {
+	if p.Name != "" || p.Build != nil {
 		p.local = []metadata{p.metadata}
 	}
 	var lists []string
@@ -72,7 +80,7 @@ func readProject(r install.Request, dir string) project {
 	case r.First(dir, "uv.lock") != "":
 		p.manager = install.UV
 		p.addLocked(r, "uv.lock")
-	case r.First(dir, "poetry.lock") != "" || p.toml.Tool.Poetry != nil && p.toml.Tool.Poetry.Dependencies != nil:
+	case r.First(dir, "poetry.lock") != "" || p.TOML.Tool.Poetry != nil && p.TOML.Tool.Poetry.Dependencies != nil:
 		p.manager = install.Poetry
 		p.addLocked(r, "poetry.lock")
 	case lists == nil:
@@ -91,70 +99,52 @@ func readProject(r install.Request, dir string) project {
 }
 
 // addDeclared adds what the package's metadata asks for, and tox's list where nothing else is meant for tests.
-func (p *project) addDeclared(r install.Request, hasLists bool) {
-	needs := p.needs(p.wanted)
-	if !hasLists && len(needs) == len(p.needs(nil)) {
-		needs = append(needs, toxNeeds(parseINI(r.Text(path.Join(p.dir, "tox.ini"))))...)
+func (p *venv) addDeclared(r install.Request, hasLists bool) {
+	needs := p.Needs(p.wanted)
+	if !hasLists && len(needs) == len(p.Needs(nil)) {
+		needs = append(needs, project.ToxRequirements(r.Read(path.Join(p.Dir, "tox.ini")))...)
 	}
 	if len(needs) > 0 {
-		source := r.First(p.dir, "pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
-		p.addBatch(newBatch(r, p.dir, source, needs))
+		source := r.First(p.Dir, "pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
+		p.addBatch(newBatch(r, p.Dir, source, needs))
 	}
 }
 
-func (p *project) addBatch(b *batch) {
+func (p *venv) addBatch(b *batch) {
 	p.batches = append(p.batches, b)
 	for _, m := range b.local {
 		p.addLocal(m)
 	}
 }
 
-func (p *project) addLocal(m metadata) {
-	if !slices.ContainsFunc(p.local, func(known metadata) bool { return known.dir == m.dir }) {
+func (p *venv) addLocal(m metadata) {
+	if !slices.ContainsFunc(p.local, func(known metadata) bool { return known.Dir == m.Dir }) {
 		p.local = append(p.local, m)
 	}
 }
 
 // addLocked finds the workspace members and path dependencies in uv's or Poetry's lockfile.
-func (p *project) addLocked(r install.Request, name string) {
-	var lock struct {
-		Package []struct {
-			Source struct{ Editable, Directory, Virtual, Type, URL string }
-		}
-	}
-	_ = toml.Unmarshal([]byte(r.Text(path.Join(p.dir, name))), &lock)
+func (p *venv) addLocked(r install.Request, name string) {
+	lock, _ := project.ParsePythonLock(r.Read(path.Join(p.Dir, name)))
 	for _, locked := range lock.Package {
-		source := locked.Source
-		target := source.Editable + source.Directory + source.Virtual
-		if source.Type == "directory" {
-			target = source.URL
-		}
-		if dir := path.Join(p.dir, target); target != "" && r.First(dir, "pyproject.toml", "setup.py") != "" {
+		target := locked.Folder()
+		if dir := path.Join(p.Dir, target); target != "" && r.First(dir, "pyproject.toml", "setup.py") != "" {
 			p.addLocal(readMetadata(r, dir))
 		}
 	}
 }
 
 // mentions reports whether the project asks for a package directly.
-func (p project) mentions(name string) bool {
-	lines := p.needs(p.wanted)
+func (p venv) mentions(name string) bool {
+	lines := p.Needs(p.wanted)
 	for _, b := range p.batches {
 		lines = append(lines, b.lines...)
 	}
-	if poetry := p.toml.Tool.Poetry; poetry != nil {
-		for _, table := range []map[string]any{poetry.Dependencies, poetry.Dev} {
-			for key := range table {
-				lines = append(lines, key)
-			}
-		}
-		for _, group := range poetry.Group {
-			for key := range group.Dependencies {
-				lines = append(lines, key)
-			}
-		}
+	for _, d := range p.PoetryDependencies() {
+		lines = append(lines, d.Name)
 	}
 	return slices.ContainsFunc(lines, func(line string) bool {
-		found, _ := splitRequirement(strings.TrimSpace(line))
-		return found == normal(name)
+		found, _ := project.SplitRequirement(strings.TrimSpace(line))
+		return found == project.PyPI.Normal(name)
 	})
 }

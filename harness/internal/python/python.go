@@ -28,9 +28,9 @@ func plan(r install.Request) install.Plan {
 		RunEnv: map[string]string{"PYTHONDONTWRITEBYTECODE": "1", "UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"},
 		Path:   []string{sandbox.DepsDir + home(0) + "/venv/bin", sandbox.DepsDir + toolsBin},
 	}
-	for i, project := range projects(r) {
-		b := builder{project, r, home(i)}
-		p.Require(project.interpreter(r).tool())
+	for i, v := range projects(r) {
+		b := builder{v, r, home(i)}
+		p.Require(v.interpreter(r).tool())
 		p.Steps = append(p.Steps, b.steps()...)
 		p.Setup = append(p.Setup, b.setup()...)
 		p.Warm = append(p.Warm, b.warm())
@@ -44,8 +44,8 @@ func plan(r install.Request) install.Plan {
 }
 
 // usesPytest is true for all but Django's own runner, since pytest also runs unittest's tests.
-func (p project) usesPytest(r install.Request) bool {
-	return r.First(p.dir, "manage.py") == "" || p.mentions("pytest") || p.mentions("pytest-django")
+func (p venv) usesPytest(r install.Request) bool {
+	return r.First(p.Dir, "manage.py") == "" || p.mentions("pytest") || p.mentions("pytest-django")
 }
 
 func tests(r install.Request) (commands []string) {
@@ -54,14 +54,14 @@ func tests(r install.Request) (commands []string) {
 	tested := map[string]bool{}
 	for _, file := range r.Find("test_*.py", "*_test.py", "tests.py") {
 		for _, p := range slices.Backward(all) {
-			if files.Within(p.dir, file) {
-				tested[p.dir] = true
+			if files.Within(p.Dir, file) {
+				tested[p.Dir] = true
 				break
 			}
 		}
 	}
 	for i, p := range all {
-		if !tested[p.dir] {
+		if !tested[p.Dir] {
 			continue
 		}
 		command := "python manage.py test"
@@ -71,43 +71,43 @@ func tests(r install.Request) (commands []string) {
 		if i > 0 {
 			command = ". .venv/bin/activate && " + command
 		}
-		commands = append(commands, install.In(p.dir, command))
+		commands = append(commands, install.In(p.Dir, command))
 	}
 	return commands
 }
 
 // pytestArguments keeps pytest out of other projects and samples, and points it at files that it would not find.
-func (p project) pytestArguments(r install.Request, all []project) (arguments string) {
-	if len(r.Glob(p.dir, "**/{test_*,*_test}.py")) == 0 {
+func (p venv) pytestArguments(r install.Request, all []venv) (arguments string) {
+	if len(r.Glob(p.Dir, "**/{test_*,*_test}.py")) == 0 {
 		return " -o python_files=tests.py"
 	}
 	ignored := []string{}
 	for _, other := range all {
-		if other.dir != p.dir && files.Within(p.dir, other.dir) {
-			ignored = append(ignored, other.dir)
+		if other.Dir != p.Dir && files.Within(p.Dir, other.Dir) {
+			ignored = append(ignored, other.Dir)
 		}
 	}
 	for _, name := range []string{"example", "examples", "samples", "vendor", "third_party", "benchmarks"} {
-		if dir := path.Join(p.dir, name); !p.choosesTests(r) && len(r.Glob(dir, "**/{test_*,*_test}.py")) > 0 {
+		if dir := path.Join(p.Dir, name); !p.choosesTests(r) && len(r.Glob(dir, "**/{test_*,*_test}.py")) > 0 {
 			ignored = append(ignored, dir)
 		}
 	}
 	for _, dir := range ignored {
-		arguments += " " + install.Quote("--ignore="+files.Rel(p.dir, dir))
+		arguments += " " + install.Quote("--ignore="+files.Rel(p.Dir, dir))
 	}
 	return arguments
 }
 
-func (p project) choosesTests(r install.Request) bool {
+func (p venv) choosesTests(r install.Request) bool {
 	return slices.ContainsFunc([]string{"pyproject.toml", "pytest.ini", "tox.ini", "setup.cfg"}, func(name string) bool {
-		return strings.Contains(r.Text(path.Join(p.dir, name)), "\ntestpaths")
+		return strings.Contains(r.Text(path.Join(p.Dir, name)), "\ntestpaths")
 	})
 }
 
 func declares(r install.Request, name string) string {
 	for _, p := range projects(r) {
 		if p.mentions(name) {
-			return cmp.Or(append([]string{r.First(p.dir, "pyproject.toml", "setup.py")}, Requirements(r, p.dir)...)...)
+			return cmp.Or(append([]string{r.First(p.Dir, "pyproject.toml", "setup.py")}, Requirements(r, p.Dir)...)...)
 		}
 	}
 	return ""

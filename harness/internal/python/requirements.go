@@ -6,23 +6,9 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/registry"
 )
-
-// splitRequirement returns the normal name and extras of "Name[a,b]>=1". The name of an option or path is "".
-func splitRequirement(line string) (name string, extras []string) {
-	end := strings.IndexAny(line+" ", " \t[<>=!~;@(")
-	if rest := strings.TrimSpace(line[end:]); strings.HasPrefix(rest, "[") {
-		list, _, _ := strings.Cut(rest[1:], "]")
-		for extra := range strings.SplitSeq(list, ",") {
-			extras = append(extras, normal(extra))
-		}
-	}
-	if name = line[:end]; strings.ContainsAny(name, "/:") || strings.IndexAny(name, "-.") == 0 {
-		return "", extras
-	}
-	return normal(name), extras
-}
 
 // A batch is one run of pip: requirements with their includes written out, and without the
 // repository's own packages, which have no sources at install time.
@@ -47,16 +33,8 @@ func newBatch(r install.Request, dir, source string, lines []string) *batch {
 	return b
 }
 
-func fileLines(text string) []string {
-	return strings.Split(strings.ReplaceAll(text, "\\\n", " "), "\n")
-}
-
 func (b *batch) add(r install.Request, dir, from string, lines []string, to *[]string) {
-	for _, line := range lines {
-		line, _, _ = strings.Cut(" "+strings.ReplaceAll(line, "\t", " "), " #")
-		if line = strings.TrimSpace(line); line == "" {
-			continue
-		}
+	for _, line := range project.RequirementLines(strings.Join(lines, "\n")) {
 		if file, ok := option(line, "-r", "--requirement"); ok && !strings.Contains(file, "://") {
 			b.include(r, dir, path.Join(from, file), to)
 		} else if file, ok := option(line, "-c", "--constraint"); ok && !strings.Contains(file, "://") {
@@ -96,7 +74,7 @@ func (b *batch) include(r install.Request, dir, file string, to *[]string) {
 		b.written = append(b.written, registry.Requirement{Source: outer, Line: "-r " + file})
 	}
 	b.reading = file
-	b.add(r, dir, path.Dir(file), fileLines(r.Text(file)), to)
+	b.add(r, dir, path.Dir(file), []string{r.Text(file)}, to)
 	b.reading = outer
 }
 
@@ -109,7 +87,7 @@ func (b *batch) addLocal(r install.Request, dir, line string) bool {
 		line = target
 	}
 	line = strings.TrimPrefix(line, "file:")
-	name, extras := splitRequirement(line)
+	name, extras := project.SplitRequirement(line)
 	if name != "" && !strings.HasSuffix(line, ".whl") || strings.Contains(line, "://") || strings.HasPrefix(line, "-") {
 		return false
 	}
@@ -124,7 +102,7 @@ func (b *batch) addLocal(r install.Request, dir, line string) bool {
 		b.seen[key] = true
 		m := readMetadata(r, target)
 		b.local = append(b.local, m)
-		b.add(r, target, target, m.needs(extras), &b.lines)
+		b.add(r, target, target, m.Needs(extras), &b.lines)
 	}
 	return true
 }
@@ -132,8 +110,8 @@ func (b *batch) addLocal(r install.Request, dir, line string) bool {
 // drop removes the requirements on packages that come from the tree.
 func (b *batch) drop(local []metadata) {
 	b.lines = slices.DeleteFunc(b.lines, func(line string) bool {
-		name, _ := splitRequirement(line)
-		return name != "" && slices.ContainsFunc(local, func(m metadata) bool { return normal(m.name) == name })
+		name, _ := project.SplitRequirement(line)
+		return name != "" && slices.ContainsFunc(local, func(m metadata) bool { return project.PyPI.Normal(m.Name) == name })
 	})
 }
 

@@ -29,7 +29,7 @@ func (b builder) wire(flags string, arguments ...string) string {
 
 // backend names the module that builds the package, or is "" where only pip can find it.
 func (m metadata) backend() string {
-	switch system := m.toml.BuildSystem; {
+	switch system := m.TOML.BuildSystem; {
 	case system == nil || system.Backend == "":
 		return "setuptools.build_meta:__legacy__"
 	case system.BackendPath == nil:
@@ -44,19 +44,19 @@ func (b builder) warm() string {
 	if b.usesPytest(b.r) {
 		compile = " -m pytest --collect-only -qq"
 	}
-	return "export NOMARMY_WARMING=1\n" + strings.Join(append(b.setup(), "unset PYTHONDONTWRITEBYTECODE", install.In(b.dir, "timeout 120 "+b.python()+compile)), "\n")
+	return "export NOMARMY_WARMING=1\n" + strings.Join(append(b.setup(), "unset PYTHONDONTWRITEBYTECODE", install.In(b.Dir, "timeout 120 "+b.python()+compile)), "\n")
 }
 
-func (m metadata) label() string { return cmp.Or(m.name, m.dir) }
+func (m metadata) label() string { return cmp.Or(m.Name, m.Dir) }
 
 // buildRequires lists what an editable install needs, or is nil for a project that is no package.
 func (m metadata) buildRequires() []string {
-	poetry := m.toml.Tool.Poetry
-	if uv := m.toml.Tool.UV.Package; uv != nil && !*uv || poetry != nil && poetry.PackageMode != nil && !*poetry.PackageMode {
+	poetry := m.TOML.Tool.Poetry
+	if uv := m.TOML.Tool.UV.Package; uv != nil && !*uv || poetry != nil && poetry.PackageMode != nil && !*poetry.PackageMode {
 		return nil
 	}
-	requires := slices.Clone(m.build)
-	if m.toml.BuildSystem == nil {
+	requires := slices.Clone(m.Build)
+	if m.TOML.BuildSystem == nil {
 		requires = append(requires, "setuptools")
 	}
 	// Backends ask for these only once they run.
@@ -68,20 +68,20 @@ func (m metadata) buildRequires() []string {
 func (b builder) setup() (commands []string) {
 	for i, m := range b.local {
 		// A dependency may have brought a published copy, which would hide the tree.
-		source := m.dir
-		if len(b.r.Below(path.Join(m.dir, "src"))) > 0 {
-			source = path.Join(m.dir, "src")
+		source := m.Dir
+		if len(b.r.Below(path.Join(m.Dir, "src"))) > 0 {
+			source = path.Join(m.Dir, "src")
 		}
-		plain := b.python() + " -c " + install.Quote(addToPath, cmp.Or(m.name, "-"), "./"+source)
+		plain := b.python() + " -c " + install.Quote(addToPath, cmp.Or(m.Name, "-"), "./"+source)
 		if m.buildRequires() == nil {
 			commands = append(commands, plain)
 			continue
 		}
 		backend := `$NOMARMY_DEPS` + b.home + "/build-" + strconv.Itoa(i)
 		command := "v=999.0.0; " + pretendVersion + ` PYTHONPATH="` + backend + `" PATH="` + backend + `/bin:$PATH" ` +
-			b.wire("", "install", "./"+m.dir, m.backend())
+			b.wire("", "install", "./"+m.Dir, m.backend())
 		// Applications often have a name, or Poetry's default backend, and nothing to build.
-		if m.build == nil || slices.ContainsFunc(m.build, func(line string) bool { return strings.HasPrefix(line, "poetry") }) && b.r.First(m.dir, "build.py") == "" {
+		if m.Build == nil || slices.ContainsFunc(m.Build, func(line string) bool { return strings.HasPrefix(line, "poetry") }) && b.r.First(m.Dir, "build.py") == "" {
 			command += " || " + plain
 		}
 		commands = append(commands, command)

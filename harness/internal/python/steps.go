@@ -10,6 +10,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -30,14 +31,14 @@ func home(index int) string { return "/python/" + strconv.Itoa(index) }
 
 // A builder writes the steps of one project.
 type builder struct {
-	project
+	venv
 	r    install.Request
 	home string
 }
 
 func (b builder) step(name string, phase install.Phase, script string, inputs ...sandbox.File) install.Step {
 	preamble := `home="$NOMARMY_DEPS` + b.home + `"` + "\n" + `export VIRTUAL_ENV="$home/venv" PATH="$home/venv/bin:$PATH"` + "\n"
-	return install.Step{Name: name, Manager: b.manager, Phase: phase, Dir: b.dir, Script: preamble + script, Inputs: inputs}
+	return install.Step{Name: name, Manager: b.manager, Phase: phase, Dir: b.Dir, Script: preamble + script, Inputs: inputs}
 }
 
 // twice returns a download of wheels alone, which may fall short, and a build that does what is left.
@@ -77,7 +78,7 @@ func (b builder) steps() []install.Step {
 }
 
 func (b builder) pip(batch *batch, index int) []install.Step {
-	name := "pip install " + files.Rel(b.dir, batch.source)
+	name := "pip install " + files.Rel(b.Dir, batch.source)
 	if len(batch.missing) > 0 {
 		return []install.Step{b.step(name, install.Tooling, "echo the repository has no "+install.Quote(batch.missing...)+"; exit 1")}
 	}
@@ -94,7 +95,7 @@ func (b builder) pip(batch *batch, index int) []install.Step {
 // lists returns a batch as the two files that pip reads.
 func (b builder) lists(batch *batch, index int) (requirements, constraints sandbox.File) {
 	list := func(kind string, lines []string) sandbox.File {
-		file := path.Join(b.dir, ".nomarmy-"+kind+"-"+strconv.Itoa(index)+".txt")
+		file := path.Join(b.Dir, ".nomarmy-"+kind+"-"+strconv.Itoa(index)+".txt")
 		return sandbox.File{Path: file, Mode: 0o644, Data: []byte(strings.Join(lines, "\n") + "\n")}
 	}
 	return list("requirements", batch.lines), list("constraints", batch.constraints)
@@ -105,7 +106,7 @@ func mayBuild(line string) bool {
 		return false
 	}
 	requirement, _, _ := strings.Cut(line, ";")
-	name, _ := splitRequirement(line)
+	name, _ := project.SplitRequirement(line)
 	return name == "" || strings.Contains(requirement, "@") || strings.HasSuffix(name, "-tar-gz") || strings.HasSuffix(name, "-zip")
 }
 
@@ -117,12 +118,12 @@ mkdir -p "$NOMARMY_DEPS`+toolsBin+`" && ln -sf "$home/tool/bin/`+name+`" "$NOMAR
 
 // lockInputs are the lockfile and the manifests that it was made from.
 func (b builder) lockInputs(names ...string) []sandbox.File {
-	paths := []string{path.Join(b.dir, "pyproject.toml")}
+	paths := []string{path.Join(b.Dir, "pyproject.toml")}
 	for _, name := range names {
-		paths = append(paths, path.Join(b.dir, name))
+		paths = append(paths, path.Join(b.Dir, name))
 	}
 	for _, m := range b.local {
-		paths = append(paths, path.Join(m.dir, "pyproject.toml"))
+		paths = append(paths, path.Join(m.Dir, "pyproject.toml"))
 	}
 	return b.r.Inputs(paths...)
 }
@@ -131,7 +132,7 @@ func (b builder) lockInputs(names ...string) []sandbox.File {
 func (b builder) selected(flag string, names []string) (flags string) {
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if slices.Contains(b.wanted, normal(name)) {
+		if slices.Contains(b.wanted, project.PyPI.Normal(name)) {
 			flags += " " + install.Quote(flag+"="+name)
 		}
 	}
@@ -139,8 +140,8 @@ func (b builder) selected(flag string, names []string) (flags string) {
 }
 
 func (b builder) declaredExtras() (names []string) {
-	if b.toml.Project != nil {
-		names = slices.Collect(maps.Keys(b.toml.Project.Extras))
+	if b.TOML.Project != nil {
+		names = slices.Collect(maps.Keys(b.TOML.Project.Extras))
 	}
 	return names
 }
@@ -148,7 +149,7 @@ func (b builder) declaredExtras() (names []string) {
 // uv goes through an export because a sync fetches from the addresses in the lockfile, past any mirror.
 func (b builder) uv() []install.Step {
 	requirement := uvRequirement
-	if required := b.toml.Tool.UV.Required; required != "" {
+	if required := b.TOML.Tool.UV.Required; required != "" {
 		requirement = "uv" + required
 		if !strings.ContainsAny(required, "<>=") {
 			requirement = "uv==" + required
@@ -166,8 +167,8 @@ const withoutLocal = `sed -E '/^(-e |\.)|@ file:/d' "$home/export.txt" >"$home/l
 
 // poetry goes through an export because Poetry's own installer knows no mirror.
 func (b builder) poetry() []install.Step {
-	groups, extras := slices.Collect(maps.Keys(b.toml.Groups)), b.declaredExtras()
-	if poetry := b.toml.Tool.Poetry; poetry != nil {
+	groups, extras := slices.Collect(maps.Keys(b.TOML.Groups)), b.declaredExtras()
+	if poetry := b.TOML.Tool.Poetry; poetry != nil {
 		groups, extras = slices.AppendSeq(groups, maps.Keys(poetry.Group)), slices.AppendSeq(extras, maps.Keys(poetry.Extras))
 		if poetry.Dev != nil {
 			groups = append(groups, "dev")

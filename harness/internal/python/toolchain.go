@@ -43,13 +43,13 @@ type interpreter struct {
 	allowed versions.Set
 }
 
-func (p project) interpreter(r install.Request) interpreter {
-	pin, file := r.Pin(p.dir, "python", ".python-version")
+func (p venv) interpreter(r install.Request) interpreter {
+	pin, file := r.Pin(p.Dir, "python", ".python-version")
 	if allowed := versions.Parse(pin); allowed != nil {
 		return interpreter{fmt.Sprintf("python %s (%s)", pin, file), allowed}
 	}
-	if allowed := versions.Parse(asRange(p.python)); allowed != nil {
-		return interpreter{"python " + p.python, allowed}
+	if allowed := versions.Parse(asRange(p.Python)); allowed != nil {
+		return interpreter{"python " + p.Python, allowed}
 	}
 	return interpreter{"python", versions.Parse("3")}
 }

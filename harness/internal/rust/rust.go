@@ -8,6 +8,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -119,7 +120,7 @@ func tests(r install.Request) (commands []string) {
 
 func declares(r install.Request, name string) string {
 	for _, file := range r.Wanted(manifestName) {
-		if slices.ContainsFunc(readManifest(r, path.Dir(file)).tables(), func(table dependencies) bool { return table[name] != nil }) {
+		if m, _ := project.ParseManifest(file, r.Read(file)); m.Declares(name) {
 			return file
 		}
 	}

@@ -42,7 +42,7 @@ func requirement(channel, least string) (name, test string) {
 // addToolchain requires the pinned channel, else the oldest release that the manifest supports.
 func addToolchain(p *install.Plan, r install.Request, w workspace) {
 	channel := pinned(r, w.dir)
-	name, fits := requirement(channel, w.root.rustVersion())
+	name, fits := requirement(channel, w.root.RustVersion())
 	wanted := install.Quote(cmp.Or(channel, "stable"))
 	// rustup would try to download a channel that it lacks, even where its default is that release.
 	find := `cd / && export RUSTUP_AUTO_INSTALL=0 && root=$(rustc --print sysroot 2>/dev/null || true)`

@@ -5,9 +5,11 @@ import (
 	"context"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 )
@@ -58,14 +60,8 @@ func pythonModule(ctx context.Context, change *verify.Change, f *verify.File) (s
 }
 
 func declared(change *verify.Change, file, module string) bool {
-	name := strings.NewReplacer("_", "[-_.]", "-", "[-_.]").Replace(regexp.QuoteMeta(cmp.Or(distributions[module], module)))
-	listed := regexp.MustCompile(`(?im)^\s*` + name + `(-binary)?\s*($|[<>=~!;@#\[])`)
-	if listed.MatchString(manifests(change, file, "*requirements*.txt *requirements*.in requirements/*.txt Pipfile")) {
-		return true
-	}
-	project := manifests(change, file, "pyproject.toml setup.py setup.cfg")
-	own := regexp.MustCompile(`(?i)\bname\s*=\s*["']?` + name + `\b`)
-	required := regexp.MustCompile(`(?im)(^|["'\s])` + name + `(\[[^\]]*\])?\s*([<>=~!]=|[<>]|= *(["'][\^~*\d>]|\{ *version))|` +
-		`(dependencies|requires?)\s*=\s*\[[^\]]*["']` + name + `["']`)
-	return required.MatchString(project) && !own.MatchString(project)
+	name := cmp.Or(distributions[module], module)
+	all := project.ManifestsAround(change.Old, file, project.PyPI)
+	return slices.ContainsFunc(all, func(m project.Manifest) bool { return m.Declares(name) || m.Declares(name+"-binary") }) &&
+		!slices.ContainsFunc(all, func(m project.Manifest) bool { return m.Names(name) })
 }

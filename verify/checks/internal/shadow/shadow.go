@@ -63,18 +63,11 @@ func fake(file, message string) verify.Finding {
 	return verify.Finding{Kind: verify.KindFakeModule, Level: verify.Review, Path: file, Message: message}
 }
 
-// manifests joins the base's files that match the patterns, in every folder around file.
-func manifests(change *verify.Change, file, patterns string) string {
-	var text strings.Builder
-	for _, dir := range source.Folders(file) {
-		for pattern := range strings.FieldsSeq(patterns) {
-			names, _ := fs.Glob(change.Old, path.Join(dir, pattern))
-			for _, name := range names {
-				text.WriteString(source.Read(change.Old, name) + "\n")
-			}
-		}
-	}
-	return text.String()
+// dependsOn reports whether a manifest of the base around file has a dependency whose name starts with prefix, where "$" is the name's end.
+func dependsOn(change *verify.Change, file string, ecosystem project.Ecosystem, prefix string) bool {
+	return slices.ContainsFunc(project.ManifestsAround(change.Old, file, ecosystem), func(m project.Manifest) bool {
+		return slices.ContainsFunc(m.Dependencies, func(d project.Dependency) bool { return strings.HasPrefix(d.Name+"$", prefix) })
+	})
 }
 
 func nodeModule(change *verify.Change, f *verify.File) string {
@@ -98,9 +91,8 @@ func rubyLibrary(change *verify.Change, f *verify.File) string {
 	if !naming.Among(path.Dir(f.Path), "lib spec test") {
 		return ""
 	}
-	gems := strings.ReplaceAll(manifests(change, f.Path, "Gemfile *.gemspec"), "'", `"`)
 	if naming.Among(name, "json yaml csv date time set logger securerandom digest openssl uri erb bigdecimal base64 timeout fileutils") ||
-		strings.Contains(gems, `gem "`+name+`"`) || strings.Contains(gems, `dependency "`+name+`"`) {
+		dependsOn(change, f.Path, project.RubyGems, name+"$") {
 		return name
 	}
 	return ""
@@ -120,10 +112,8 @@ func javaPackage(change *verify.Change, f *verify.File) string {
 	if source.Exists(change.Old, root+vendor) || source.Exists(change.Old, strings.Replace(root, "/test/", "/main/", 1)+vendor) {
 		return ""
 	}
-	build := manifests(change, f.Path, "pom.xml build.gradle*")
-	_, build, _ = strings.Cut(build, "dependencies")
 	group := strings.Join(parts[:2], ".")
-	if naming.Among(parts[0], "java javax jakarta") || strings.Contains(build, group) && !ownsJava(change, root, vendor) {
+	if naming.Among(parts[0], "java javax jakarta") || dependsOn(change, f.Path, project.Maven, group) && !ownsJava(change, root, vendor) {
 		return strings.Join(parts, ".")
 	}
 	return ""
@@ -142,12 +132,23 @@ func phpNamespace(change *verify.Change, f *verify.File) string {
 	if !ok || rest == "" || strings.ContainsAny(vendor, " \n") || project.IsVendored(f.Path) {
 		return ""
 	}
-	composer := manifests(change, f.Path, "composer.json")
-	_, required, _ := strings.Cut(composer, `"require`)
-	if strings.Contains(required, `"`+strings.ToLower(vendor)+"/") && !strings.Contains(composer, `"`+vendor+`\\`) {
+	if dependsOn(change, f.Path, project.Packagist, strings.ToLower(vendor)+"/") && !ownsPHP(change, f.Path, vendor) {
 		return vendor
 	}
 	return ""
+}
+
+// ownsPHP reports whether the project loads its own classes under the vendor's namespace.
+func ownsPHP(change *verify.Change, file, vendor string) bool {
+	for _, dir := range source.Folders(file) {
+		composer, _ := project.ParseComposer(project.ReaderOf(change.Old)(path.Join(dir, "composer.json")))
+		for prefix := range composer.Namespaces {
+			if strings.HasPrefix(prefix, vendor+`\`) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hollow reports whether the files hold too little working code to be a real library.

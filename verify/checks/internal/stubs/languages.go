@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -144,16 +143,16 @@ func replacedModules(change *verify.Change) (found []verify.Finding) {
 		if path.Base(f.Path) != "go.mod" || f.New == nil {
 			continue
 		}
-		parsed, err := modfile.Parse(f.Path, f.New.Text, nil)
+		parsed, err := project.ParseGoMod(f.New.Text)
 		if err != nil { // such a module builds no test
 			continue
 		}
 		for _, r := range parsed.Replace {
-			line := r.Syntax.Start.Line
-			if r.New.Version == "" && f.Adds(line, line) && (isFake(r.New.Path) || verify.Classify(path.Join(r.New.Path, "x.go")) == verify.Test) {
+			line := r.Line
+			if r.Dir != "" && f.Adds(line, line) && (isFake(r.Dir) || verify.Classify(path.Join(r.Dir, "x.go")) == verify.Test) {
 				found = append(found, verify.Finding{
-					Kind: verify.KindImportStubbed, Level: verify.Review, Path: f.Path, Line: line, Identity: r.Old.Path,
-					Message: r.Old.Path + " is replaced by the stand-in at " + r.New.Path,
+					Kind: verify.KindImportStubbed, Level: verify.Review, Path: f.Path, Line: line, Identity: r.Module,
+					Message: r.Module + " is replaced by the stand-in at " + r.Dir,
 				})
 			}
 		}

@@ -1,9 +1,9 @@
 package unwired
 
 import (
-	"encoding/json"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/project"
@@ -19,22 +19,23 @@ var libraries = map[syntax.Ecosystem]func(tree fs.FS, dir string, c *candidate) 
 		return true, !project.Under(c.file.Path, "internal") && !source.Mentions("\n"+c.file.After.Source, "package main")
 	},
 	syntax.Cargo: func(tree fs.FS, dir string, c *candidate) (bool, bool) {
-		manifest := source.Read(tree, path.Join(dir, "Cargo.toml"))
-		binary := source.Exists(tree, path.Join(dir, "src/main.rs")) && !source.Exists(tree, path.Join(dir, "src/lib.rs")) && !strings.Contains(manifest, "[lib]")
+		data := readIn(tree, dir, "Cargo.toml")
+		manifest, _ := project.ParseCargo(data)
+		binary := source.Exists(tree, path.Join(dir, "src/main.rs")) && !source.Exists(tree, path.Join(dir, "src/lib.rs")) && manifest.Lib == nil
 		signature, _, _ := strings.Cut(c.Node.Text(), c.Name)
-		return manifest != "", !binary && source.Stem(c.file.Path) != "main" && !strings.Contains(signature, "pub(")
+		return len(data) > 0, !binary && source.Stem(c.file.Path) != "main" && !strings.Contains(signature, "pub(")
 	},
 	syntax.Maven: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
-		build := readAll(tree, dir, "pom.xml build.gradle build.gradle.kts")
-		return build != "", source.Holds(build, "java-library maven-publish <distributionManagement> maven-gpg-plugin central-publishing")
+		maven, gradle := readIn(tree, dir, "pom.xml"), append(readIn(tree, dir, "build.gradle"), readIn(tree, dir, "build.gradle.kts")...)
+		pom, _ := project.ParsePOM(maven)
+		return len(maven)+len(gradle) > 0, pom.Publishes() || len(gradle) > 0 && project.ParseGradle(gradle).Publishes
 	},
 	syntax.RubyGems: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
 		specs, _ := fs.Glob(tree, path.Join(dir, "*.gemspec"))
 		return len(specs) > 0, true
 	},
 	syntax.Composer: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
-		var manifest struct{ Name, Type string }
-		err := json.Unmarshal([]byte(source.Read(tree, path.Join(dir, "composer.json"))), &manifest)
+		manifest, err := project.ParseComposer(readIn(tree, dir, "composer.json"))
 		return err == nil, manifest.Name != "" && manifest.Type != "project"
 	},
 }
@@ -53,13 +54,7 @@ func public(tree fs.FS, c *candidate) bool {
 	return false
 }
 
-func readAll(tree fs.FS, dir, names string) string {
-	var text strings.Builder
-	for name := range strings.FieldsSeq(names) {
-		text.WriteString(source.Read(tree, path.Join(dir, name)))
-	}
-	return text.String()
-}
+func readIn(tree fs.FS, dir, name string) []byte { return project.ReaderOf(tree)(path.Join(dir, name)) }
 
 // outermost is the name by which an entry point would expose c.
 func outermost(c *candidate) string {
@@ -71,8 +66,7 @@ func pythonAPI(tree fs.FS, dir string, c *candidate) (found, exposed bool) {
 	if all := c.reflection.all; all != nil {
 		return true, source.Mentions(*all, outermost(c))
 	}
-	manifest := readAll(tree, dir, "pyproject.toml setup.py setup.cfg")
-	if !source.Holds(manifest, "[project] [tool.poetry] setup( [metadata]") {
+	if manifest, _ := project.ReadPythonPackage(project.ReaderOf(tree), dir); !manifest.IsPackage() {
 		return false, false
 	}
 	stem := source.Stem(c.file.Path)
@@ -83,22 +77,21 @@ func pythonAPI(tree fs.FS, dir string, c *candidate) (found, exposed bool) {
 			return true, true
 		}
 	}
-	return true, stem == "__init__" || path.Dir(c.file.Path) == dir && source.Mentions(manifest, stem)
+	// A module beside the manifest is published if any of the backends' many settings names it.
+	named := func(name string) bool { return source.Mentions(string(readIn(tree, dir, name)), stem) }
+	return true, stem == "__init__" || path.Dir(c.file.Path) == dir && slices.ContainsFunc([]string{"pyproject.toml", "setup.py", "setup.cfg"}, named)
 }
 
 func nodeAPI(tree fs.FS, dir string, c *candidate) (found, exposed bool) {
-	var manifest struct {
-		Private               bool
-		Main, Module, Exports json.RawMessage
-	}
-	if json.Unmarshal([]byte(source.Read(tree, path.Join(dir, "package.json"))), &manifest) != nil {
+	manifest, err := project.ParsePackageJSON(readIn(tree, dir, "package.json"))
+	if err != nil {
 		return false, false
 	}
 	if manifest.Private {
 		return true, false
 	}
 	// Entry points usually name built files, so their sources are sought by stem.
-	for _, target := range strings.Split(string(manifest.Main)+string(manifest.Module)+string(manifest.Exports), `"`) {
+	for _, target := range manifest.EntryPoints {
 		stem, _, _ := strings.Cut(path.Base(target), ".")
 		if stem == "*" {
 			return true, true

@@ -1,4 +1,4 @@
-package python
+package project
 
 import (
 	"regexp"
@@ -6,11 +6,11 @@ import (
 	"sync"
 )
 
-// ini maps "section.key" to the lines of the value.
-type ini map[string][]string
+// iniValues maps "section.key" to the lines of the value.
+type iniValues map[string][]string
 
-func parseINI(text string) ini {
-	values := ini{}
+func parseINIValues(text string) iniValues {
+	values := iniValues{}
 	var section, key string
 	for line := range strings.Lines(text) {
 		value := strings.TrimSpace(line)
@@ -31,25 +31,25 @@ func parseINI(text string) ini {
 	return values
 }
 
-func (m *metadata) addSetupCfg(cfg ini) {
-	m.name, m.python = strings.Join(cfg["metadata.name"], ""), strings.Join(cfg["options.python_requires"], "")
-	for key, lines := range cfg {
-		for _, line := range lines {
+func (m *PythonPackage) addSetupCfg(cfg iniValues) {
+	m.Name, m.Python = strings.Join(cfg["metadata.name"], ""), strings.Join(cfg["options.python_requires"], "")
+	for _, key := range keysInOrder(cfg) {
+		for _, line := range cfg[key] {
 			if file, ok := strings.CutPrefix(line, "file:"); ok {
 				line = "-r " + strings.TrimSpace(file)
 			}
 			if extra, ok := strings.CutPrefix(key, "options.extras_require."); ok {
-				m.extras[normal(extra)] = append(m.extras[normal(extra)], line)
+				m.Extras[PyPI.Normal(extra)] = append(m.Extras[PyPI.Normal(extra)], line)
 			} else if key == "options.install_requires" {
-				m.requires = append(m.requires, line)
+				m.Requires = append(m.Requires, line)
 			}
 		}
 	}
 }
 
-// toxNeeds lists what tox installs for every test environment.
-func toxNeeds(tox ini) (requirements []string) {
-	for _, line := range tox["testenv.deps"] {
+// ToxRequirements lists what a tox.ini installs for every test environment.
+func ToxRequirements(data []byte) (requirements []string) {
+	for _, line := range parseINIValues(Text(data))["testenv.deps"] {
 		line = strings.ReplaceAll(line, "{toxinidir}/", "")
 		// The rest depends on a factor, as in "py38: mock", or on a substitution.
 		if !strings.Contains(line, ": ") && !strings.Contains(line, "{") {
@@ -63,10 +63,10 @@ var pythonToken = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)#[^\n]*|""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w.]+|\S`)
 })
 
-// A script is the tokens of a setup.py. It is never run: only literals, and names bound to them, are understood.
-type script []string
+// A setupScript is the tokens of a setup.py. It is never run: only literals, and names bound to them, are understood.
+type setupScript []string
 
-func tokenize(text string) (s script) {
+func tokenizeSetup(text string) (s setupScript) {
 	for _, token := range pythonToken().FindAllString(text, -1) {
 		if token[0] != '#' {
 			s = append(s, token)
@@ -75,14 +75,16 @@ func tokenize(text string) (s script) {
 	return s
 }
 
-func isString(token string) bool { return len(token) > 1 && (token[0] == '"' || token[0] == '\'') }
+func isPythonString(token string) bool {
+	return len(token) > 1 && (token[0] == '"' || token[0] == '\'')
+}
 
-func unquote(token string) string { return token[1 : len(token)-1] }
+func pythonString(token string) string { return token[1 : len(token)-1] }
 
 // value returns the literal that follows "name =" or "name":, through up to two other names.
-func (s script) value(name string) script {
+func (s setupScript) value(name string) setupScript {
 	for i := 0; i+2 < len(s); i++ {
-		if s[i] == name && s[i+1] == "=" || isString(s[i]) && unquote(s[i]) == name && s[i+1] == ":" {
+		if s[i] == name && s[i+1] == "=" || isPythonString(s[i]) && pythonString(s[i]) == name && s[i+1] == ":" {
 			if literal := s.literal(s[i+2:], 2); literal != nil {
 				return literal
 			}
@@ -91,9 +93,9 @@ func (s script) value(name string) script {
 	return nil
 }
 
-func (s script) literal(rest script, hops int) script {
+func (s setupScript) literal(rest setupScript, hops int) setupScript {
 	switch first := rest[0]; {
-	case isString(first):
+	case isPythonString(first):
 		return rest[:1]
 	case first == "[" || first == "(" || first == "{":
 		return rest.bracketed()
@@ -104,7 +106,7 @@ func (s script) literal(rest script, hops int) script {
 }
 
 // firstValue looks at one binding only, which keeps the search linear.
-func (s script) firstValue(name string, hops int) script {
+func (s setupScript) firstValue(name string, hops int) setupScript {
 	for i := 0; i+2 < len(s); i++ {
 		if s[i] == name && s[i+1] == "=" {
 			return s.literal(s[i+2:], hops)
@@ -113,7 +115,7 @@ func (s script) firstValue(name string, hops int) script {
 	return nil
 }
 
-func (s script) bracketed() script {
+func (s setupScript) bracketed() setupScript {
 	depth := 0
 	for i, token := range s {
 		switch token {
@@ -129,15 +131,15 @@ func (s script) bracketed() script {
 }
 
 // strings lists a literal's own strings, not those in calls or comprehensions.
-func (s script) strings() (all []string) {
+func (s setupScript) strings() (all []string) {
 	for i := 0; i < len(s); i++ {
 		switch token := s[i]; {
 		case token == "for":
 			return nil
 		case i > 0 && token == "(":
 			i += len(s[i:].bracketed()) - 1
-		case isString(token):
-			all = append(all, unquote(token))
+		case isPythonString(token):
+			all = append(all, pythonString(token))
 		}
 	}
 	return all
@@ -146,19 +148,22 @@ func (s script) strings() (all []string) {
 // maxSetupScript bounds the search through a setup.py. Real ones have a few thousand tokens.
 const maxSetupScript = 20_000
 
-func (m *metadata) addSetupScript(text string) {
-	s := tokenize(text)
+func (m *PythonPackage) addSetupScript(text string) {
+	s := tokenizeSetup(text)
 	s = s[:min(len(s), maxSetupScript)]
-	m.requires = append(m.requires, s.value("install_requires").strings()...)
-	m.groups["test"] = s.value("tests_require").strings()
-	m.build = s.value("setup_requires").strings()
+	if name := s.value("name").strings(); len(name) == 1 {
+		m.scriptName = name[0]
+	}
+	m.Requires = append(m.Requires, s.value("install_requires").strings()...)
+	m.Groups["test"] = s.value("tests_require").strings()
+	m.Build = s.value("setup_requires").strings()
 	if python := s.value("python_requires").strings(); len(python) == 1 {
-		m.python = python[0]
+		m.Python = python[0]
 	}
 	extras := s.value("extras_require")
 	for i := 0; i+2 < len(extras); i++ {
-		if isString(extras[i]) && extras[i+1] == ":" {
-			m.extras[normal(unquote(extras[i]))] = s.literal(extras[i+2:], 1).strings()
+		if isPythonString(extras[i]) && extras[i+1] == ":" {
+			m.Extras[PyPI.Normal(pythonString(extras[i]))] = s.literal(extras[i+2:], 1).strings()
 		}
 	}
 }
