@@ -29,11 +29,19 @@ type Recipe struct {
 	// Containers names the images that will run beside the sandboxes. They need
 	// a container engine, and are no part of the environment or its key.
 	Containers []string `json:"-"`
+
+	// Repository names whose recipe this is. Where it is set, the steps'
+	// CacheDir starts as that repository's last trusted build left it, so that
+	// they download only what is new. A recipe with secrets starts with none.
+	Repository string `json:"-"`
+	// Trusted says that no change had a part in the recipe. Only then may other
+	// environments start from its downloads and its warm caches.
+	Trusted bool `json:"-"`
 }
 
-// A Tool is a program that has to be present. A backend that uses the host's
-// programs refuses the recipe where Check fails. One that builds images runs
-// Install there.
+// A Tool is a program that has to be present. Where Check fails, a backend
+// fetches Conda. Failing that, one that builds images runs Install, and one that
+// uses the host's programs refuses the recipe.
 type Tool struct {
 	// Name is shown to the user, such as "node >=22".
 	Name string
@@ -41,6 +49,19 @@ type Tool struct {
 	Check string
 	// Install is a script, run as root with the network.
 	Install string
+	// Conda lists conda-forge packages, such as "python>=3.11,<3.13 pip". They
+	// are kept once for all recipes, read-only at [Tool.Prefix], whose bin goes
+	// on PATH after [Recipe.Path]. Without a Check, they are always fetched.
+	Conda string `json:",omitempty"`
+	// CondaEnv lists the variables that those packages need, such as
+	// "JAVA_HOME=$PREFIX/lib/jvm". [Recipe.Env] overrides them.
+	CondaEnv string `json:",omitempty"`
+}
+
+// Prefix is the folder in which the tool's Conda packages appear.
+func (t Tool) Prefix() string {
+	sum := sha256.Sum256([]byte(t.Conda))
+	return ToolsDir + "/" + hex.EncodeToString(sum[:8])
 }
 
 // A Step is a shell script, run by sh -c in WorkDir.

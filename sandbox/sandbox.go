@@ -22,6 +22,8 @@ const (
 	DepsDir = "/deps"
 	// CacheDir holds build caches: empty, or as [Spec.Warm] left them.
 	CacheDir = "/cache"
+	// ToolsDir holds the packages that were fetched for a recipe's tools.
+	ToolsDir = "/opt/nomarmy"
 	// HomeDir is $HOME. It starts empty.
 	HomeDir = "/home/sandbox"
 )
@@ -53,6 +55,8 @@ type Build struct {
 	Cached bool
 	// Failures lists the steps that failed. The other steps still ran.
 	Failures []StepFailure
+	// Tools names the tools that came from conda-forge.
+	Tools []string
 }
 
 // A StepFailure is a recipe step that exited with an error.
@@ -76,6 +80,11 @@ type Spec struct {
 	// their exit status. What they leave in CacheDir is remembered by
 	// environment, Base and scripts, and each sandbox gets a private view of it.
 	Warm []Command
+	// Carry names folders of CacheDir that Warm starts with, as an earlier
+	// warm-up left them: one of this environment, or else of a trusted one of
+	// the same [Recipe.Repository]. Their files are dated before all sources, so
+	// name only caches that go by content, or that rebuild for a newer source.
+	Carry []string
 	// Hosts are names for the private loopback, in a sandbox that is a [Network].
 	Hosts []string
 }
