@@ -82,7 +82,8 @@ func ReadContract(path string) (*Contract, error) {
 func (c *Contract) check(at place) {
 	at.Refuse("registries", "grants credentials, so it belongs in the untracked "+LocalFile)
 	at.Refuse("verification_network", "grants network access, so it belongs in the untracked "+LocalFile)
-	for name := range c.Verification {
+	for name, profile := range c.Verification {
+		profile.check(at.Key("verification").Key(name))
 		checkLine(name, at.Key("verification").Key(name))
 	}
 	checkEach(c.Harnesses, at.Key("harnesses"), checkName)

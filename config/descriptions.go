@@ -4,6 +4,9 @@ package config
 var descriptions = map[string]string{
 	"verification":                         "Named ways to verify a change. Without a choice, the only profile runs, else the one named quick.",
 	"verification.commands":                "Shell commands, run in order until one fails.",
+	"verification.commands.run":            "The shell command.",
+	"verification.commands.dir":            "The folder that it runs in. The NOMARMY_* lists are cut to it, and relative to it. Default: the root.",
+	"verification.commands.paths":          "The files that it checks. It is skipped where other commands' paths cover the whole change.",
 	"verification.environment":             "Any level but none, the default, starts the declared services.",
 	"verification.timeout_seconds":         "The limit for all commands together. Default: 1800, or one command's limit if that is longer.",
 	"verification.command_timeout_seconds": "The limit for one command. Default: 600.",

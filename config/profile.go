@@ -12,11 +12,13 @@ import (
 // Profile is one way to verify a change.
 type Profile struct {
 	// Environment is empty or LevelNone for a profile that needs no services.
-	Environment Level `yaml:"environment,omitempty" json:"environment,omitempty" want:"oneof=none basic integration e2e"`
-	// Commands run in a shell, in order, until one fails.
-	Commands              []string `yaml:"commands" json:"commands" want:"required"`
-	TimeoutSeconds        int      `yaml:"timeout_seconds,omitempty" json:"timeout_seconds,omitempty" want:"min=1,max=86400"`
-	CommandTimeoutSeconds int      `yaml:"command_timeout_seconds,omitempty" json:"command_timeout_seconds,omitempty" want:"min=1,max=86400"`
+	Environment Level `json:"environment,omitempty"`
+	// Commands run in a shell, from the repository's root and in order, until one fails.
+	Commands []string `json:"commands"`
+	// Scoped describes those of Commands that have a folder or paths. [Profile.Add] fills both.
+	Scoped                []Command `json:"scoped,omitempty"`
+	TimeoutSeconds        int       `json:"timeout_seconds,omitempty"`
+	CommandTimeoutSeconds int       `json:"command_timeout_seconds,omitempty"`
 }
 
 // Level says how much of the environment a profile needs.

@@ -51,7 +51,15 @@ func schemaOf(t reflect.Type, rules strictyaml.Rules, path string) *schema {
 	case reflect.Pointer:
 		return schemaOf(t.Elem(), rules, path)
 	case reflect.Struct:
-		return structSchema(t, path)
+		if t == reflect.TypeFor[Profile]() {
+			t = reflect.TypeFor[writtenProfile]()
+		}
+		s := structSchema(t, path)
+		if rules.Short != "" { // Plain text stands for one of its keys.
+			text := s.Properties[rules.Short]
+			s.Type, s.Pattern = append(s.Type, text.Type...), text.Pattern
+		}
+		return s
 	case reflect.Map:
 		return &schema{Type: []string{"object", "null"}, Additional: subschema{schemaOf(t.Elem(), strictyaml.Rules{Blank: true}, path)}}
 	case reflect.Slice:

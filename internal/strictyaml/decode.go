@@ -21,7 +21,16 @@ func (d *document) decode(n *yaml.Node, v reflect.Value, rules Rules, at At) {
 		v.Set(reflect.New(v.Type().Elem()))
 		d.decode(n, v.Elem(), rules, at)
 	case reflect.Struct:
-		d.decodeStruct(n, v, rules, at)
+		custom, ok := v.Addr().Interface().(converted)
+		if !ok || rules.Short != "" {
+			d.decodeStruct(n, v, rules, at)
+			return
+		}
+		// Faults go to the report, and so never come back as an error.
+		_ = custom.UnmarshalYAML(func(written any) error {
+			d.decode(n, reflect.ValueOf(written).Elem(), rules, at)
+			return nil
+		})
 	case reflect.Map:
 		d.decodeMap(n, v, at)
 	case reflect.Slice:
@@ -31,11 +40,25 @@ func (d *document) decode(n *yaml.Node, v reflect.Value, rules Rules, at At) {
 	}
 }
 
+// A converted struct is written as another type, which it asks to have decoded.
+type converted interface {
+	UnmarshalYAML(decode func(written any) error) error
+}
+
+// meantAsText reports whether a node is text, or a command with ": " or a bracket in it that YAML took for more.
+func meantAsText(n *yaml.Node) bool {
+	return n.Kind != yaml.MappingNode || len(n.Content) == 2 && strings.Contains(n.Content[0].Value, " ")
+}
+
 func (d *document) decodeStruct(n *yaml.Node, v reflect.Value, rules Rules, at At) {
 	if d.fields[v.Type()] == nil {
 		d.fields[v.Type()] = Fields(v.Type())
 	}
 	fields := d.fields[v.Type()]
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == rules.Short }); i >= 0 && fields[i].Required && meantAsText(n) {
+		d.decode(n, v.Field(fields[i].index), fields[i].Rules, at)
+		return
+	}
 	if rules.Short != "" && n.Kind == yaml.ScalarNode {
 		n = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: rules.Short, Line: n.Line}, n}}
 	}
