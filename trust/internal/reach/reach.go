@@ -9,8 +9,8 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"slices"
 
+	"github.com/nomarmy/nomarmy/internal/resolve"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -23,18 +23,8 @@ const (
 
 // A Walker walks one tree. It is not safe for concurrent use.
 type Walker struct {
-	ctx     context.Context
-	tree    fs.FS
-	known   map[string]*verify.Version
-	sources map[string]*source
-	configs map[string]*syntax.Node
-	byName  map[string][]string
-
-	values  map[*syntax.Node][]value
-	locals  map[*syntax.Node]map[string][]*syntax.Node
-	pending map[Site]bool
-	nesting int
-
+	*resolve.Resolver
+	ctx context.Context
 	// sites holds, for each site, the first origin that reached it.
 	sites  map[Site]string
 	origin string
@@ -43,14 +33,12 @@ type Walker struct {
 
 // New returns a walker. It takes the known versions in place of reading and parsing them again.
 func New(ctx context.Context, tree fs.FS, known ...*verify.Version) *Walker {
-	w := &Walker{
-		ctx: ctx, tree: tree, known: map[string]*verify.Version{}, sources: map[string]*source{},
-		values: map[*syntax.Node][]value{}, locals: map[*syntax.Node]map[string][]*syntax.Node{},
-		configs: map[string]*syntax.Node{}, pending: map[Site]bool{}, sites: map[Site]string{},
-	}
+	w := &Walker{Resolver: resolve.New(ctx, tree), ctx: ctx, sites: map[Site]string{}}
+	w.OnLookup = func(file, name string) { w.watch(Site{File: file, Name: name}) }
+	w.OnGap = func(gap string) { w.note("%s", gap) }
 	for _, v := range known {
 		if v != nil && v.Mode.IsRegular() {
-			w.known[v.Path] = v
+			w.Know(v.Path, &resolve.File{Text: v.Text, Unread: v.Unread, Parse: v.Syntax})
 		}
 	}
 	return w
@@ -65,24 +53,24 @@ func (w *Walker) Walk(origin, file, symbol string) (gap string) {
 	w.origin, w.gap = origin, ""
 	level, seen := w.roots(file, symbol), map[*syntax.Node]bool{}
 	for _, v := range level {
-		seen[v.node] = true
+		seen[v.Node] = true
 	}
 	for depth := 0; len(level) > 0 && w.ctx.Err() == nil; depth++ {
 		var next []value
 		for _, caller := range level {
 			callees := w.callees(caller, depth == 0)
-			if len(callees) > MaxFanOut && caller.node.Is(syntax.Function) {
+			if len(callees) > MaxFanOut && caller.Node.Is(syntax.Function) {
 				callees = callees[:MaxFanOut]
-				w.note("its reach is capped where %s uses more than %d functions", caller.name, MaxFanOut)
+				w.note("its reach is capped where %s uses more than %d functions", caller.Name, MaxFanOut)
 			}
 			for _, callee := range callees {
 				switch {
-				case seen[callee.node]:
+				case seen[callee.Node]:
 				case depth == MaxDepth:
-					w.note("its reach is capped at depth %d, where %s calls %s", MaxDepth, caller.name, callee.name)
+					w.note("its reach is capped at depth %d, where %s calls %s", MaxDepth, caller.Name, callee.Name)
 				default:
-					seen[callee.node] = true
-					w.watch(Site{File: callee.src.path, Name: callee.name, Body: true})
+					seen[callee.Node] = true
+					w.watch(Site{File: callee.Source.Path, Name: callee.Name, Body: true})
 					next = append(next, callee)
 				}
 			}
@@ -105,25 +93,25 @@ func (w *Walker) watch(site Site) {
 }
 
 // roots are the mapped definitions. Each function in a mapped class or file starts its own walk.
-func (w *Walker) roots(file, symbol string) (roots []value) {
-	src := w.source(file)
-	places := src.locate(symbol)
-	if src.version == nil {
+func (w *Walker) roots(file, symbol string) (roots []resolve.Value) {
+	src := w.Source(file)
+	places := src.Locate(symbol)
+	if src.File == nil {
 		w.note("its file is missing")
 	} else if len(places) == 0 {
 		w.note("it is not defined in its file")
 	}
 	for _, place := range places {
-		w.watch(Site{File: file, Name: place.name, Body: true})
-		if place.node == nil {
+		w.watch(Site{File: file, Name: place.Name, Body: true})
+		if place.Node == nil {
 			continue
 		}
-		for _, v := range append(w.detachedMethods(place), place) {
-			w.watch(Site{File: v.src.path, Name: v.name, Body: true})
+		for _, v := range append(w.DetachedMethods(place), place) {
+			w.watch(Site{File: v.Source.Path, Name: v.Name, Body: true})
 			roots = append(roots, v)
-			for n := range v.node.WalkLocal() {
-				if n.Is(syntax.Function) && !v.node.Is(syntax.Function) && !v.src.facts.InTestOnly(n.Span) {
-					roots = append(roots, value{src: v.src, node: n, name: v.src.nameAround(n)})
+			for n := range v.Node.WalkLocal() {
+				if n.Is(syntax.Function) && !v.Node.Is(syntax.Function) && !v.Source.Facts.InTestOnly(n.Span) {
+					roots = append(roots, resolve.Value{Source: v.Source, Node: n, Name: v.Source.NameAround(n)})
 				}
 			}
 		}
@@ -132,30 +120,30 @@ func (w *Walker) roots(file, symbol string) (roots []value) {
 }
 
 // callees are the functions that v uses, directly or through the constants and variables that it names.
-func (w *Walker) callees(v value, root bool) (callees []value) {
-	seen := map[*syntax.Node]bool{v.node: true}
-	for _, class := range w.classAround(v.src, v.node) {
-		w.watch(Site{File: class.src.path, Name: class.name})
+func (w *Walker) callees(v resolve.Value, root bool) (callees []resolve.Value) {
+	seen := map[*syntax.Node]bool{v.Node: true}
+	for _, class := range w.ClassAround(v.Source, v.Node) {
+		w.watch(Site{File: class.Source.Path, Name: class.Name})
 		if root {
 			callees = w.callbacks(class)
 		}
 	}
-	for queue := []value{v}; len(queue) > 0; queue = queue[1:] {
+	for queue := []resolve.Value{v}; len(queue) > 0; queue = queue[1:] {
 		user := queue[0]
-		nodes := user.node.Walk()
-		if user.node.Is(syntax.Class, syntax.Block) {
-			nodes = user.node.WalkLocal()
+		nodes := user.Node.Walk()
+		if user.Node.Is(syntax.Class, syntax.Block) {
+			nodes = user.Node.WalkLocal()
 		}
 		for n := range nodes {
-			for _, used := range w.uses(user.src, n) {
-				if used.node == nil || used.local || seen[used.node] || used.src == v.src && v.node.Contains(used.node.Span) {
+			for _, used := range w.Uses(user.Source, n) {
+				if used.Node == nil || used.Local || seen[used.Node] || used.Source == v.Source && v.Node.Contains(used.Node.Span) {
 					continue
 				}
-				seen[used.node] = true
-				if function := functionIn(used.node); function != nil {
-					used.node = function
+				seen[used.Node] = true
+				if function := resolve.FunctionIn(used.Node); function != nil {
+					used.Node = function
 					callees = append(callees, used)
-				} else if used.node.Is(syntax.Assign, syntax.Pair) && !assignedLate(used.node) {
+				} else if used.Node.Is(syntax.Assign, syntax.Pair) && !resolve.AssignedLate(used.Node) {
 					queue = append(queue, used)
 				}
 			}
@@ -164,42 +152,14 @@ func (w *Walker) callees(v value, root bool) (callees []value) {
 	return callees
 }
 
-// uses returns what one node refers to. A class that is called stands for its constructor.
-func (w *Walker) uses(src *source, n *syntax.Node) (used []value) {
-	switch {
-	case n.Is(syntax.Member) || n.Is(syntax.Identifier) && isReference(n):
-		return w.eval(src, n)
-	case !n.Is(syntax.Call):
-		return nil
-	}
-	callee := n.Child(syntax.Callee)
-	if src.facts.Language == syntax.Ruby && n.Name() == "new" {
-		callee = n.Receiver()
-	}
-	for _, class := range w.eval(src, callee) {
-		if class.node.Is(syntax.Class) {
-			used = slices.Concat(used, w.member(class, class.src.dialect.constructorOf(class.node.Name())))
+// callbacks are the methods that Rails runs around a controller's actions.
+func (w *Walker) callbacks(class resolve.Value) (methods []resolve.Value) {
+	for _, call := range callbackCalls(class.Node) {
+		for _, arg := range call.Args() {
+			if arg.Is(syntax.String) {
+				methods = append(methods, w.Member(class, arg.Value)...)
+			}
 		}
 	}
-	return used
-}
-
-func isReference(n *syntax.Node) bool {
-	switch n.Role {
-	case syntax.Name:
-		return !n.Parent.Is(syntax.Member, syntax.Function, syntax.Class, syntax.Parameter) && n.Enclosing(syntax.Import) == nil
-	case syntax.Key:
-		return !n.Parent.Is(syntax.Pair) || n.File().Language == syntax.Python && n.Parent.Parent.Is(syntax.Map)
-	}
-	return n.Enclosing(syntax.Import) == nil
-}
-
-func functionIn(n *syntax.Node) *syntax.Node {
-	if n.Is(syntax.Function) {
-		return n
-	}
-	if right := n.Child(syntax.Right); right.Is(syntax.Function) {
-		return right
-	}
-	return nil
+	return methods
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/resolve"
 	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -19,6 +20,7 @@ type parsedScripts map[[2]string]*verify.Version
 var extensions = map[string]string{"python": ".py", "node": ".js", "ruby": ".rb", "php": ".php"}
 
 func (p parsedScripts) reader(ctx context.Context, tree fs.FS) shell.ProgramReader {
+	resolver := resolve.New(ctx, tree)
 	return func(file, dir, interpreter, text string) shell.Program {
 		if syntax.LanguageOf(file) == "" {
 			file += extensions[interpreter]
@@ -35,8 +37,9 @@ func (p parsedScripts) reader(ctx context.Context, tree fs.FS) shell.ProgramRead
 			program.Body = programBody(facts)
 		}
 		for _, imported := range facts.Imports {
-			if helper := importedFile(tree, file, dir, imported); helper != "" {
-				program.Imports = append(program.Imports, helper)
+			program.Imports = append(program.Imports, resolver.Files(file, imported)...)
+			if facts.Traits().Names.Submodules { // python -m also looks in the working folder
+				program.Imports = append(program.Imports, resolver.Files(path.Join(dir, path.Base(file)), imported)...)
 			}
 		}
 		for node := range facts.Root.Walk() {
@@ -46,23 +49,6 @@ func (p parsedScripts) reader(ctx context.Context, tree fs.FS) shell.ProgramRead
 		}
 		return program
 	}
-}
-
-func importedFile(tree fs.FS, from, cwd string, imported syntax.Imported) string {
-	module, dirs := imported.Module, []string{path.Dir(from)}
-	names := []string{module, module + ".js", module + ".ts", module + ".mjs", module + ".cjs", module + ".rb", module + "/index.js"}
-	if syntax.LanguageOf(from) == syntax.Python {
-		module, dirs = strings.ReplaceAll(strings.TrimLeft(module, "."), ".", "/"), append(dirs, cwd)
-		names = []string{path.Join(module, imported.Name) + ".py", module + ".py", path.Join(module, "__init__.py")}
-	}
-	for _, dir := range dirs {
-		for _, name := range names {
-			if info, err := fs.Stat(tree, path.Join(dir, name)); err == nil && !info.IsDir() {
-				return path.Join(dir, name)
-			}
-		}
-	}
-	return ""
 }
 
 // programBody is the canonical form of a script without its docstrings.
