@@ -22,13 +22,13 @@ type dialect struct {
 // lookups are the ways in which an ecosystem finds files.
 type lookups struct {
 	// modules resolves an import. The name that is wanted from it may narrow the search.
-	modules func(r *Resolver, from *Source, module, name string) []value
+	modules func(r *Resolver, from *Source, module, name string) []Value
 	// files lists a module's files that may declare name.
 	files func(r *Resolver, module, name string) []string
 	// ambient resolves a name that needs no import.
-	ambient func(r *Resolver, from *Source, name string) []value
+	ambient func(r *Resolver, from *Source, name string) []Value
 	// pathRoot resolves the first name of a::b, where that may be a module.
-	pathRoot func(r *Resolver, from *Source, name string) []value
+	pathRoot func(r *Resolver, from *Source, name string) []Value
 	// parent is the word for the parent class, beside super.
 	parent string
 	// namedReceiver is true where a method names its own receiver, so that self is a name like any other.

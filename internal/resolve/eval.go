@@ -168,7 +168,7 @@ func (r *Resolver) held(v Value) []Value {
 	if !n.Child(syntax.Left).Is(syntax.Map) {
 		return values
 	}
-	var picked []value
+	var picked []Value
 	for _, owner := range r.settleOnce(v, values) {
 		picked = append(picked, r.Member(owner, v.Name)...)
 	}

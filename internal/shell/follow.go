@@ -10,10 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 )
 
 // A Step is one script, target or setting that a command reaches.
@@ -193,12 +191,10 @@ func (t *tracer) text(file string) string {
 	if len(data) > maxScriptBytes {
 		data, err = nil, fmt.Errorf("it is larger than %d MiB", maxScriptBytes>>20)
 	}
-	data, _, undecoded := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	err = errors.Join(err, undecoded)
 	if err != nil && t.Err == nil {
 		t.Err = fmt.Errorf("reading %s: %w", relative(file), err)
 	}
-	t.texts[file] = strings.ReplaceAll(string(data), "\r\n", "\n")
+	t.texts[file] = project.Text(data)
 	return t.texts[file]
 }
 

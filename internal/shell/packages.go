@@ -1,55 +1,34 @@
 package shell
 
 import (
-	"encoding/json"
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"gopkg.in/yaml.v3"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
 )
 
-// A manifest is a package.json or a composer.json.
+// A manifest is a package.json.
 type manifest struct {
-	file       string
-	Name       string
-	Scripts    map[string]json.RawMessage
-	Config     map[string]json.RawMessage
-	Workspaces json.RawMessage
+	project.PackageJSON
+	file string
 }
 
-// manifest reads keys by their exact case, as npm does and encoding/json does not.
 func (t *tracer) manifest(file string) manifest {
 	m := manifest{file: file}
-	var keys map[string]json.RawMessage
-	if file != "" && json.Unmarshal([]byte(t.text(file)), &keys) == nil {
-		// A key that is missing or malformed stays empty.
-		_ = json.Unmarshal(keys["name"], &m.Name)
-		_ = json.Unmarshal(keys["scripts"], &m.Scripts)
-		_ = json.Unmarshal(keys["config"], &m.Config)
-		m.Workspaces = keys["workspaces"]
+	if file != "" {
+		m.PackageJSON, _ = project.ParsePackageJSON([]byte(t.text(file))) // a faulty one runs no script
 	}
 	return m
 }
 
-// texts reads a JSON string or list of strings.
-func texts(raw json.RawMessage) []string {
-	var list []string
-	if json.Unmarshal(raw, &list) != nil {
-		list = make([]string, 1)
-		if json.Unmarshal(raw, &list[0]) != nil {
-			return nil
-		}
-	}
-	return list
-}
-
-func (m manifest) line(t *tracer, script string) int {
-	text := t.text(m.file)
+func (t *tracer) scriptLine(file, script string) int {
+	text := t.text(file)
 	scripts := max(strings.Index(text, `"scripts"`), 0)
 	return 1 + strings.Count(text[:scripts+max(strings.Index(text[scripts:], `"`+script+`"`), 0)], "\n")
 }
@@ -174,24 +153,27 @@ var loadsCode = lazily(`(?:^| )(?:-r|--require|--import|--(?:experimental-)?load
 // packageScript follows a script and, if hooks is set, its pre and post scripts. It reports whether the script exists.
 func (s *shell) packageScript(dir, name string, hooks bool) bool {
 	m := s.manifest(s.nearest(dir, "package.json"))
+	_, exists := m.Scripts[name]
 	names := []string{name}
-	if hooks && (m.Scripts[name] != nil || naming.Among(name, "install prepare")) {
+	if hooks && (exists || naming.Among(name, "install prepare")) {
 		names = []string{"pre" + name, name, "post" + name}
 	}
 	for _, script := range names {
-		for _, source := range texts(m.Scripts[script]) {
-			s.once(func() {
-				s.Ran[relative(m.file)] = true
-				inner := s.newShell(path.Dir(m.file))
-				inner.variables["PATH"] = path.Join(inner.dir, "node_modules/.bin") + ":/node_modules/.bin"
-				for _, key := range slices.Sorted(maps.Keys(m.Config)) {
-					source = strings.ReplaceAll(source, "$npm_package_config_"+key, strings.Trim(string(m.Config[key]), `"`))
-				}
-				s.record("the package script "+script+within(inner.dir), m.file, m.line(s.tracer, script), inner.run(source), s.workspaceLists()...)
-			}, "script", m.file, script)
+		source, found := m.Scripts[script]
+		if !found {
+			continue
 		}
+		s.once(func() {
+			s.Ran[relative(m.file)] = true
+			inner := s.newShell(path.Dir(m.file))
+			inner.variables["PATH"] = path.Join(inner.dir, "node_modules/.bin") + ":/node_modules/.bin"
+			for _, key := range slices.Sorted(maps.Keys(m.Config)) {
+				source = strings.ReplaceAll(source, "$npm_package_config_"+key, m.Config[key])
+			}
+			s.record("the package script "+script+within(inner.dir), m.file, s.scriptLine(m.file, script), inner.run(source), s.workspaceLists()...)
+		}, "script", m.file, script)
 	}
-	return m.Scripts[name] != nil
+	return exists
 }
 
 // workspaceLists names the files that decide whether the current member's scripts run.
@@ -231,34 +213,27 @@ func (s *shell) inMembers(dir string, selectors []string, visit func(dir string)
 	}
 }
 
-func (s *shell) members(dir string) []string {
-	var listed struct{ Packages []string }
-	root := s.manifest(s.nearest(dir, "package.json"))
-	if file := s.nearest(dir, "pnpm-workspace.yaml"); file != "" {
-		root.file = file
-		_ = yaml.Unmarshal([]byte(s.text(file)), &listed) // a malformed list has no members
-	} else if json.Unmarshal(root.Workspaces, &listed) != nil {
-		listed.Packages = texts(root.Workspaces)
+// members lists the manifests of the workspace around dir.
+func (s *shell) members(dir string) (files []string) {
+	root := cmp.Or(s.nearest(dir, "pnpm-workspace.yaml"), s.nearest(dir, "package.json"))
+	if root == "" {
+		return nil
 	}
-	var files []string
-	for _, pattern := range listed.Packages {
-		pattern, excluded := strings.CutPrefix(pattern, "!")
-		found, _ := doublestar.Glob(s.tree, relative(path.Join(path.Dir(root.file), pattern, "package.json")), doublestar.WithNoFollow())
-		for _, file := range found {
-			files = slices.DeleteFunc(files, func(known string) bool { return known == "/"+file })
-			if !excluded && !strings.Contains(file, "node_modules/") {
-				files = append(files, "/"+file)
-			}
-		}
+	for _, member := range project.WorkspaceMembers(s.tree, relative(path.Dir(root))) {
+		files = append(files, path.Join("/", member, "package.json"))
 	}
 	return files
 }
 
 func (s *shell) composerScript(name string) {
-	m := s.manifest(s.firstFile(s.dir, "composer.json"))
+	file := s.firstFile(s.dir, "composer.json")
+	if file == "" {
+		return
+	}
 	s.once(func() {
+		m, _ := project.ParseComposer([]byte(s.text(file))) // a faulty one runs no script
 		var bodies []string
-		for _, source := range texts(m.Scripts[name]) {
+		for _, source := range m.Scripts[name] {
 			if called, ok := strings.CutPrefix(source, "@"); ok {
 				script, _, _ := strings.Cut(called, " ")
 				s.composerScript(script)
@@ -267,7 +242,7 @@ func (s *shell) composerScript(name string) {
 			bodies = append(bodies, s.newShell(s.dir).run(source))
 		}
 		if bodies != nil {
-			s.record("the Composer script "+name+within(s.dir), m.file, m.line(s.tracer, name), strings.Join(bodies, "\n"))
+			s.record("the Composer script "+name+within(s.dir), file, s.scriptLine(file, name), strings.Join(bodies, "\n"))
 		}
 	}, "composer", s.dir, name)
 }

@@ -56,7 +56,7 @@ func (w *Walker) Walk(origin, file, symbol string) (gap string) {
 		seen[v.Node] = true
 	}
 	for depth := 0; len(level) > 0 && w.ctx.Err() == nil; depth++ {
-		var next []value
+		var next []resolve.Value
 		for _, caller := range level {
 			callees := w.callees(caller, depth == 0)
 			if len(callees) > MaxFanOut && caller.Node.Is(syntax.Function) {
