@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/resolve"
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -50,29 +51,19 @@ func ships(file string) bool {
 
 // importName is the word by which other code would name a file, or "" if none can.
 func importName(file string) string {
-	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
-	switch {
-	case strings.HasSuffix(file, "_test.go"):
+	if resolve.IsTestFile(file) && syntax.LanguageOf(file).Traits().Names.FolderIsModule {
 		return ""
-	case syntax.LanguageOf(file).Traits().Names.FolderIsModule || stem == "index" || stem == "__init__" || stem == "mod":
-		return path.Base(path.Dir(file))
 	}
-	return stem
+	return resolve.NameOf(file)
 }
 
 // refersTo reports whether the code of user imports file, or names it in a string.
 func refersTo(facts *syntax.File, user, file string) bool {
-	name := importName(file)
-	if name == "" {
+	if importName(file) == "" {
 		return false
 	}
-	folder := path.Dir(file)
 	for _, imported := range facts.Imports {
-		spelt := imported.Module + "/" + imported.Name
-		parts := strings.FieldsFunc(spelt, func(r rune) bool { return strings.ContainsRune(`/\.:`, r) })
-		placed := folder == path.Dir(user) || facts.Traits().Names.ImportsByPackage || slices.Contains(parts, path.Base(folder))
-		named := slices.Contains(parts, name) || strings.Contains(name, ".") && strings.Contains(spelt, name)
-		if placed && named && !facts.InTestOnly(imported.Node.Span) {
+		if resolve.MayMean(user, imported, file) && !facts.InTestOnly(imported.Node.Span) {
 			return true
 		}
 	}

@@ -90,6 +90,15 @@ func NameOf(file string) string {
 	return nameOf(file)
 }
 
+// MayMean reports whether an import in the file from is spelt as if it meant file. Unlike [Resolver.Files],
+// it needs no tree, and so also answers for a file that is gone, or that only a runner's settings put on the path.
+func MayMean(from string, imported syntax.Imported, file string) bool {
+	name, folder, spelt := NameOf(file), path.Dir(file), imported.Module+"/"+imported.Name
+	parts := pathParts(spelt)
+	placed := folder == path.Dir(from) || syntax.LanguageOf(from).Traits().Names.ImportsByPackage || slices.Contains(parts, path.Base(folder))
+	return placed && (slices.Contains(parts, name) || strings.Contains(name, ".") && strings.Contains(spelt, name))
+}
+
 // link reads every source, and finds its edges.
 func (g *graph) link(ctx context.Context) error {
 	all := make([]mentions, len(g.sources))

@@ -1,35 +1,25 @@
 package runner
 
 import (
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
-const launchers = "npx npm pnpm yarn bun bunx uv poetry pipenv bundle python python3 run exec make just env"
-
-// program returns the words of a simple command, from the one that says what it does.
+// program returns the words of a simple command, from the one that says what it does: a program, a package script or a target.
 func program(command string) []string {
-	words := strings.Fields(command)
-	for len(words) > 0 && (naming.Among(path.Base(words[0]), launchers) || words[0][0] == '-' || strings.Contains(words[0], "=")) {
-		words = words[1:]
-	}
-	if len(words) == 0 {
+	calls := shell.Calls(".", command)
+	if len(calls) == 0 {
 		return []string{""}
 	}
-	words[0] = path.Base(words[0])
-	return words
+	return calls[0].Task()
 }
 
 // chain splits "a && b" into its commands. Any other script gives nil.
-func chain(script string) []string {
-	commands := strings.Split(strings.TrimSpace(script), "&&")
-	for _, command := range commands {
-		if strings.ContainsAny(command, ";&|<>(){}`\\\n#") || strings.Count(command, `"`)%2+strings.Count(command, "'")%2 > 0 {
-			return nil
-		}
+func chain(script string) (commands []string) {
+	for _, call := range shell.Chain(script) {
+		commands = append(commands, call.Text)
 	}
 	return commands
 }
@@ -112,7 +102,7 @@ func WithoutLinters(script string) string {
 	if !slices.ContainsFunc(commands, lints) {
 		return script
 	}
-	return strings.TrimSpace(strings.Join(slices.DeleteFunc(commands, lints), "&&"))
+	return strings.Join(slices.DeleteFunc(commands, lints), " && ")
 }
 
 // Static reports whether the script only builds or inspects code, and runs no test.

@@ -213,6 +213,19 @@ func (c Call) Program() []string {
 	return []string{""}
 }
 
+// Task is [Call.Program] that also looks through package managers, make and just, to the name of the script or target.
+func (c Call) Task() []string {
+	words := c.Program()
+	if !naming.Among(words[0], packageManagers+" make just") {
+		return words
+	}
+	words = afterOptions(words[1:], "--prefix -C --dir --cwd --filter -F --workspace -f")
+	if len(words) > 0 && naming.Among(words[0], "run run-script") {
+		words = afterOptions(words[1:], "")
+	}
+	return Call{Words: words}.Program()
+}
+
 // Has reports whether the call has any of the space-separated words.
 func (c Call) Has(words string) bool {
 	return slices.ContainsFunc(c.Words, func(word string) bool { return naming.Among(word, words) })

@@ -92,16 +92,21 @@ func (j *justfile) read(file string, importing []string) {
 			j.assign(file, justAssignment().FindStringSubmatch(line))
 		case header != nil:
 			recipe = &justRecipe{file: file, line: i + 1, parameters: header[2], dependencies: header[3], attributes: attributes}
-			if j.first == "" && importing == nil || slices.Contains(attributes, "[default]") {
-				j.first = header[1]
-			}
-			// Recipes for several systems share a name, and any of them may be ours.
-			if earlier := j.recipes[header[1]]; earlier != nil {
-				recipe.body, recipe.dependencies = earlier.body, earlier.dependencies+recipe.dependencies
-			}
-			j.recipes[header[1]], attributes = recipe, nil
+			j.add(header[1], recipe, importing != nil)
+			attributes = nil
 		}
 	}
+}
+
+func (j *justfile) add(name string, recipe *justRecipe, imported bool) {
+	if j.first == "" && !imported || slices.Contains(recipe.attributes, "[default]") {
+		j.first = name
+	}
+	// Recipes for several systems share a name, and any of them may be ours.
+	if earlier := j.recipes[name]; earlier != nil {
+		recipe.body, recipe.dependencies = earlier.body, earlier.dependencies+recipe.dependencies
+	}
+	j.recipes[name] = recipe
 }
 
 func (j *justfile) assign(file string, parts []string) {

@@ -170,7 +170,8 @@ func (s *shell) packageScript(dir, name string, hooks bool) bool {
 			for _, key := range slices.Sorted(maps.Keys(m.Config)) {
 				source = strings.ReplaceAll(source, "$npm_package_config_"+key, m.Config[key])
 			}
-			s.record("the package script "+script+within(inner.dir), m.file, s.scriptLine(m.file, script), inner.run(source), s.workspaceLists()...)
+			body := inner.run(source)
+			s.record("the package script "+script+within(inner.dir), m.file, s.scriptLine(m.file, script), body, s.workspaceLists()...)
 		}, "script", m.file, script)
 	}
 	return exists

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
 // Cargo takes a mirror from a file only. It names its downloads after the
@@ -49,7 +51,7 @@ func (s *Settings) addCargo() (caFile string) {
 		s.Files["cargo.toml"] = fmt.Appendf(nil, "[source.crates-io]\nreplace-with = \"mirror\"\n[source.mirror]\nregistry = %q\n", mirror)
 		host, _ := hostAndPort(mirror)
 		s.before = append(s.before, cargoBefore)
-		s.after = append(s.after, fmt.Sprintf(cargoAfter, quote(host)))
+		s.after = append(s.after, fmt.Sprintf(cargoAfter, shell.Quote(host)))
 	}
 	return file.HTTP.CAInfo
 }

@@ -9,6 +9,8 @@ package netenv
 import (
 	"maps"
 	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
 // Dir is the folder, inside a step's machine, that holds [Settings.Files].
@@ -45,7 +47,7 @@ func (s Settings) Wrap(script string) string {
 	if len(s.before) == 0 {
 		return script
 	}
-	return strings.Join(s.before, "\n") + "\nsh -c " + quote(script) + "\nstatus=$?\n" + strings.Join(s.after, "\n") + "\nexit $status"
+	return strings.Join(s.before, "\n") + "\nsh -c " + shell.Quote(script) + "\nstatus=$?\n" + strings.Join(s.after, "\n") + "\nexit $status"
 }
 
 func (s *Settings) set(value string, names ...string) {
@@ -58,5 +60,3 @@ func (s *Settings) set(value string, names ...string) {
 func (s *Settings) addJavaOption(option string) {
 	s.before = append(s.before, `export JAVA_TOOL_OPTIONS="`+option+` ${JAVA_TOOL_OPTIONS:-}"`)
 }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/resolve"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -64,13 +65,9 @@ func (r *reach) add(file string) []string {
 	if project.Collected(file) == project.ByName && verify.Classify(file) == verify.Test {
 		return nil
 	}
-	name, folder := stem(file), path.Base(path.Dir(file))
-	byFolder := syntax.LanguageOf(file).Traits().Names.FolderIsModule
-	if byFolder {
+	name := resolve.NameOf(file)
+	if syntax.LanguageOf(file).Traits().Names.FolderIsModule {
 		r.packages[path.Dir(file)] = true
-	}
-	if byFolder || slices.Contains([]string{"__init__", "index", "mod"}, name) {
-		name = folder
 	}
 	r.everywhere = r.everywhere || name == "lib" || name == "conftest"
 	return []string{name, camel(name)}
