@@ -24,10 +24,10 @@ type Repo struct {
 	options    Options
 	git        *git.Repo
 	rules      rules.Source
-	validators *validators.Bench
+	validators *validators.Validators
 	pipeline   *pipeline.Pipeline
 	ledger     ledger.Ledger
-	desk       trustfiles.Desk
+	mapEditor  trustfiles.Editor
 	jobs       *jobs.Runner
 }
 
@@ -47,10 +47,10 @@ func newRepo(repo *git.Repo, options Options) *Repo {
 	options = options.withDefaults()
 	r := &Repo{
 		options: options, git: repo, rules: options.rules(repo),
-		validators: &validators.Bench{ConfigDir: options.ConfigDir, Own: options.Judge},
-		ledger:     ledger.Ledger{Git: repo, StateDir: options.StateDir},
+		validators: &validators.Validators{ConfigDir: options.ConfigDir, Own: options.Judge},
+		ledger:     ledger.Ledger{Git: repo, StateDir: options.StateDir, Warn: options.Progress},
 	}
-	r.desk = trustfiles.Desk{Ledger: r.ledger}
+	r.mapEditor = trustfiles.Editor{Ledger: r.ledger}
 	r.pipeline = &pipeline.Pipeline{
 		Rules: r.rules, Network: r.rules.SnapshotNetwork(),
 		Machine:   options.machine(r.Dir(), repo.GitDir, repo.CommonDir),

@@ -19,7 +19,7 @@ type TrustProposal struct {
 
 // TrustBrief returns the task for a scout that is to map the repository's boundaries.
 func (r *Repo) TrustBrief(ctx context.Context) (brief string, err error) {
-	err = r.desk.With(ctx, func(files *trustfiles.Files, _ fs.FS) error {
+	err = r.mapEditor.With(ctx, func(files *trustfiles.Files, _ fs.FS) error {
 		brief = trust.ScoutBrief(files.Active)
 		return nil
 	})
@@ -32,7 +32,7 @@ func (r *Repo) ProposeTrustMap(ctx context.Context, entries trust.Map, scoutJob 
 	if scoutJob == "" {
 		return nil, errors.New("a proposal needs the ID of the scout's job, for its receipt")
 	}
-	return proposal(r.desk.Propose(ctx, scoutJob, func(tree fs.FS) (trust.Map, []trust.Refusal, error) {
+	return proposal(r.mapEditor.Propose(ctx, scoutJob, func(tree fs.FS) (trust.Map, []trust.Refusal, error) {
 		confirmed, refused := entries.Confirm(ctx, tree)
 		return confirmed, refused, ctx.Err()
 	}))
@@ -40,7 +40,7 @@ func (r *Repo) ProposeTrustMap(ctx context.Context, entries trust.Map, scoutJob 
 
 // ScanTrustMap proposes entries from the checkout's own guards, with no model.
 func (r *Repo) ScanTrustMap(ctx context.Context) (*TrustProposal, error) {
-	return proposal(r.desk.Propose(ctx, "scan", func(tree fs.FS) (trust.Map, []trust.Refusal, error) {
+	return proposal(r.mapEditor.Propose(ctx, "scan", func(tree fs.FS) (trust.Map, []trust.Refusal, error) {
 		rules, err := r.rules.Read(tree)
 		if err != nil {
 			return nil, nil, err
@@ -59,8 +59,8 @@ func proposal(added trust.Map, refused []trust.Refusal, err error) (*TrustPropos
 // TrustCandidates lists what awaits a review: the proposal's entries, and then
 // the suggestions learned from defects and rejections.
 func (r *Repo) TrustCandidates(ctx context.Context) (candidates []trust.Candidate, err error) {
-	err = r.desk.With(ctx, func(files *trustfiles.Files, tree fs.FS) error {
-		candidates, err = r.desk.Candidates(ctx, files, tree)
+	err = r.mapEditor.With(ctx, func(files *trustfiles.Files, tree fs.FS) error {
+		candidates, err = r.mapEditor.Candidates(ctx, files, tree)
 		return err
 	})
 	return candidates, err
@@ -69,7 +69,7 @@ func (r *Repo) TrustCandidates(ctx context.Context) (candidates []trust.Candidat
 // ReviewTrustMap has choose settle each of [Repo.TrustCandidates], in order, and
 // returns what that adds to the map. If any choice is faulty, nothing changes.
 func (r *Repo) ReviewTrustMap(ctx context.Context, choose func([]trust.Candidate) ([]trust.Choice, error)) (trust.Map, error) {
-	return r.desk.Review(ctx, func(_ *trustfiles.Files, candidates []trust.Candidate) ([]trust.Choice, error) {
+	return r.mapEditor.Review(ctx, func(_ *trustfiles.Files, candidates []trust.Candidate) ([]trust.Choice, error) {
 		return choose(candidates)
 	})
 }
@@ -77,7 +77,7 @@ func (r *Repo) ReviewTrustMap(ctx context.Context, choose func([]trust.Candidate
 // AcceptTrustProposal accepts all of a proposal that is as its receipt says.
 // It never accepts a learned suggestion.
 func (r *Repo) AcceptTrustProposal(ctx context.Context) (trust.Map, error) {
-	return r.desk.Review(ctx, func(files *trustfiles.Files, candidates []trust.Candidate) (choices []trust.Choice, _ error) {
+	return r.mapEditor.Review(ctx, func(files *trustfiles.Files, candidates []trust.Candidate) (choices []trust.Choice, _ error) {
 		if len(files.Proposed) == 0 {
 			return nil, errors.New("there is no proposal to accept: make one with nomarmy trust map")
 		} else if !files.Vouched {

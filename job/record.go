@@ -41,6 +41,8 @@ type Record struct {
 	// Branch and Commit are empty when nothing was committed.
 	Branch string `json:"branch,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	// Ignored names the new source files that ignore rules kept out of the commit. The job's patch has them.
+	Ignored []string `json:"ignored,omitempty"`
 	// WorkerReport is a scout's answer, or the end of what another worker said.
 	WorkerReport string     `json:"workerReport,omitempty"`
 	Claim        Claim      `json:"claim,omitzero"`

@@ -33,18 +33,19 @@ func (j *jobRun) implement(ctx context.Context) error {
 		return err
 	}
 	if change.BaseRef, change.WorkerReport = j.Base, said; j.record.Masked {
-		j.findings = append(j.findings, workplace.LeftMasks(change)...)
+		j.findings = append(j.findings, workplace.LeftMasks(change.Change)...)
 	}
-	if err := j.examine(ctx, change); err != nil {
+	if err := j.examine(ctx, change.Change); err != nil {
 		return err
 	}
 	record := j.record
+	record.Ignored = change.Ignored
 	record.Claim = brief.ParseClaim(record.WorkerReport)
 	record.Add(j.rules.Contract, brief.JudgeClaim(record.Claim, &record.Report)...)
 	if record.Verdict == verify.VerdictBlocked || record.Empty {
 		return nil
 	}
-	objections, err := j.runner.Validators.Panel().CheckWork(ctx, judge.Work{Task: j.Task, Acceptance: j.Acceptance, Change: change.Change, Evidence: record.Evidence})
+	objections, err := j.runner.Validators.Panel().CheckWork(ctx, judge.Work{Task: j.Task, Acceptance: j.Acceptance, Change: change.Change.Change, Evidence: record.Evidence})
 	if err != nil {
 		return err
 	}

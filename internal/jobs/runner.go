@@ -21,7 +21,7 @@ import (
 type Runner struct {
 	Git        *git.Repo
 	Rules      rules.Source
-	Validators *validators.Bench
+	Validators *validators.Validators
 	Pipeline   *pipeline.Pipeline
 	Ledger     ledger.Ledger
 	ConfigDir  string
@@ -64,7 +64,7 @@ func (r *Runner) enlist(ctx context.Context, request job.Request) (_ *jobRun, er
 	if err := j.admit(j.meter.Watch(ctx), r); err != nil {
 		return nil, err
 	}
-	if j.claim, err = r.Ledger.Store().Create(); err != nil {
+	if j.claim, err = r.Ledger.Store().Create(r.Git.CommonDir); err != nil {
 		return nil, err
 	}
 	j.record.ID, j.place.Job = j.claim.ID, j.claim.ID

@@ -19,7 +19,7 @@ import (
 )
 
 // work runs the worker. It returns the worker's words, and but for a scout, what it left, frozen and saved.
-func (j *jobRun) work(ctx context.Context) (said string, change *frozen.Change, err error) {
+func (j *jobRun) work(ctx context.Context) (said string, change *frozen.Worked, err error) {
 	if err := j.awaitTurn(ctx); err != nil {
 		return "", nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/gob"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/git"
@@ -43,23 +42,19 @@ func (c *Change) Keep(ctx context.Context) ([]byte, error) {
 		}
 	}
 	for i, written := range k.Diff.Write {
-		file, text := files[written.Path], string(written.Data)
+		file := files[written.Path]
 		if file == nil {
 			continue
 		}
-		if file.New.Unread == nil && len(file.New.Text) > 0 {
-			text = string(file.New.Text)
-		}
 		name := written.Path
 		if file.Old == nil || file.Old.Path != name {
-			// The number keeps two masked names apart.
-			if masked := secrets.Redact(name); masked != name {
-				name = strings.ReplaceAll(masked, Mask, Mask+strconv.Itoa(i))
+			if masked := maskedName(name); masked != name {
+				name = masked
 				k.Diff.Write[i].Path, k.Renamed = name, append(k.Renamed, name)
 			}
 		}
-		if masked := secrets.Redact(text); masked != text {
-			k.Diff.Write[i].Data, k.Masked[name] = []byte(masked), ""
+		if data, masked := maskContent(file.New, written.Data); masked {
+			k.Diff.Write[i].Data, k.Masked[name] = data, ""
 			if file.Old != nil {
 				k.Masked[name] = file.Old.Path
 			}
@@ -68,6 +63,18 @@ func (c *Change) Keep(ctx context.Context) ([]byte, error) {
 	var out bytes.Buffer
 	err = gob.NewEncoder(&out).Encode(k)
 	return out.Bytes(), err
+}
+
+// maskContent returns a file's bytes, or its masked text if that holds a credential.
+func maskContent(version *verify.Version, data []byte) (_ []byte, masked bool) {
+	text := string(data)
+	if version.Unread == nil && len(version.Text) > 0 {
+		text = string(version.Text)
+	}
+	if clean := secrets.Redact(text); clean != text {
+		return []byte(clean), true
+	}
+	return data, false
 }
 
 // A Start is where a worker begins.
@@ -102,7 +109,8 @@ func Resume(ctx context.Context, store *git.Store, base git.ID, data []byte) (St
 		file := &start.Diff.Write[i]
 		if oldPath, masked := k.Masked[file.Path]; masked {
 			old, _ := store.FS(base).ReadFile(oldPath) // without it, the masks stay
-			if file.Data, masked = unmask(old, file.Data); masked && !slices.Contains(k.Renamed, file.Path) {
+			file.Data, masked = unmask(old, file.Data)
+			if masked && !slices.Contains(k.Renamed, file.Path) {
 				start.Masked = append(start.Masked, file.Path)
 			}
 		}
@@ -137,6 +145,11 @@ func ResumeAt(ctx context.Context, store *git.Store, base, tree git.ID) (Start, 
 	if err != nil {
 		return Start{}, err
 	}
-	layout, err := change.Layout(ctx)
-	return Start{Tree: tree, Diff: layout.Diff(change.Files)}, err
+	return change.AsStart(ctx)
+}
+
+// AsStart is where the next worker takes the change up.
+func (c *Change) AsStart(ctx context.Context) (Start, error) {
+	layout, err := c.Layout(ctx)
+	return Start{Tree: c.Tree, Diff: layout.Diff(c.Files)}, err
 }

@@ -94,7 +94,9 @@ func firstTree(store *git.Store, commits []git.ID) (git.ID, error) {
 
 // onTopOf compares tree with the first of parents, or with nothing if there is
 // none. A file that tree takes as it is from another parent is no part of the change.
-func onTopOf(ctx context.Context, repo *git.Repo, store *git.Store, name string, parents []git.ID, tree git.ID, log func(base git.ID) ([]git.Commit, error)) (*Change, error) {
+func onTopOf(ctx context.Context, repo *git.Repo, store *git.Store, name string, parents []git.ID, tree git.ID,
+	log func(base git.ID) ([]git.Commit, error),
+) (*Change, error) {
 	trusted, err := firstTree(store, parents)
 	if err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ func metered(client *model.Client) judge.Model {
 }
 
 // Metered reports whether the operator's judge costs dollars.
-func (b *Bench) Metered() bool {
-	global, err := b.settings()
+func (v *Validators) Metered() bool {
+	global, err := v.settings()
 	return err == nil && global.Validators.Judge.On() && global.Agents[global.Validators.Judge.Agent].Kind == config.AgentAPI
 }

@@ -1,4 +1,4 @@
-// Package validators seats the models that the operator has configured as judges.
+// Package validators runs the configured judges on a change.
 package validators
 
 import (
@@ -20,8 +20,8 @@ import (
 	"github.com/nomarmy/nomarmy/verify"
 )
 
-// A Bench reads its judges anew for each use. It is safe for concurrent use.
-type Bench struct {
+// Validators are read anew for each use. They are safe for concurrent use.
+type Validators struct {
 	// ConfigDir holds validators.yml.
 	ConfigDir string
 	// Own, if set, makes the trust judgment in the validators' place.
@@ -32,20 +32,20 @@ type Bench struct {
 
 // Judge is the judge for [trust.JudgeBrief] and [trust.Judgment]:
 // Own, else the first of the operator's validators, else nil.
-func (b *Bench) Judge() trust.Judge {
-	if b.Own != nil {
-		return b.Own
+func (v *Validators) Judge() trust.Judge {
+	if v.Own != nil {
+		return v.Own
 	}
-	if panel := b.Panel(); panel != nil {
+	if panel := v.Panel(); panel != nil {
 		return panel[0].Judge
 	}
 	return nil
 }
 
 // Check is the trust judgment. It looks for its judge only when it runs.
-func (b *Bench) Check() verify.Check {
+func (v *Validators) Check() verify.Check {
 	return verify.Check{Name: "judgment", Run: func(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-		if judge := b.Judge(); judge != nil {
+		if judge := v.Judge(); judge != nil {
 			return trust.Judgment(judge).Run(ctx, change)
 		}
 		return nil, nil
@@ -53,32 +53,32 @@ func (b *Bench) Check() verify.Check {
 }
 
 // settings reads validators.yml anew. Without that file, it costs one system call.
-func (b *Bench) settings() (*config.Global, error) {
-	if _, err := os.Stat(filepath.Join(b.ConfigDir, "validators.yml")); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+func (v *Validators) settings() (*config.Global, error) {
+	if _, err := os.Stat(filepath.Join(v.ConfigDir, "validators.yml")); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return &config.Global{}, nil
 	}
-	return config.LoadGlobal(b.ConfigDir)
+	return config.LoadGlobal(v.ConfigDir)
 }
 
-// Panel seats the validators that are on.
-func (b *Bench) Panel() (panel judge.Panel) {
-	global, err := b.settings()
+// Panel lists the validators that are on.
+func (v *Validators) Panel() (panel judge.Panel) {
+	global, err := v.settings()
 	if err != nil {
 		return judge.Panel{{Name: "the validators", Judge: judge.Unavailable(err), Runs: func(config.ValidatorCheck) bool { return true }}}
 	}
-	seat := func(name string, runs func(config.ValidatorCheck) bool, j trust.Judge, err error) {
+	add := func(name string, runs func(config.ValidatorCheck) bool, j trust.Judge, err error) {
 		if err != nil {
 			j = judge.Unavailable(err)
 		}
 		panel = append(panel, judge.Member{Name: name, Judge: j, Runs: runs})
 	}
 	if settings := global.Validators.Jev; settings.On() {
-		j, err := b.jev.get(settings, b.ConfigDir)
-		seat("Jev", settings.Runs, j, err)
+		j, err := v.jev.get(settings, v.ConfigDir)
+		add("Jev", settings.Runs, j, err)
 	}
 	if settings := global.Validators.Judge; settings.On() {
 		j, err := agentJudge(global, settings)
-		seat("the judge", settings.Runs, j, err)
+		add("the judge", settings.Runs, j, err)
 	}
 	return panel
 }

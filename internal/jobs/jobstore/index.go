@@ -44,11 +44,13 @@ func Summaries[R, S any](s Store[R], index string, summarize func(id string) (su
 			return err
 		}
 		now := stamp{info.Size(), info.ModTime().UnixNano()}
-		if found[i] = known[ids[i]]; found[i].Stamp == now {
+		found[i] = known[ids[i]]
+		if found[i].Stamp == now {
 			return nil
 		}
 		summary, final, err := summarize(ids[i])
-		if found[i] = (indexed[S]{ID: ids[i], Summary: summary}); final && time.Since(info.ModTime()) > settling {
+		found[i] = indexed[S]{ID: ids[i], Summary: summary}
+		if final && time.Since(info.ModTime()) > settling {
 			found[i].Stamp = now
 		}
 		return err
@@ -69,7 +71,8 @@ func Summaries[R, S any](s Store[R], index string, summarize func(id string) (su
 		if errors.Is(faults[i], fs.ErrNotExist) {
 			faults[i] = nil
 		} else if faults[i] == nil {
-			if summaries = append(summaries, entry.Summary); entry.Stamp != (stamp{}) {
+			summaries = append(summaries, entry.Summary)
+			if entry.Stamp != (stamp{}) {
 				keep, learned = append(keep, entry), learned || known[entry.ID].Stamp != entry.Stamp
 			}
 		}

@@ -16,7 +16,7 @@ func TestTheIndexIsOnlyACache(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	claim, err := store.Create()
+	claim, err := store.Create("repo")
 	must(err)
 	must(claim.Release())
 	want := func(text string, wantReads int) {

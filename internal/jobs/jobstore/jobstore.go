@@ -3,6 +3,7 @@
 package jobstore
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/hex"
 	"encoding/json"
@@ -20,7 +21,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/atomicfile"
 )
 
-const recordFile = "record.json"
+const recordFile, ownerFile = "record.json", "repository"
 
 // A Store holds records of type R.
 type Store[R any] struct {
@@ -37,8 +38,8 @@ type Claim struct {
 // Release ends the claim.
 func (c *Claim) Release() error { return c.lock.Close() }
 
-// Create makes and claims the folder of a new job. IDs sort by time.
-func (s Store[R]) Create() (*Claim, error) {
+// Create makes and claims the folder of a new job of a repository. IDs sort by time.
+func (s Store[R]) Create(repo string) (*Claim, error) {
 	var random [3]byte
 	rand.Read(random[:])
 	id := time.Now().UTC().Format("20060102-150405-") + hex.EncodeToString(random[:])
@@ -48,8 +49,40 @@ func (s Store[R]) Create() (*Claim, error) {
 	if err := os.Mkdir(s.Path(id), 0o700); err != nil {
 		return nil, err
 	}
+	if err := os.WriteFile(s.Path(id, ownerFile), []byte(repo), 0o600); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(s.Path(id)))
+	}
 	lock := flock.New(s.Path(id, "owner.lock"))
 	return &Claim{id, lock}, lock.Lock()
+}
+
+// Owner names a job's repository even if its record is damaged. It gives "" where that cannot be told.
+func (s Store[R]) Owner(id string) (repo string) {
+	if name, err := os.ReadFile(s.Path(id, ownerFile)); err == nil && len(name) > 0 {
+		return string(name)
+	}
+	// An older job has only its record, of which this line may be whole.
+	record, _ := os.ReadFile(s.Path(id, recordFile))
+	_, rest, _ := bytes.Cut(record, []byte("\n  \"repo\":"))
+	_ = json.NewDecoder(bytes.NewReader(rest)).Decode(&repo)
+	return repo
+}
+
+// Expand returns the ID that part is, or else the one ID of the repository's that contains it.
+func (s Store[R]) Expand(part, repo string) (string, error) {
+	ids, err := s.IDs()
+	if err != nil || part == "" || slices.Contains(ids, part) {
+		return part, err
+	}
+	ids = slices.DeleteFunc(ids, func(id string) bool { return !strings.Contains(id, part) || s.Owner(id) != repo })
+	switch len(ids) {
+	case 0:
+		return "", unknown(part)
+	case 1:
+		return ids[0], nil
+	}
+	const named = 5
+	return "", fmt.Errorf("%q is a part of %d IDs, such as %s: give more of it", part, len(ids), strings.Join(ids[:min(len(ids), named)], ", "))
 }
 
 // Claimed reports whether a living process still works on the job.

@@ -59,3 +59,19 @@ func unlessDamaged(err error) error {
 	}
 	return err
 }
+
+func (l Ledger) ownFault(id string, err error) error { return ownFault(l, l.Store(), id, err) }
+
+// ownFault keeps a record that cannot be read from stopping any repository but its own.
+func ownFault[R any](l Ledger, store jobstore.Store[R], id string, err error) error {
+	if UnlessGone(err) == nil {
+		return nil
+	}
+	switch store.Owner(id) {
+	case l.Git.CommonDir:
+		return err
+	case "":
+		l.Warn(err.Error())
+	}
+	return nil
+}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -22,14 +21,12 @@ import (
 type Ledger struct {
 	Git      *git.Repo
 	StateDir string
+	// Warn is told of a fault that stops nothing.
+	Warn func(string)
 }
 
-const (
-	// PatchFile and WorkFile hold a job's work in its folder, for people and for the next attempt.
-	PatchFile, WorkFile = "change.patch", "work.gob"
-	// BranchPrefix and a job's ID name its branch. Trailer names the job in its commit.
-	BranchPrefix, Trailer = "agent/", "nomArmy-Job"
-)
+// BranchPrefix and a job's ID name its branch. Trailer names the job in its commit.
+const BranchPrefix, Trailer = "agent/", "nomArmy-Job"
 
 // Store holds the jobs of all repositories.
 func (l Ledger) Store() jobstore.Store[job.Record] {
@@ -82,23 +79,13 @@ func (l Ledger) Jobs() ([]*job.Record, error) {
 	records, faults := []*job.Record{}, []error{err}
 	for _, id := range ids {
 		record, err := l.Job(id)
-		if faults = append(faults, UnlessGone(err)); err == nil && record.Repo == l.Git.CommonDir {
+		faults = append(faults, l.ownFault(id, err))
+		if err == nil && record.Repo == l.Git.CommonDir {
 			records = append(records, record)
 		}
 	}
 	slices.SortStableFunc(records, func(a, b *job.Record) int { return b.Started.Compare(a.Started) })
 	return records, errors.Join(faults...)
-}
-
-// JobPatch returns a job's work, committed or not, as a patch against its base
-// for git apply. Credentials in it are masked. It is empty if there was no work.
-// For an active job, or one whose process died, it is the last checkpoint.
-func (l Ledger) JobPatch(id string) ([]byte, error) {
-	if _, err := l.Job(id); unlessDamaged(err) != nil {
-		return nil, err
-	}
-	patch, err := os.ReadFile(l.Store().Path(id, PatchFile))
-	return patch, UnlessGone(err)
 }
 
 // UnlessGone takes a missing record or file for no fault.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -91,11 +90,11 @@ func (l Ledger) requireMerged(ctx context.Context, rec *job.Record, tip string) 
 	if next, err := l.Job(rec.ContinuedBy); err == nil && !next.Empty && l.requireMerged(ctx, next, "") == nil {
 		return nil
 	}
-	if rec.Commit != "" {
+	if rec.Commit != "" && len(rec.Ignored) == 0 {
 		return l.RequireOnBranch(ctx, rec.Commit)
 	}
-	patch, err := os.Stat(l.Store().Path(rec.ID, PatchFile))
-	if err == nil && patch.Size() > 0 {
+	patch, err := l.JobPatch(rec.ID)
+	if len(patch) > 0 {
 		return job.ErrUnmerged
 	}
 	return UnlessGone(err)

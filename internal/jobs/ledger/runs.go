@@ -22,7 +22,7 @@ func (l Ledger) StartRun(name string, most, limits config.RunLimits) (*job.RunSt
 	if !(limits.MaxJobs >= 0 && limits.MaxAPIUSD >= 0 && limits.MaxHours >= 0 && limits.WarnAt >= 0) {
 		return nil, errors.New("a run's limits cannot be negative")
 	}
-	claim, err := l.runs().Create()
+	claim, err := l.runs().Create(l.Git.CommonDir)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (l Ledger) RunStatuses() ([]*job.RunStatus, error) {
 				all = append(all, status)
 			}
 		}
-		faults = append(faults, UnlessGone(err))
+		faults = append(faults, ownFault(l, l.runs(), id, err))
 	}
 	return all, errors.Join(faults...)
 }

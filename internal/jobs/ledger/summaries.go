@@ -16,7 +16,7 @@ func (l Ledger) JobSummaries() ([]job.Summary, error) {
 	all, err := jobstore.Summaries(l.Store(), summaryIndex, func(id string) (job.Summary, bool, error) {
 		record, err := l.Job(id)
 		if err != nil {
-			return job.Summary{}, false, err
+			return job.Summary{}, false, l.ownFault(id, err)
 		}
 		return record.Summary(), !record.State.Active(), nil
 	})

@@ -11,14 +11,17 @@ import (
 	"github.com/nomarmy/nomarmy/trust"
 )
 
-// A Desk is where one repository's map is proposed and reviewed.
-type Desk struct {
+// An Editor proposes and reviews one repository's map.
+type Editor struct {
 	Ledger ledger.Ledger
 }
 
+// A Finder returns entries for the map, and those that it refused.
+type Finder func(fs.FS) (trust.Map, []trust.Refusal, error)
+
 // Propose adds what find gives to the proposal, and returns the entries that are new there and those that find refused.
-func (d Desk) Propose(ctx context.Context, job string, find func(fs.FS) (trust.Map, []trust.Refusal, error)) (added trust.Map, refused []trust.Refusal, err error) {
-	err = d.With(ctx, func(files *Files, tree fs.FS) error {
+func (ed Editor) Propose(ctx context.Context, job string, find Finder) (added trust.Map, refused []trust.Refusal, err error) {
+	err = ed.With(ctx, func(files *Files, tree fs.FS) error {
 		if len(files.Proposed) > 0 && !files.Vouched {
 			return fmt.Errorf("%s holds edits that await a review: run nomarmy trust review, or delete it", trust.ProposalFile)
 		}
@@ -38,10 +41,11 @@ func (d Desk) Propose(ctx context.Context, job string, find func(fs.FS) (trust.M
 }
 
 // Candidates are the proposal's entries, and then the suggestions learned from defects and rejections.
-func (d Desk) Candidates(ctx context.Context, files *Files, tree fs.FS) ([]trust.Candidate, error) {
-	jobs, err := d.Ledger.Jobs()
+func (ed Editor) Candidates(ctx context.Context, files *Files, tree fs.FS) ([]trust.Candidate, error) {
+	// A record that cannot be read only takes its suggestions with it.
+	jobs, err := ed.Ledger.Jobs()
 	if err != nil {
-		return nil, err
+		ed.Ledger.Warn(err.Error())
 	}
 	var incidents []trust.Incident
 	for _, rec := range slices.Backward(jobs) {
@@ -63,10 +67,10 @@ func (d Desk) Candidates(ctx context.Context, files *Files, tree fs.FS) ([]trust
 }
 
 // Review has choose settle each candidate, and returns what that adds to the map.
-func (d Desk) Review(ctx context.Context, choose func(*Files, []trust.Candidate) ([]trust.Choice, error)) (trust.Map, error) {
+func (ed Editor) Review(ctx context.Context, choose func(*Files, []trust.Candidate) ([]trust.Choice, error)) (trust.Map, error) {
 	added := trust.Map{}
-	err := d.With(ctx, func(files *Files, tree fs.FS) error {
-		candidates, err := d.Candidates(ctx, files, tree)
+	err := ed.With(ctx, func(files *Files, tree fs.FS) error {
+		candidates, err := ed.Candidates(ctx, files, tree)
 		if err != nil {
 			return err
 		}
@@ -103,16 +107,16 @@ func (d Desk) Review(ctx context.Context, choose func(*Files, []trust.Candidate)
 }
 
 // With gives use the map's files, which no other caller has meanwhile, and the frozen checkout.
-func (d Desk) With(ctx context.Context, use func(*Files, fs.FS) error) error {
-	if d.Ledger.Git.WorkTree == "" {
+func (ed Editor) With(ctx context.Context, use func(*Files, fs.FS) error) error {
+	if ed.Ledger.Git.WorkTree == "" {
 		return errors.New("the trust map is kept in a checkout, and this repository is bare")
 	}
-	files, err := Open(ctx, d.Ledger.Git.WorkTree, d.Ledger.StateDir, d.Ledger.Git.CommonDir)
+	files, err := Open(ctx, ed.Ledger.Git.WorkTree, ed.Ledger.StateDir, ed.Ledger.Git.CommonDir)
 	if err != nil {
 		return err
 	}
 	defer files.Close()
-	store, err := d.Ledger.Git.NewStore(ctx)
+	store, err := ed.Ledger.Git.NewStore(ctx)
 	if err != nil {
 		return err
 	}

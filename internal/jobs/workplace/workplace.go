@@ -41,15 +41,11 @@ func (w *Workplace) Resume(ctx context.Context, earlier *job.Record) error {
 	if err != nil {
 		return err
 	}
-	if committed[0] != "" {
+	if committed[0] != "" && len(earlier.Ignored) == 0 {
 		w.Start, err = frozen.ResumeAt(ctx, w.Store, w.Base, committed[0])
 		return err
 	}
-	kept, err := os.ReadFile(w.Ledger.Store().Path(earlier.ID, ledger.WorkFile))
-	if err != nil {
-		return ledger.UnlessGone(err)
-	}
-	w.Start, err = frozen.Resume(ctx, w.Store, w.BaseTree, kept)
+	w.Start, err = w.Ledger.SavedWork(ctx, w.Store, earlier.ID, w.Base)
 	return err
 }
 
@@ -61,24 +57,22 @@ func (w *Workplace) Enter(ctx context.Context, box sandbox.Sandbox) (err error) 
 }
 
 // Save freezes and keeps what the worker left.
-func (w *Workplace) Save(ctx context.Context) (*frozen.Change, error) {
-	return w.saveWork(ctx, w.Store, "")
+func (w *Workplace) Save(ctx context.Context) (*frozen.Worked, error) {
+	return w.saveWork(ctx, w.Store)
 }
 
 // Rescue is Save after a fault: an interrupt, which from a terminal also ends the git process
 // behind the job's own store, or a full disk. Where one of the temporary and the state folder
 // has no room, the other stands in for it.
 func (w *Workplace) Rescue(ctx context.Context) error {
-	_, err := w.saveAside(ctx, os.TempDir(), "")
+	err := w.saveAside(ctx, os.TempDir())
 	if unkept, ok := errors.AsType[unkept](err); ok {
 		spare := filepath.Join(os.TempDir(), "nomarmy-"+w.Job+".patch")
 		if atomicfile.Write(spare, unkept.patch, 0o600) == nil {
 			return fmt.Errorf("%w\nThe work is in %s instead, for git apply", err, spare)
 		}
-	} else if err != nil {
-		if _, again := w.saveAside(ctx, w.Ledger.Store().Path(w.Job), ""); again == nil {
-			return nil
-		}
+	} else if err != nil && w.saveAside(ctx, w.Ledger.Store().Path(w.Job)) == nil {
+		return nil
 	}
 	return err
 }
@@ -89,54 +83,54 @@ type unkept struct {
 	patch []byte
 }
 
-// Checkpoint saves the work as it grows. It takes at most a twentieth of the time, whatever the work's size.
+// checkpointPause leaves time for an update within the two seconds that a kill may lose.
+const checkpointPause = 500 * time.Millisecond
+
+// Checkpoint saves the work as it grows, until ctx ends.
 func (w *Workplace) Checkpoint(ctx context.Context) {
-	var saved git.ID
-	for pause := time.Second; ; {
+	journal := frozen.Journal{
+		Dir: w.Ledger.Store().Path(w.Job, ledger.JournalDir), Store: w.Store, Base: w.Base, Start: w.Start.Tree, Files: w.box, Leftovers: w.leftovers,
+	}
+	for pause := checkpointPause; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(pause):
 		}
-		began := time.Now()
-		// Files may change while they are read. The next attempt, or the final one, makes up for that.
-		if tree, err := w.saveAside(context.WithoutCancel(ctx), os.TempDir(), saved); err == nil {
-			saved = tree
+		pause = checkpointPause
+		// The next update, or the final save, makes up for a failure.
+		if behind, _ := journal.Update(context.WithoutCancel(ctx)); behind {
+			pause = 0
 		}
-		pause = max(time.Second, 20*time.Since(began))
 	}
 }
 
-// saveAside has a store of its own, so that no draft is published with the commit.
-func (w *Workplace) saveAside(ctx context.Context, folder string, saved git.ID) (git.ID, error) {
+// saveAside has a store of its own, in folder.
+func (w *Workplace) saveAside(ctx context.Context, folder string) error {
 	store, err := w.Ledger.Git.NewStoreIn(ctx, folder)
 	if err != nil {
-		return "", err
+		return err
 	}
 	// A full state folder must not stop a rescue. What a kill then leaves is for Clean.
 	disown, _ := w.Ledger.Store().Adopt(w.Job, store.Dir())
 	defer disown()
 	defer store.Close()
 	if err := store.Share(w.Store); err != nil {
-		return "", err
+		return err
 	}
-	change, err := w.saveWork(ctx, store, saved)
+	_, err = w.saveWork(ctx, store)
+	return err
+}
+
+func (w *Workplace) saveWork(ctx context.Context, store *git.Store) (*frozen.Worked, error) {
+	worked, err := frozen.Work(ctx, store, w.Base, w.Start.Tree, w.box, w.leftovers)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return change.Tree, nil
+	return worked, w.keep(ctx, worked.Whole)
 }
 
-// saveWork freezes the worker's files, and keeps them unless they are the tree that is saved already.
-func (w *Workplace) saveWork(ctx context.Context, store *git.Store, saved git.ID) (*frozen.Change, error) {
-	change, err := frozen.Work(ctx, store, w.Base, w.Start.Tree, w.box, w.leftovers)
-	if err != nil || change.Tree == saved {
-		return change, err
-	}
-	return change, w.keep(ctx, change)
-}
-
-// keep writes the work once for the next attempt, and once for people.
+// keep writes the work once for the next attempt, and once for people. They replace the journal.
 func (w *Workplace) keep(ctx context.Context, change *frozen.Change) error {
 	work, err := change.Keep(ctx)
 	if err != nil {
@@ -146,13 +140,16 @@ func (w *Workplace) keep(ctx context.Context, change *frozen.Change) error {
 	if err != nil {
 		return err
 	}
+	jobs := w.Ledger.Store()
 	if err := cmp.Or(
-		atomicfile.Write(w.Ledger.Store().Path(w.Job, ledger.WorkFile), work, 0o600),
-		atomicfile.Write(w.Ledger.Store().Path(w.Job, ledger.PatchFile), patch, 0o600),
+		atomicfile.Write(jobs.Path(w.Job, ledger.WorkFile), work, 0o600),
+		atomicfile.Write(jobs.Path(w.Job, ledger.PatchFile), patch, 0o600),
 	); err != nil {
 		return unkept{fmt.Errorf("cannot keep the work in the state folder: %w", err), patch}
 	}
-	return nil
+	// A part of the journal would undo later edits, so it goes at once.
+	replaced := jobs.Path(w.Job, "."+ledger.JournalDir)
+	return errors.Join(ledger.UnlessGone(os.Rename(jobs.Path(w.Job, ledger.JournalDir), replaced)), os.RemoveAll(replaced))
 }
 
 // KeepInherited saves continued work as this job's too, so that it is whole wherever it is stopped.
