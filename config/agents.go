@@ -35,6 +35,8 @@ type Agent struct {
 	BaseURL  string    `yaml:"base_url,omitempty" json:"base_url,omitempty"`
 	// AuthEnv is the name of the host's variable that holds the key.
 	AuthEnv string `yaml:"auth_env,omitempty" json:"auth_env,omitempty"`
+	// WorkspaceID goes with an Anthropic key that is not tied to one workspace.
+	WorkspaceID string `yaml:"workspace_id,omitempty" json:"workspace_id,omitempty"`
 	// Model is only a default: see ChooseModel.
 	Model         string   `yaml:"model,omitempty" json:"model,omitempty"`
 	MaxConcurrent int      `yaml:"max_concurrent,omitempty" json:"max_concurrent,omitempty" want:"min=1"`
@@ -108,6 +110,7 @@ func (a Agent) check(at place) {
 	checkSet(a.Provider, at.Key("provider"), checkName)
 	checkSet(a.AuthEnv, at.Key("auth_env"), checkSecretVariable)
 	checkWord(a.Model, at.Key("model"))
+	checkWord(a.WorkspaceID, at.Key("workspace_id"))
 	if a.Kind == AgentLocal && a.AuthEnv == "" {
 		// The operator's own server, with no key to lose, may be elsewhere on their network.
 		checkSet(a.BaseURL, at.Key("base_url"), func(text string, at place) { checkURL(text, at) })

@@ -28,6 +28,8 @@ type Jev struct {
 	KeyFile string `yaml:"key_file,omitempty" json:"key_file,omitempty"`
 	KeyEnv  string `yaml:"key_env,omitempty" json:"key_env,omitempty"`
 	Model   string `yaml:"model,omitempty" json:"model,omitempty"`
+	// Price counts its answers against a run's dollars. Without one, a high estimate does.
+	Price *Price `yaml:"price,omitempty" json:"price,omitempty"`
 	// Checks is read through Runs.
 	Checks []ValidatorCheck `yaml:"checks,omitempty" json:"checks,omitzero" want:"oneof=scout-citations report-claims"`
 }

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
 )
@@ -22,6 +23,41 @@ type Assignment struct {
 	ReadOnly bool
 	// MaxUSD, if above zero, is the most that the worker may spend.
 	MaxUSD float64
+	// Observe takes what the worker does, for the job's transcript and its status.
+	Observe Observer
+}
+
+// An Observer is told of events. Calls may overlap.
+type Observer func(Event)
+
+// Tell passes an event on. A nil Observer drops it.
+func (o Observer) Tell(event Event) {
+	if o != nil {
+		o(event)
+	}
+}
+
+// An EventKind says who acted.
+type EventKind string
+
+// The kinds. A worker tells of the first three.
+const (
+	EventSaid   EventKind = "said"
+	EventCall   EventKind = "call"
+	EventResult EventKind = "result"
+	EventBrief  EventKind = "brief"
+	EventStep   EventKind = "step"
+)
+
+// An Event is one entry of a job's transcript.
+type Event struct {
+	// Time is filled in by the job.
+	Time time.Time `json:"time"`
+	Kind EventKind `json:"kind"`
+	Tool string    `json:"tool,omitempty"`
+	Text string    `json:"text"`
+	// Usage, if set, is all that the worker has spent on this assignment.
+	Usage Usage `json:"usage,omitzero"`
 }
 
 // A WorkResult is a worker's own account.

@@ -2,10 +2,11 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/nomarmy/nomarmy"
-
 	"github.com/nomarmy/nomarmy/cmd/nomarmy/internal/connect"
+	"github.com/nomarmy/nomarmy/config"
 )
 
 type connectVerb struct {
@@ -14,7 +15,11 @@ type connectVerb struct {
 }
 
 func (v *connectVerb) Run(c *common, repo *nomarmy.Repo) error {
-	changed, err := connect.Install(repo.Dir(), v.Client, v.Force)
+	keys, err := keyVariables()
+	if err != nil {
+		return err
+	}
+	changed, err := connect.Install(repo.Dir(), v.Client, v.Force, keys)
 	if err != nil {
 		return err
 	}
@@ -26,4 +31,24 @@ func (v *connectVerb) Run(c *common, repo *nomarmy.Repo) error {
 	}
 	fmt.Printf("Start %s in this repository, with nomarmy on its PATH, and ask for the feature playbook.\n", v.Client)
 	return nil
+}
+
+// keyVariables names the variables that hold the keys of the operator's agents and validators.
+func keyVariables() (names []string, _ error) {
+	dir, err := config.Dir()
+	if err != nil {
+		return nil, err
+	}
+	global, err := config.LoadGlobal(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, agent := range global.Agents {
+		names = append(names, agent.AuthEnv)
+	}
+	if jev := global.Validators.Jev; jev != nil {
+		names = append(names, jev.KeyEnv)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" }), nil
 }

@@ -40,7 +40,34 @@ func New(agent config.Agent, modelName string) (job.Worker, error) {
 }
 
 func tools(a job.Assignment) *toolbox.Toolbox {
-	return &toolbox.Toolbox{Sandbox: a.Sandbox, ReadOnly: a.ReadOnly}
+	return &toolbox.Toolbox{Sandbox: a.Sandbox, ReadOnly: a.ReadOnly, Observe: a.Observe}
+}
+
+// IsModel reports whether the worker is one that can act on findings.
+func IsModel(worker job.Worker) bool {
+	switch worker.(type) {
+	case modelWorker, programWorker:
+		return true
+	}
+	return false
+}
+
+// Try puts one short question to an agent, to see that its key, address and model work.
+func Try(ctx context.Context, agent config.Agent) error {
+	worker, err := New(agent, "")
+	const instructions, question = "This is a test of the connection.", "Reply with the word ready, and call no tool."
+	switch w := worker.(type) {
+	case programWorker:
+		_, err = w.program.Ask(ctx, instructions, question)
+	case modelWorker:
+		// Some servers refuse only requests with tools.
+		request := model.Request{System: instructions, Messages: []model.Message{{Text: question}}, Tools: new(toolbox.Toolbox).Tools(), MaxTokens: 256}
+		err = model.Retry(ctx, 2, func() error {
+			_, err := w.client.Complete(ctx, request, new(model.Usage))
+			return err
+		})
+	}
+	return err
 }
 
 type modelWorker struct {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/agent/brief"
+	"github.com/nomarmy/nomarmy/internal/agent/model"
 	"github.com/nomarmy/nomarmy/internal/engine/pipeline"
 	"github.com/nomarmy/nomarmy/internal/engine/rules"
-	"github.com/nomarmy/nomarmy/internal/engine/validators"
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/internal/jobs/jobstore"
 	"github.com/nomarmy/nomarmy/internal/jobs/slots"
@@ -39,7 +39,7 @@ type jobRun struct {
 	// findings are those that came up before there was a change to report on.
 	findings []verify.Finding
 
-	meter validators.Meter
+	meter model.Meter
 	// paidJudge is true if the judge spends the run's dollars.
 	paidJudge bool
 

@@ -76,7 +76,7 @@ func (j *jobRun) assign(ctx context.Context, box sandbox.Sandbox) (said string, 
 
 // pay tells the record and the run what the job has spent so far.
 func (j *jobRun) pay() error {
-	j.record.JudgeUsage = j.meter.Usage()
+	j.record.JudgeUsage = job.Usage(j.meter.Usage())
 	return j.account().Spend(j.record.Summary().USD)
 }
 

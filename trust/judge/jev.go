@@ -10,15 +10,19 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/agent/model"
 	"github.com/nomarmy/nomarmy/trust"
 )
 
-const jevTimeout, jevRest = 15 * time.Second, 10 * time.Minute
+const jevTimeout, jevPause = 15 * time.Second, 10 * time.Minute
 
 // Jev is TypeSafe's model as a [trust.Judge]. Once its server has failed, it
 // gives that error for ten minutes without asking. It is safe for concurrent use.
 type Jev struct {
+	// Price is what a job is charged for its answers. Nil stands for a high estimate. Set it before the first use.
+	Price *config.Price
+
 	endpoint *model.Endpoint
 	model    string
 
@@ -62,6 +66,7 @@ func (j *Jev) Answer(ctx context.Context, inquiry trust.Inquiry) (map[string]flo
 	if err != nil {
 		return nil, err
 	}
+	model.Charge(ctx, model.CostOf(inquiry.Evidence, data, j.Price))
 	var response struct {
 		Answers map[string]struct{ Probabilities struct{ Yes, No *float64 } }
 	}
@@ -80,10 +85,10 @@ func (j *Jev) Answer(ctx context.Context, inquiry trust.Inquiry) (map[string]flo
 
 func (j *Jev) post(ctx context.Context, request jevRequest) (data []byte, _ error) {
 	j.mu.Lock()
-	failure, resting := j.failure, time.Since(j.failedAt) < jevRest
+	failure, paused := j.failure, time.Since(j.failedAt) < jevPause
 	j.mu.Unlock()
-	if resting {
-		return nil, fmt.Errorf("a failure has put Jev to rest for %s: %w", jevRest, failure)
+	if paused {
+		return nil, fmt.Errorf("the last call to Jev failed, and it is not called again for %s: %w", jevPause, failure)
 	}
 	call, cancel := context.WithTimeoutCause(ctx, jevTimeout, &model.Fault{Message: "no answer from Jev in " + jevTimeout.String(), Passing: true})
 	defer cancel()

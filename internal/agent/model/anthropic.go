@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"strings"
 )
 
@@ -13,6 +14,17 @@ type object = map[string]any
 
 // anthropic is the Messages protocol.
 type anthropic struct{ model, effort string }
+
+func (anthropic) path() string { return "/v1/messages" }
+
+func anthropicHeader(header http.Header, key, workspace string) {
+	header.Del("Authorization")
+	header.Set("X-Api-Key", key)
+	header.Set("Anthropic-Version", "2026-10-21")
+	if workspace != "" {
+		header.Set("Anthropic-Workspace-Id", workspace)
+	}
+}
 
 func (p anthropic) body(request Request) any {
 	var messages, tools []object
@@ -33,31 +45,18 @@ func (p anthropic) body(request Request) any {
 
 func anthropicMessage(m Message, cached bool) object {
 	var content []any
-	var last object
-	add := func(block object) { content, last = append(content, block), block }
-	for _, thought := range m.Reasoning {
-		content = append(content, thought)
-	}
 	for _, result := range m.Results {
-		add(object{"type": "tool_result", "tool_use_id": result.ID, "content": result.Text, "is_error": result.Failed})
+		content = append(content, object{"type": "tool_result", "tool_use_id": result.ID, "content": result.Text, "is_error": result.Failed})
 	}
-	if strings.TrimSpace(m.Text) != "" {
-		add(object{"type": "text", "text": m.Text})
-	}
-	for _, call := range m.Calls {
-		add(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": call.replayed()})
-	}
-	if cached && last != nil {
-		last["cache_control"] = object{"type": "ephemeral"}
+	content = append(content, m.replay(object{"type": "text", "text": m.Text}, func(call Call) any {
+		return object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": call.replayed()}
+	})...)
+	if cached && len(content) > 0 {
+		if last, ours := content[len(content)-1].(object); ours {
+			last["cache_control"] = object{"type": "ephemeral"}
+		}
 	}
 	return object{"role": m.role(), "content": content}
-}
-
-func (m Message) role() string {
-	if m.FromModel {
-		return "assistant"
-	}
-	return "user"
 }
 
 type anthropicBlock struct {
@@ -73,6 +72,10 @@ type AnthropicUsage struct {
 	CacheRead    int `json:"cache_read_input_tokens"`
 	CacheWritten int `json:"cache_creation_input_tokens"`
 	Output       int `json:"output_tokens"`
+}
+
+func (u AnthropicUsage) tokens() tokens {
+	return tokens{u.Input, u.CacheRead, u.CacheWritten, u.Output}
 }
 
 type anthropicEvent struct {
@@ -140,17 +143,25 @@ var errDeclined = errors.New("the model declined to answer")
 func (d *anthropicDecoder) result() (Reply, tokens, bool) {
 	reply := Reply{Cut: d.stop == "max_tokens" || d.stop == "model_context_window_exceeded"}
 	var text strings.Builder
+	keep := func(block object) {
+		raw, _ := json.Marshal(block) // strings always encode
+		reply.Parts = append(reply.Parts, Part{Raw: raw})
+	}
+	// An empty text is refused, and so is a thought that was cut off before its signature.
 	for _, b := range d.blocks {
-		switch streamed := string(b.streamed); b.Type {
-		case "text":
+		switch streamed := string(b.streamed); {
+		case b.Type == "text":
 			text.WriteString(b.Text + streamed)
-		case "tool_use":
+			if strings.TrimSpace(b.Text+streamed) != "" {
+				keep(object{"type": b.Type, "text": b.Text + streamed})
+			}
+		case b.Type == "tool_use":
 			reply.Calls = append(reply.Calls, Call{ID: b.ID, Name: b.Name, Arguments: cmp.Or(streamed, string(b.Input))})
-		case "thinking":
-			thinking := b.Thinking + streamed
-			reply.Reasoning = append(reply.Reasoning, Thought{Type: b.Type, Thinking: &thinking, Signature: b.Signature})
-		case "redacted_thinking":
-			reply.Reasoning = append(reply.Reasoning, Thought{Type: b.Type, Data: b.Data})
+			reply.Parts = append(reply.Parts, Part{})
+		case b.Type == "thinking" && b.Signature != "":
+			keep(object{"type": b.Type, "thinking": b.Thinking + streamed, "signature": b.Signature})
+		case b.Type == "redacted_thinking":
+			keep(object{"type": b.Type, "data": b.Data})
 		}
 	}
 	reply.Text = text.String()

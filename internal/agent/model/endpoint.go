@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -57,7 +58,11 @@ func NewEndpoint(address, key string) (*Endpoint, error) {
 // Post sends body as JSON, and calls visit with the data of each server-sent
 // event, or once with a response that is no stream. An error of visit ends it.
 func (e *Endpoint) Post(ctx context.Context, body any, visit func(data []byte) error) error {
-	err := e.post(ctx, body, visit)
+	return e.postTo(ctx, "", body, visit)
+}
+
+func (e *Endpoint) postTo(ctx context.Context, path string, body any, visit func(data []byte) error) error {
+	err := e.post(ctx, e.url+path, body, visit)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -67,7 +72,7 @@ func (e *Endpoint) Post(ctx context.Context, body any, visit func(data []byte) e
 	return err
 }
 
-func (e *Endpoint) post(ctx context.Context, body any, visit func([]byte) error) error {
+func (e *Endpoint) post(ctx context.Context, address string, body any, visit func([]byte) error) error {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return err
@@ -76,7 +81,7 @@ func (e *Endpoint) post(ctx context.Context, body any, visit func([]byte) error)
 	defer cancel(nil)
 	silence := time.AfterFunc(maxSilence, func() { cancel(fmt.Errorf("the server said nothing for %s", maxSilence)) })
 	defer silence.Stop()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, strings.NewReader(e.scrub(string(encoded))))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(e.scrub(string(encoded))))
 	if err != nil {
 		return err
 	}
@@ -148,10 +153,15 @@ func refusal(response *http.Response) *Fault {
 	if status/100 == 3 {
 		body.Error.Message = "a redirect is never followed, so configure the final address"
 	}
+	passing := (status == 408 || status == 409 || status == 429 || status >= 500) && !body.Error.outOfMoney()
+	if told, err := strconv.ParseBool(response.Header.Get("X-Should-Retry")); err == nil {
+		passing = told
+	}
 	return &Fault{
 		Status:  status,
 		Message: fmt.Sprintf("%s answered %d: %s", response.Request.URL.Host, status, cmp.Or(body.Error.Message, string(bytes.TrimSpace(text)))),
-		Passing: (status == 408 || status == 409 || status == 429 || status >= 500) && body.Error.Type != "insufficient_quota",
+		Passing: passing,
+		code:    body.Error.code(),
 		after:   retryAfter(response.Header),
 	}
 }

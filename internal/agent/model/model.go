@@ -1,5 +1,5 @@
-// Package model calls language models over the Anthropic Messages and the
-// OpenAI Chat Completions protocols.
+// Package model calls language models over Anthropic's Messages, and OpenAI's
+// Responses and Chat Completions protocols.
 package model
 
 import (
@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/nomarmy/nomarmy/config"
 )
@@ -36,16 +38,42 @@ type Message struct {
 	Text      string
 	Calls     []Call
 	Results   []Result
-	// Reasoning has to go back to the model as it came.
-	Reasoning []Thought
+	// Parts are the model's answer as it came, with its reasoning, which vendors want back unchanged and in order.
+	// Where there are none, Text and Calls stand for it.
+	Parts []Part
+	// Reasoning is what Chat Completions has in their place.
+	Reasoning chatReasoning `json:",omitzero"`
 }
 
-// A Thought is one block of a model's reasoning, in Anthropic's form.
-type Thought struct {
-	Type      string  `json:"type"`
-	Thinking  *string `json:"thinking,omitempty"`
-	Signature string  `json:"signature,omitempty"`
-	Data      string  `json:"data,omitempty"`
+// A Part is one block of an answer in the vendor's form, or with no Raw, the place of the next of the Calls.
+type Part struct {
+	Raw json.RawMessage `json:",omitempty"`
+}
+
+// replay gives the message's own blocks: its Parts, or else text and then its calls.
+func (m Message) replay(text any, encode func(Call) any) (blocks []any) {
+	calls := m.Calls
+	if len(m.Parts) == 0 && strings.TrimSpace(m.Text) != "" {
+		blocks = append(blocks, text)
+	}
+	for _, part := range m.Parts {
+		if part.Raw != nil {
+			blocks = append(blocks, part.Raw)
+		} else {
+			blocks, calls = append(blocks, encode(calls[0])), calls[1:]
+		}
+	}
+	for _, call := range calls {
+		blocks = append(blocks, encode(call))
+	}
+	return blocks
+}
+
+func (m Message) role() string {
+	if m.FromModel {
+		return "assistant"
+	}
+	return "user"
 }
 
 // A Call asks for a tool. Its Arguments are as the model wrote them, valid or not.
@@ -78,6 +106,7 @@ type Reply struct {
 
 // A protocol is one wire format.
 type protocol interface {
+	path() string
 	body(Request) any
 	newDecoder() decoder
 }
@@ -94,14 +123,20 @@ type decoder interface {
 type Client struct {
 	endpoint *Endpoint
 	protocol protocol
+	// older is the protocol for a gateway that turns out to lack the first, and useOlder says that it does.
+	older    protocol
+	useOlder atomic.Bool
 	tariff
 }
 
 var baseURLs = map[string]string{
-	"anthropic": "https://api.anthropic.com",
-	"openai":    "https://api.openai.com/v1",
-	"xai":       "https://api.x.ai/v1",
-	"deepinfra": "https://api.deepinfra.com/v1/openai",
+	"anthropic":  "https://api.anthropic.com",
+	"openai":     "https://api.openai.com/v1",
+	"google":     "https://generativelanguage.googleapis.com/v1beta/openai",
+	"openrouter": "https://openrouter.ai/api/v1",
+	"deepseek":   "https://api.deepseek.com/v1",
+	"xai":        "https://api.x.ai/v1",
+	"deepinfra":  "https://api.deepinfra.com/v1/openai",
 }
 
 // New returns a client for a local or an API agent, with the key that its variable holds now.
@@ -110,35 +145,68 @@ func New(agent config.Agent, model string) (*Client, error) {
 	if agent.Kind == config.AgentLocal {
 		base = cmp.Or(agent.BaseURL, "http://127.0.0.1:8080/v1")
 	}
-	if base = strings.TrimRight(base, "/"); base == "" {
+	base = strings.TrimRight(base, "/")
+	if base == "" {
 		return nil, fmt.Errorf("the provider %q has no built-in address: give the agent a base_url", agent.Provider)
 	}
 	key := strings.TrimSpace(os.Getenv(agent.AuthEnv))
 	if key == "" && agent.AuthEnv != "" {
 		return nil, fmt.Errorf("the variable %s, which holds the agent's key, is not set", agent.AuthEnv)
 	}
-	c := &Client{tariff: tariffOf(agent, model)}
-	var err error
-	if effort := agent.Thinking.Effort(); agent.Provider == "anthropic" {
-		c.protocol = anthropic{model, effort}
-		c.endpoint, err = NewEndpoint(strings.TrimSuffix(base, "/v1")+"/v1/messages", key)
-		if err == nil {
-			c.endpoint.header.Del("Authorization")
-			c.endpoint.header.Set("X-Api-Key", key)
-			c.endpoint.header.Set("Anthropic-Version", "2023-06-01")
-		}
-	} else {
-		c.protocol = openAI{model, effort, agent.Provider == "openai" || agent.Provider == "azure-openai"}
-		c.endpoint, err = NewEndpoint(base+"/chat/completions", key)
+	if agent.Provider == "anthropic" {
+		base = strings.TrimSuffix(base, "/v1")
 	}
-	return c, err
+	endpoint, err := NewEndpoint(base, key)
+	if err != nil {
+		return nil, err
+	}
+	c, effort := &Client{endpoint: endpoint, tariff: tariffOf(agent, model)}, agent.Thinking.Effort()
+	switch agent.Provider {
+	case "anthropic":
+		c.protocol = anthropic{model, effort}
+		anthropicHeader(endpoint.header, key, agent.WorkspaceID)
+	case "openai", "azure-openai":
+		c.protocol = responses{model, effort}
+		if agent.BaseURL != "" {
+			c.older = chat{model, effort, true}
+		}
+	default:
+		c.protocol = chat{model, effort, false}
+	}
+	return c, nil
+}
+
+// Rewritten prepares a conversation whose past was edited. Anthropic signs each thought
+// together with all that came before it, and refuses one whose past has changed.
+func (c *Client) Rewritten(messages []Message) {
+	if _, signed := c.protocol.(anthropic); signed {
+		for i := range messages {
+			messages[i].Parts = nil
+		}
+	}
 }
 
 // Complete makes one attempt, for [Retry] to repeat. It adds what was spent to
 // usage, since a stream that is cut short is paid for too.
 func (c *Client) Complete(ctx context.Context, request Request, usage *Usage) (Reply, error) {
-	decoder, began := c.protocol.newDecoder(), false
-	err := c.endpoint.Post(ctx, c.protocol.body(request), func(data []byte) error {
+	if !c.useOlder.Load() {
+		reply, err := c.complete(ctx, c.protocol, request, usage)
+		fault, _ := errors.AsType[*Fault](err)
+		noRoute := fault != nil && (fault.Status == http.StatusNotFound || fault.Status == http.StatusMethodNotAllowed) && fault.code != "model_not_found"
+		if !noRoute || c.older == nil || len(request.Messages) > 1 {
+			return reply, err
+		}
+	}
+	reply, err := c.complete(ctx, c.older, request, usage)
+	if err == nil {
+		c.useOlder.Store(true)
+	}
+	return reply, err
+}
+
+func (c *Client) complete(ctx context.Context, p protocol, request Request, usage *Usage) (Reply, error) {
+	decoder, began := p.newDecoder(), false
+	err := c.endpoint.postTo(ctx, p.path(), p.body(request), func(data []byte) error {
 		began = true
 		return decoder.event(data)
 	})

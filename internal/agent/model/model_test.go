@@ -70,9 +70,50 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		server := modeltest.Start(t, modeltest.Turn{Status: 429, Header: header}, modeltest.Turn{Text: "too early"})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
-		if text, err := client(t, server.Agent("openai")).Ask(ctx, "s", "q", new(model.Usage)); err == nil || !strings.Contains(err.Error(), "no time is left") {
+		text, err := client(t, server.Agent("openai")).Ask(ctx, "s", "q", new(model.Usage))
+		if err == nil || !strings.Contains(err.Error(), "no time is left") {
 			t.Errorf("%v: got %q, %v", header, text, err)
 		}
+	}
+}
+
+func TestOnlyWhatMayPassIsTriedAgain(t *testing.T) {
+	for name, c := range map[string]struct {
+		first    modeltest.Turn
+		requests int
+	}{
+		"a spending limit": {modeltest.Turn{Status: 429, Code: "enforced_spend_limit_reached"}, 1},
+		"no quota":         {modeltest.Turn{Status: 429, Code: "insufficient_quota"}, 1},
+		"told not to":      {modeltest.Turn{Status: 500, Header: http.Header{"X-Should-Retry": {"false"}}}, 1},
+		"told to":          {modeltest.Turn{Status: 400, Header: http.Header{"X-Should-Retry": {"true"}, "Retry-After-Ms": {"1"}}}, 2},
+	} {
+		server := modeltest.Start(t, c.first, modeltest.Turn{Text: "hello"})
+		_, err := client(t, server.Agent("anthropic")).Ask(t.Context(), "s", "q", new(model.Usage))
+		if got := len(server.Requests()); got != c.requests || (err == nil) != (got == 2) {
+			t.Errorf("%s: %d requests, %v", name, got, err)
+		}
+	}
+}
+
+func TestAGatewayWithoutResponsesGetsChatCompletions(t *testing.T) {
+	server := modeltest.Start(t, modeltest.Turn{Status: 404}, modeltest.Turn{Text: "hello"})
+	c := client(t, server.Agent("openai"))
+	for range 2 {
+		if _, err := c.Ask(t.Context(), "s", "q", new(model.Usage)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := server.Requests(); len(got) != 3 || got[0].Path != "/v1/responses" || got[2].Path != "/v1/chat/completions" {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAKeyForManyWorkspacesNamesOne(t *testing.T) {
+	t.Setenv("TEST_MODEL_KEY", modeltest.UnscopedKey)
+	agent := modeltest.Start(t, modeltest.Turn{Text: "hello"}).Agent("anthropic")
+	agent.AuthEnv, agent.WorkspaceID = "TEST_MODEL_KEY", "wrkspc_1"
+	if _, err := client(t, agent).Ask(t.Context(), "s", "q", new(model.Usage)); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -102,17 +143,24 @@ var oddAnswers = []struct {
 	calls                []model.Call
 	fault                string
 }{
-	{"no stream, no IDs, object arguments", "openai",
-		`{"choices":[{"message":{"tool_calls":[{"function":{"name":"a","arguments":{"x":1}}},{"function":{"name":"b","arguments":"{}"}}]},"finish_reason":"stop"}]}`,
+	{"no stream, no IDs, object arguments", "xai",
+		`{"choices":[{"message":{"tool_calls":[{"function":{"name":"a","arguments":{"x":1}}},
+			{"function":{"name":"b","arguments":"{}"}}]},"finish_reason":"stop"}]}`,
 		[]model.Call{{ID: "call_1_0", Name: "a", Arguments: `{"x":1}`}, {ID: "call_1_1", Name: "b", Arguments: "{}"}}, ""},
-	{"one index for all", "openai",
-		`data: {"choices":[{"delta":{"tool_calls":[{"id":"1","function":{"name":"a"}},{"id":"2","function":{"name":"b"}}]},"finish_reason":"stop"}]}` + "\n\n",
+	{"one index for all", "xai",
+		`data: {"choices":[{"delta":{"tool_calls":[{"id":"1","function":{"name":"a"}},` +
+			`{"id":"2","function":{"name":"b"}}]},"finish_reason":"stop"}]}` + "\n\n",
 		[]model.Call{{ID: "1", Name: "a"}, {ID: "2", Name: "b"}}, ""},
 	{"no stream", "anthropic", `{"type":"message","content":[{"type":"tool_use","id":"1","name":"a","input":{}}],"stop_reason":"tool_use"}`,
 		[]model.Call{{ID: "1", Name: "a", Arguments: "{}"}}, ""},
-	{"an error in the stream", "anthropic", `data: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}` + "\n\n", nil, "Overloaded"},
+	{"an error in the stream", "anthropic", `data: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}` + "\n\n",
+		nil, "Overloaded"},
 	{"a refusal", "anthropic", `{"type":"message","stop_reason":"refusal"}`, nil, "declined"},
-	{"no reason to stop", "openai", `data: {"choices":[{"delta":{"content":"half"}}]}` + "\n\ndata: [DONE]\n\n", nil, "cut short"},
+	{"no reason to stop", "xai", `data: {"choices":[{"delta":{"content":"half"}}]}` + "\n\ndata: [DONE]\n\n", nil, "cut short"},
+	{"no stream", "openai", `{"status":"completed","output":[{"type":"function_call","call_id":"1","name":"a","arguments":"{}"}]}`,
+		[]model.Call{{ID: "1", Name: "a", Arguments: "{}"}}, ""},
+	{"a refusal", "openai", `{"status":"completed","output":[{"type":"message","content":[{"type":"refusal"}]}]}`, nil, "declined"},
+	{"a failure", "openai", `data: {"type":"response.failed","response":{"error":{"code":"server_error","message":"Oops"}}}` + "\n\n", nil, "Oops"},
 	{"a web page", "openai", "<html>", nil, "could not be read"},
 }
 

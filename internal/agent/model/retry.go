@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ type Fault struct {
 	// Passing is true where another attempt may succeed.
 	Passing bool
 	after   time.Duration
+	code    string
 }
 
 func (f *Fault) Error() string { return f.Message }
@@ -28,14 +30,32 @@ func (f *Fault) Error() string { return f.Message }
 func (f *Fault) TooLong() bool {
 	phrases := []string{"prompt is too long", "context length", "context window", "context size", "context limit", "maximum prompt length"}
 	says := func(phrase string) bool { return strings.Contains(strings.ToLower(f.Message), phrase) }
-	return f.Status == http.StatusRequestEntityTooLarge || !f.Passing && slices.ContainsFunc(phrases, says)
+	return f.Status == http.StatusRequestEntityTooLarge || f.code == "context_length_exceeded" || !f.Passing && slices.ContainsFunc(phrases, says)
 }
 
-// wireError is how both protocols report a failure, in a body or within a stream.
-type wireError struct{ Type, Message string }
+// wireError is how all protocols report a failure, in a body or within a stream.
+type wireError struct {
+	Type, Message string
+	// Code is a word for OpenAI, and a number for some others.
+	Code    any
+	Details struct {
+		Code string `json:"error_code"`
+	}
+}
+
+func (e *wireError) code() string {
+	word, _ := e.Code.(string)
+	return cmp.Or(e.Details.Code, word, e.Type)
+}
+
+// outOfMoney tells a spending limit, which waiting does not lift, from a rate limit.
+func (e *wireError) outOfMoney() bool {
+	return e.Type == "insufficient_quota" || e.code() == "insufficient_quota" || strings.HasSuffix(e.code(), "spend_limit_reached")
+}
 
 func (e *wireError) fault() *Fault {
-	return &Fault{Message: "the model's server failed: " + e.Message, Passing: e.Type != "invalid_request_error"}
+	lasting := e.Type == "invalid_request_error" || slices.Contains([]string{"context_length_exceeded", "invalid_prompt"}, e.code())
+	return &Fault{Message: "the model's server failed: " + e.Message, Passing: !lasting && !e.outOfMoney(), code: e.code()}
 }
 
 // Retry makes up to attempts attempts while they end in a passing [Fault]. It

@@ -20,6 +20,16 @@ type Usage struct {
 // tokens counts one response. Its three kinds of input do not overlap.
 type tokens struct{ input, cacheRead, cacheWritten, output int }
 
+// cacheCounts are the parts of the input that OpenAI's protocols count apart.
+type cacheCounts struct {
+	Read    int `json:"cached_tokens"`
+	Written int `json:"cache_write_tokens"`
+}
+
+func (c cacheCounts) split(input, output int) tokens {
+	return tokens{input - c.Read - c.Written, c.Read, c.Written, output}
+}
+
 // orEstimate fills in what the server did not count, so that silence is never free.
 func (t tokens) orEstimate(request Request, reply Message, whole bool) tokens {
 	t = tokens{max(t.input, 0), max(t.cacheRead, 0), max(t.cacheWritten, 0), max(t.output, 0)}
@@ -40,7 +50,7 @@ func Estimate[T Request | Message](value T) int {
 
 const (
 	million = 1e6
-	// cacheWriteFactor is Anthropic's surcharge for its five-minute cache.
+	// cacheWriteFactor is Anthropic's and OpenAI's surcharge for input that goes into their caches.
 	cacheWriteFactor = 1.25
 )
 
@@ -54,7 +64,11 @@ func tariffOf(agent config.Agent, model string) tariff {
 	if known || agent.Kind != config.AgentAPI {
 		return tariff{price: price}
 	}
-	// Dearer than most models, so that a dollar limit errs towards stopping early.
+	return unknownTariff()
+}
+
+// unknownTariff is dearer than most models, so that a dollar limit errs towards stopping early.
+func unknownTariff() tariff {
 	return tariff{config.Price{Input: 15, CachedInput: 1.5, Output: 75}, true}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/agent/model"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 var claude = vendor{
@@ -33,14 +34,15 @@ func launchClaude(s *session) (launch, error) {
 	// Attachments would let an @path in the brief read a file of the host.
 	env := []string{
 		"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", "CLAUDE_CODE_DISABLE_CLAUDE_MDS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
-		fmt.Sprint("MCP_TOOL_TIMEOUT=", callTimeout.Milliseconds()),
+		// A test run may say nothing for longer than the five minutes after which a call counts as idle.
+		fmt.Sprint("MCP_TOOL_TIMEOUT=", callTimeout.Milliseconds()), "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT=0",
 	}
 	var err error
 	if s.server != nil {
 		file := filepath.Join(filepath.Dir(s.dir), "mcp.json")
 		args = append(args, "--mcp-config", file, "--allowedTools", claudePrefix+strings.Join(s.server.names, ","+claudePrefix))
 		err = writeSettings(file, object{"mcpServers": object{serverName: object{
-			"type": "http", "url": s.server.url, "headers": object{"Authorization": s.server.authorization},
+			"type": "http", "url": s.server.url, "headers": object{"Authorization": s.server.authorization}, "timeout": callTimeout.Milliseconds(),
 		}}})
 	}
 	// The first word keeps the prompt from being taken for a slash command.
@@ -54,12 +56,24 @@ func claudeEvent(s *session, line []byte) error {
 		IsError               bool `json:"is_error"`
 		Turns                 int  `json:"num_turns"`
 		Usage                 model.AnthropicUsage
+		Message               struct {
+			ID      string
+			Content []struct{ Text string }
+		}
 	}
 	_ = json.Unmarshal(line, &e) // a line that is no event has no type
 	switch {
 	case e.Type == "system" && e.Subtype == "init":
 		if i := slices.IndexFunc(e.Tools, reachesHost); i >= 0 {
 			return s.unconfined(e.Tools[i])
+		}
+	case e.Type == "assistant":
+		// Each block of a message is an event of its own.
+		if e.Message.ID != s.lastMessage {
+			s.lastMessage, s.Usage.Turns = e.Message.ID, s.Usage.Turns+1
+		}
+		for _, block := range e.Message.Content {
+			s.tell(job.Event{Kind: job.EventSaid, Text: block.Text, Usage: job.Usage(s.Usage)})
 		}
 	case e.Type == "result":
 		s.finished = true

@@ -8,14 +8,17 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/agent/model"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 var gemini = vendor{
 	program:   "gemini",
 	providers: []string{"google", "gemini", "gemini-cli", "google-gemini-cli"},
 	login:     []string{"GEMINI_CLI_HOME", "GOOGLE_CLOUD_PROJECT", "GOOGLE_GENAI_USE_GCA"},
-	launch:    launchGemini,
-	event:     geminiEvent,
+	advice: "Gemini CLI needs a Code Assist Standard or Enterprise login. With a personal Google account, use an API key: " +
+		"nomarmy agents add google --model MODEL",
+	launch: launchGemini,
+	event:  geminiEvent,
 }
 
 const geminiPrefix = "mcp_" + serverName + "_"
@@ -47,10 +50,14 @@ func launchGemini(s *session) (launch, error) {
 		err = os.WriteFile(filepath.Join(folder, ".env"), nil, 0o600)
 	}
 	return launch{
-		args: []string{"--output-format", "stream-json", "--model=" + s.model, "--approval-mode", "default", "--extensions", "none", "--allowed-mcp-server-names", serverName},
-		env:  []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
+		args: []string{
+			"--output-format", "stream-json", "--model=" + s.model, "--approval-mode", "default", "--extensions", "none",
+			"--allowed-mcp-server-names", serverName,
+		},
+		env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
 		// An @ that no backslash precedes would read a file.
-		stdin: s.instructions + ` Below, each at sign has been given a backslash, which is no part of the text.` + "\n\n" + strings.ReplaceAll(s.prompt, "@", `\@`),
+		stdin: s.instructions + ` Below, each at sign has been given a backslash, which is no part of the text.` + "\n\n" +
+			strings.ReplaceAll(s.prompt, "@", `\@`),
 	}, err
 }
 
@@ -74,8 +81,9 @@ func geminiEvent(s *session, line []byte) error {
 		s.Report += e.Content
 	case e.Type == "tool_use":
 		// The report is what follows the last call.
-		s.Report = ""
 		s.Usage.Turns++
+		s.tell(job.Event{Kind: job.EventSaid, Text: s.Report, Usage: job.Usage(s.Usage)})
+		s.Report = ""
 		if !strings.HasPrefix(e.Tool, geminiPrefix) {
 			s.foreign[e.ID] = e.Tool
 		}

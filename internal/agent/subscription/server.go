@@ -63,7 +63,8 @@ func serve(ctx context.Context, tools *toolbox.Toolbox, fail func(error)) (*tool
 			})
 	}
 	s.http.ReadHeaderTimeout = time.Minute
-	s.http.Handler = s.guard(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
+	options := &mcp.StreamableHTTPOptions{Stateless: true}
+	s.http.Handler = s.guard(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options))
 	go func() { _ = s.http.Serve(listener) }() // it ends only with close
 	return s, nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/agent/toolbox"
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 // A vendor is what differs between the programs.
@@ -29,6 +30,8 @@ type vendor struct {
 	login []string
 	// hostTools is true if the program's own tools cannot all be switched off.
 	hostTools bool
+	// advice follows the error of a program that failed before its first turn.
+	advice string
 	// launch writes the session's settings, and says how to start it.
 	launch func(*session) (launch, error)
 	// event takes in one line of output. An error ends the program.
@@ -85,9 +88,10 @@ type session struct {
 	tools  *toolbox.Toolbox
 	server *toolServer
 	// foreign names the tools that are not ours, by the ID of their call.
-	foreign  map[string]string
-	finished bool
-	failure  string
+	foreign     map[string]string
+	lastMessage string
+	finished    bool
+	failure     string
 }
 
 // Work has the program do what brief says, with tools or on a copy of their sandbox.
@@ -165,7 +169,17 @@ func (s *session) converse(ctx context.Context) error {
 		return nil
 	}
 	said := cmp.Or(s.failure, strings.Join(complaints.last, "\n"), cmp.Or(err, errors.New("it ended without a result")).Error())
-	return fmt.Errorf("%s failed: %.1000s", s.program, secrets.Redact(said))
+	err = fmt.Errorf("%s failed: %.1000s", s.program, secrets.Redact(said))
+	if s.advice != "" && s.Usage.OutputTokens == 0 {
+		err = fmt.Errorf("%w\n%s", err, s.advice)
+	}
+	return err
+}
+
+func (s *session) tell(event job.Event) {
+	if s.tools != nil {
+		s.tools.Observe.Tell(event)
+	}
 }
 
 // unconfined ends a program that turns out to have a tool of its own.

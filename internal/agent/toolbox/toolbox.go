@@ -16,6 +16,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/agent/model"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -29,6 +30,8 @@ type Toolbox struct {
 	ReadOnly bool
 	// MaxOutput is about the most bytes that a call returns. The default is 30,000.
 	MaxOutput int
+	// Observe is told of each call and its result.
+	Observe job.Observer
 
 	editing sync.Mutex
 }
@@ -44,9 +47,11 @@ var tools = []tool{
 		"path":{"type":"string","description":"From the repository's root."},
 		"offset":{"type":"integer","description":"The first line to show, from 1."},
 		"limit":{"type":"integer","description":"How many lines to show."}},"required":["path"]}`, false, typed((*Toolbox).read)},
-	{"search", "Finds the lines that match an extended regular expression, as path:line:text. An empty pattern lists files.", `{"type":"object","properties":{
+	{"search", "Finds the lines that match an extended regular expression, as path:line:text. An empty pattern lists files.", `{
+		"type":"object","properties":{
 		"pattern":{"type":"string"},
-		"path":{"type":"string","description":"A file or folder. The default is the whole repository."}},"required":["pattern"]}`, false, typed((*Toolbox).search)},
+		"path":{"type":"string","description":"A file or folder. The default is the whole repository."}},
+		"required":["pattern"]}`, false, typed((*Toolbox).search)},
 	{"edit", "Replaces the one place in a file that reads old with new. With an empty old, it creates the file.", `{"type":"object","properties":{
 		"path":{"type":"string"},
 		"old":{"type":"string","description":"The exact text, without line numbers."},
@@ -87,12 +92,15 @@ func (m mistake) Error() string { return string(m) }
 // Call runs one call, whose result holds no credential. The error is a fault
 // of the sandbox, or the end of ctx.
 func (t *Toolbox) Call(ctx context.Context, call model.Call) (model.Result, error) {
+	t.Observe.Tell(job.Event{Kind: job.EventCall, Tool: call.Name, Text: call.Arguments})
 	text, err := t.dispatch(ctx, call)
 	m, failed := errors.AsType[mistake](err)
 	if failed {
 		text, err = "error: "+string(m), nil
 	}
-	return model.Result{ID: call.ID, Text: t.clip(secrets.Redact(text)), Failed: failed}, err
+	text = t.clip(secrets.Redact(text))
+	t.Observe.Tell(job.Event{Kind: job.EventResult, Tool: call.Name, Text: text})
+	return model.Result{ID: call.ID, Text: text, Failed: failed}, err
 }
 
 func (t *Toolbox) dispatch(ctx context.Context, call model.Call) (string, error) {

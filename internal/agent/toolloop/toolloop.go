@@ -13,6 +13,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/agent/model"
 	"github.com/nomarmy/nomarmy/internal/agent/toolbox"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 const (
@@ -38,28 +39,32 @@ type Loop struct {
 
 // Run returns the model's report. With an error, it returns the last thing that the model said.
 func (l *Loop) Run(ctx context.Context, brief string) (report string, _ error) {
-	if l.window = cmp.Or(l.Agent.ContextWindow, 128_000); l.Agent.Kind == config.AgentLocal {
+	l.window = cmp.Or(l.Agent.ContextWindow, 128_000)
+	if l.Agent.Kind == config.AgentLocal {
 		l.window = cmp.Or(l.Agent.ContextWindow, 32_768)
 	}
 	l.request = model.Request{System: l.Tools.Instructions(), Tools: l.Tools.Tools(), Messages: []model.Message{{Text: secrets.Redact(brief)}}}
 	for stumbles := 0; l.Usage.Turns < l.Agent.Turns(); {
 		reply, err := l.ask(ctx)
+		l.Tools.Observe.Tell(job.Event{Kind: job.EventSaid, Text: reply.Text, Usage: job.Usage(l.Usage)})
 		if err != nil {
 			return report, err
 		}
 		if strings.TrimSpace(reply.Text) != "" {
-			if report = reply.Text; reply.Calls == nil && !reply.Cut {
+			report = reply.Text
+			if reply.Calls == nil && !reply.Cut {
 				return report, nil
 			}
 		} else if reply.Calls == nil {
 			// Servers refuse an empty message, and reasoning that was cut off.
-			reply.Text, reply.Reasoning = "(nothing)", nil
+			reply.Text, reply.Parts = "(nothing)", nil
 		}
 		answer, err := l.answer(ctx, reply)
 		if err != nil {
 			return report, err
 		}
-		if stumbles++; slices.ContainsFunc(answer.Results, func(r model.Result) bool { return !r.Failed }) {
+		stumbles++
+		if slices.ContainsFunc(answer.Results, func(r model.Result) bool { return !r.Failed }) {
 			stumbles = 0
 		} else if stumbles == maxStumbles {
 			return report, fmt.Errorf("the model made no valid tool call in %d turns", maxStumbles)

@@ -31,14 +31,16 @@ func TestLimits(t *testing.T) {
 	}{
 		{name: "turns", turns: turns{glance}, agent: config.Agent{MaxTurns: 3}, requests: 3, want: "limit of 3 turns", last: "your last turn"},
 		{name: "no price", turns: turns{glance}, maxUSD: 0.001, want: "limit of $0.001"},
-		{name: "dollars", turns: turns{glance}, agent: config.Agent{Prices: priced}, maxUSD: 0.075, requests: 3, want: "limit of $0.075"},
+		{name: "dollars", turns: turns{glance}, agent: config.Agent{Prices: priced}, maxUSD: 0.077, requests: 3, want: "limit of $0.077"},
 		{name: "nonsense", turns: turns{modeltest.Use("", "[")}, requests: 8, want: "no valid tool call"},
 		{name: "silence", turns: turns{{}, report}, requests: 2, want: "finished", last: "was empty"},
 		{name: "a cut report", turns: turns{{Text: "fini", OutOfTokens: true}, report}, requests: 2, want: "finished", last: "ran out of tokens"},
-		{name: "a small window", turns: turns{look}, agent: config.Agent{ContextWindow: 3000, MaxTurns: 30}, requests: 30, want: "30 turns", last: "the brief"},
-		{name: "a smaller window than was said", turns: turns{look, look, {Status: 400, Text: "prompt is too long"}, report}, requests: 4, want: "finished", last: "left out to save room"},
+		{name: "a small window", turns: turns{look}, agent: config.Agent{ContextWindow: 3000, MaxTurns: 30},
+			requests: 30, want: "30 turns", last: "the brief"},
+		{name: "a smaller window than was said", turns: turns{look, look, {Status: 400, Text: "prompt is too long"}, report},
+			requests: 4, want: "finished", last: "left out to save room"},
 		{name: "no room for the brief", turns: turns{report}, agent: config.Agent{ContextWindow: 100}, want: "do not fit"},
-		{name: "a lasting refusal", turns: turns{{Status: 404, Text: "no such model"}}, requests: 1, want: "404: no such model"},
+		{name: "a lasting refusal", turns: turns{{Status: 404, Text: "no model", Code: "model_not_found"}}, requests: 1, want: "404: no model"},
 	} {
 		for _, provider := range modeltest.Providers() {
 			t.Run(c.name+"/"+provider, func(t *testing.T) {
@@ -63,8 +65,9 @@ func TestLimits(t *testing.T) {
 						t.Errorf("the last request is %s", last)
 					}
 				}
-				// A turn is 400 tokens at $10 a million, 600 at $1 and 100 at $100.
-				if agent.Prices != nil && math.Abs(loop.Usage.USD-0.0146*float64(c.requests)) > 1e-9 || loop.Usage.Turns > 0 && loop.Usage.Unpriced != (agent.Prices == nil) {
+				// A turn is 320 tokens at $10 a million, 80 written to the cache at $12.50, 600 read from it at $1, and 100 at $100.
+				mispriced := agent.Prices != nil && math.Abs(loop.Usage.USD-0.0148*float64(c.requests)) > 1e-9
+				if mispriced || loop.Usage.Turns > 0 && loop.Usage.Unpriced != (agent.Prices == nil) {
 					t.Errorf("usage is %+v", loop.Usage)
 				}
 			})

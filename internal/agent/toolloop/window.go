@@ -34,6 +34,7 @@ func (l *Loop) fit() error {
 	}
 	forget(messages[len(messages)-1], room)
 	l.request.Messages = slices.Delete(messages, 1, end)
+	l.Client.Rewritten(l.request.Messages)
 	if model.Estimate(l.request) > room {
 		return fmt.Errorf("the brief and the last turn do not fit a context window of %d tokens", l.window)
 	}

@@ -86,7 +86,7 @@ func (v *Validators) Panel() (panel judge.Panel) {
 // A keptJev lasts while its settings do, so that it remembers a failure from one job to the next.
 type keptJev struct {
 	mu       sync.Mutex
-	settings [3]string
+	settings [4]string
 	jev      *judge.Jev
 }
 
@@ -97,9 +97,11 @@ func (k *keptJev) get(settings *config.Jev, dir string) (*judge.Jev, error) {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if wanted := [3]string{settings.Endpoint, key, settings.Model}; k.jev == nil || k.settings != wanted {
+	if wanted := [4]string{settings.Endpoint, key, settings.Model, fmt.Sprint(settings.Price)}; k.jev == nil || k.settings != wanted {
 		k.settings = wanted
-		k.jev, err = judge.NewJev(settings.Endpoint, key, settings.Model)
+		if k.jev, err = judge.NewJev(settings.Endpoint, key, settings.Model); err == nil {
+			k.jev.Price = settings.Price
+		}
 	}
 	return k.jev, err
 }
@@ -135,5 +137,19 @@ func agentJudge(global *config.Global, settings *config.Judge) (judge.Model, err
 		return program.Ask, err
 	}
 	client, err := model.New(agent, name)
-	return metered(client), err
+	return func(ctx context.Context, system, message string) (string, error) {
+		var spent model.Usage
+		defer func() { model.Charge(ctx, spent) }()
+		return client.Ask(ctx, system, message, &spent)
+	}, err
+}
+
+// Metered reports whether a validator costs dollars.
+func (v *Validators) Metered() bool {
+	global, err := v.settings()
+	if err != nil {
+		return false
+	}
+	configured := global.Validators
+	return configured.Jev.On() || configured.Judge.On() && global.Agents[configured.Judge.Agent].Kind == config.AgentAPI
 }

@@ -4,6 +4,7 @@ package connect
 
 import (
 	"bytes"
+	"crypto/sha256"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ const (
 type layout struct {
 	settings, playbook string
 	// register returns settings with our server in them, and all else as it was.
-	register func(settings []byte) ([]byte, error)
+	register func(settings []byte, keys []string) ([]byte, error)
 }
 
 var layouts = map[Client]layout{
@@ -42,8 +43,8 @@ var layouts = map[Client]layout{
 
 // Install sets the client up in the repository at dir, and names the files that
 // it changed. A server or a playbook of the same name stays as the user has it,
-// unless replace is set for the playbook.
-func Install(dir string, client Client, replace bool) (changed []string, err error) {
+// unless replace is set for the playbook. Keys name the variables that hold the operator's keys.
+func Install(dir string, client Client, replace bool, keys []string) (changed []string, err error) {
 	layout, ok := layouts[client]
 	if !ok {
 		return nil, fmt.Errorf("unknown client %q", client)
@@ -53,8 +54,9 @@ func Install(dir string, client Client, replace bool) (changed []string, err err
 		return nil, err
 	}
 	defer root.Close()
-	edits := []edit{{name: layout.settings, apply: layout.register}, {name: layout.playbook, apply: func(old []byte) ([]byte, error) {
-		if len(old) > 0 && !bytes.Equal(old, playbook) && !replace {
+	register := func(old []byte) ([]byte, error) { return layout.register(old, keys) }
+	edits := []edit{{name: layout.settings, apply: register}, {name: layout.playbook, apply: func(old []byte) ([]byte, error) {
+		if len(old) > 0 && !ours(old) && !replace {
 			return nil, errors.New("it differs from our playbook: move it, or pass --force to replace it")
 		}
 		return playbook, nil
@@ -76,6 +78,13 @@ func Install(dir string, client Client, replace bool) (changed []string, err err
 	return changed, nil
 }
 
+// ours reports whether a playbook is this one or an earlier release's, unedited.
+func ours(text []byte) bool {
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	const released = "b0c2929120c8a3882bc28d618ee764c8e02dac49a8c89814f85b5b6e7f63b9d8"
+	return bytes.Equal(text, playbook) || fmt.Sprintf("%x", sha256.Sum256(text)) == released
+}
+
 type edit struct {
 	name     string
 	apply    func([]byte) ([]byte, error)
@@ -88,7 +97,8 @@ func (e *edit) prepare(root *os.Root) (err error) {
 	}
 	const mark = "\ufeff"
 	text, marked := bytes.CutPrefix(e.old, []byte(mark))
-	if e.new, err = e.apply(text); marked {
+	e.new, err = e.apply(text)
+	if marked {
 		e.new = append([]byte(mark), e.new...)
 	}
 	return err

@@ -3,14 +3,16 @@ package connect
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 )
 
-func jsonServer(args string) func([]byte) ([]byte, error) {
+func jsonServer(args string) func([]byte, []string) ([]byte, error) {
 	server := `{"type": "stdio", "command": "nomarmy", "args": ` + args + `}`
-	return func(settings []byte) ([]byte, error) {
+	return func(settings []byte, _ []string) ([]byte, error) {
 		if len(bytes.TrimSpace(settings)) == 0 {
 			return fmt.Appendf(nil, "{\n  \"mcpServers\": {\n    \"nomarmy\": %s\n  }\n}\n", server), nil
 		}
@@ -30,21 +32,57 @@ func jsonServer(args string) func([]byte) ([]byte, error) {
 	}
 }
 
-// tomlServer appends a table, since encoding the file anew would lose its comments.
-func tomlServer(settings []byte) ([]byte, error) {
+// usualVariables choose nomArmy's folders, its container engine, its way to the network and its toolchains, or hold a vendor's key.
+const usualVariables = `NOMARMY_CONFIG_DIR NOMARMY_AGENT_STATE NOMARMY_BASE_IMAGE NOMARMY_AGENT_IMAGE NOMARMY_POLICY
+	XDG_CONFIG_HOME XDG_STATE_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS
+	DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG DOCKER_CERT_PATH DOCKER_TLS_VERIFY CONTAINER_HOST KUBECONFIG
+	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
+	GOPROXY GOPRIVATE GONOSUMDB GOSUMDB PIP_INDEX_URL UV_DEFAULT_INDEX UV_INDEX_URL NPM_CONFIG_REGISTRY npm_config_registry
+	JAVA_HOME CARGO_HOME RUSTUP_HOME CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME ANTHROPIC_API_KEY OPENAI_API_KEY`
+
+// tomlServer edits the text, since encoding the file anew would lose its comments.
+// Codex passes a server almost no variable that its table does not name.
+func tomlServer(settings []byte, keys []string) ([]byte, error) {
 	var parsed struct {
 		Servers struct {
-			Ours *struct{} `toml:"nomarmy"`
+			Ours *struct {
+				Variables []any `toml:"env_vars"`
+			} `toml:"nomarmy"`
 		} `toml:"mcp_servers"`
 	}
-	if err := toml.Unmarshal(settings, &parsed); err != nil || parsed.Servers.Ours != nil {
-		return settings, err
-	}
-	// Codex gives up on a call after a minute, which is less than many test suites take.
-	table := "\n[mcp_servers.nomarmy]\ncommand = \"nomarmy\"\nargs = [\"mcp\"]\ntool_timeout_sec = 3600\n"
-	settings = append(bytes.Clone(settings), table...)
 	if err := toml.Unmarshal(settings, &parsed); err != nil {
-		return nil, fmt.Errorf("cannot add [mcp_servers.nomarmy] to it: %w", err)
+		return nil, err
+	}
+	const header = "[mcp_servers.nomarmy]"
+	if parsed.Servers.Ours == nil {
+		// Codex gives up on a call after a minute, which is less than many test suites take.
+		settings = append(bytes.Clone(settings), "\n"+header+"\ncommand = \"nomarmy\"\nargs = [\"mcp\"]\ntool_timeout_sec = 3600\n"...)
+	}
+	before, table, found := strings.Cut(string(settings), header)
+	if !found {
+		return settings, nil // it is the user's own, in another form
+	}
+	var named []string
+	if parsed.Servers.Ours != nil {
+		for _, variable := range parsed.Servers.Ours.Variables {
+			named = append(named, fmt.Sprint(variable))
+		}
+	}
+	var missing strings.Builder
+	for _, name := range slices.Concat(keys, strings.Fields(usualVariables)) {
+		if !slices.Contains(named, name) {
+			named = append(named, name)
+			fmt.Fprintf(&missing, "%q, ", name)
+		}
+	}
+	if parsed.Servers.Ours == nil || parsed.Servers.Ours.Variables == nil {
+		table = strings.Replace(table, "\n", "\nenv_vars = ["+strings.TrimSuffix(missing.String(), ", ")+"]\n", 1)
+	} else {
+		table = strings.Replace(table, "\nenv_vars = [", "\nenv_vars = ["+missing.String(), 1)
+	}
+	settings = []byte(before + header + table)
+	if err := toml.Unmarshal(settings, &parsed); err != nil {
+		return nil, fmt.Errorf("cannot add %s to it: %w", header, err)
 	}
 	return settings, nil
 }

@@ -1,5 +1,5 @@
-// Package modeltest is a scripted model server on loopback. It speaks both
-// protocols, and fails the test on a request that a vendor would refuse.
+// Package modeltest is a scripted model server on loopback. It speaks all three
+// protocols. It refuses a request that a vendor would, and fails the test.
 package modeltest
 
 import (
@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -17,7 +16,7 @@ import (
 )
 
 // Providers names one provider for each protocol.
-func Providers() []string { return []string{"anthropic", "openai"} }
+func Providers() []string { return []string{"anthropic", "openai", "openai-compatible"} }
 
 // A Turn is the answer to one request. It uses 1000 tokens of input and 100 of output.
 type Turn struct {
@@ -30,6 +29,8 @@ type Turn struct {
 	// Status, if set, is sent with Header, and with Text as the error's message.
 	Status int
 	Header http.Header
+	// Code is the error's code.
+	Code string
 }
 
 // A Call is a tool's name and its arguments, valid or not.
@@ -47,6 +48,7 @@ type Server struct {
 
 // A Request is what the server received.
 type Request struct {
+	Path   string
 	Header http.Header
 	Body   string
 }
@@ -58,12 +60,15 @@ func Start(t testing.TB, turns ...Turn) *Server {
 		body, _ := io.ReadAll(r.Body) // a short one fails the check below
 		s.mu.Lock()
 		n := len(s.requests)
-		s.requests = append(s.requests, Request{r.Header, string(body)})
+		s.requests = append(s.requests, Request{r.URL.Path, r.Header, string(body)})
 		s.mu.Unlock()
-		if err := checkRequest(r, body); err != nil {
+		turn := turns[min(n, len(turns)-1)]
+		protocol, err := accept(r, body)
+		if err != nil {
 			t.Errorf("request %d: %v\n%s", n, err, body)
+			turn = Turn{Status: http.StatusBadRequest, Text: err.Error()}
 		}
-		turns[min(n, len(turns)-1)].send(w, r, n)
+		turn.send(w, protocol, n)
 	}))
 	t.Cleanup(server.Close)
 	s.URL = server.URL + "/v1"
@@ -82,19 +87,16 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-func (t Turn) send(w http.ResponseWriter, r *http.Request, n int) {
+func (t Turn) send(w http.ResponseWriter, protocol protocol, n int) {
 	if t.Status != 0 {
 		for name, values := range t.Header {
 			w.Header()[name] = values
 		}
 		w.WriteHeader(t.Status)
-		fmt.Fprintf(w, `{"error":{"type":"error","message":%s}}`, quote(cmp.Or(t.Text, "try later")))
+		fmt.Fprintf(w, `{"error":{"type":"error","message":%s,"code":%q,"details":{"error_code":%[2]q}}}`, quote(cmp.Or(t.Text, "try later")), t.Code)
 		return
 	}
-	content, ending := t.openAI(n)
-	if strings.HasSuffix(r.URL.Path, "/messages") {
-		content, ending = t.anthropic(n)
-	}
+	content, ending := protocol.answer(t, n)
 	if !t.Drop && !t.Short {
 		content = append(content, ending...)
 	}

@@ -8,17 +8,57 @@ import (
 	"strings"
 )
 
-// openAI is the Chat Completions protocol.
-type openAI struct {
+// chat is the Chat Completions protocol.
+type chat struct {
 	model, effort string
 	// official servers refuse max_tokens, which is all that some others know.
 	official bool
 }
 
-func (p openAI) body(request Request) any {
+func (chat) path() string { return "/chat/completions" }
+
+// chatReasoning is what servers add to the protocol: DeepSeek's text, and OpenRouter's signed blocks.
+type chatReasoning struct {
+	Content string   `json:"reasoning_content"`
+	Details []object `json:"reasoning_details"`
+}
+
+// add joins a streamed piece. Every block may come with the same index, so a new type or ID starts one.
+func (r *chatReasoning) add(piece chatReasoning) {
+	r.Content += piece.Content
+	for _, detail := range piece.Details {
+		field, streams := map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[textOf(detail, "type")]
+		if !streams || len(r.Details) == 0 || !continues(r.Details[len(r.Details)-1], detail) {
+			r.Details = append(r.Details, detail)
+			continue
+		}
+		last := r.Details[len(r.Details)-1]
+		last[field] = textOf(last, field) + textOf(detail, field)
+		for key, value := range detail {
+			if key != field && (last[key] == nil || last[key] == "") {
+				last[key] = value
+			}
+		}
+	}
+}
+
+func textOf(o object, key string) string {
+	text, _ := o[key].(string)
+	return text
+}
+
+func continues(block, piece object) bool {
+	sameID := textOf(piece, "id") == "" || textOf(block, "id") == "" || textOf(piece, "id") == textOf(block, "id")
+	return textOf(block, "type") == textOf(piece, "type") && sameID && textOf(block, "signature") == ""
+}
+
+func (p chat) body(request Request) any {
+	// DeepSeek wants the field in each of the model's messages, and servers that do not know it may refuse it.
+	reasons := strings.Contains(strings.ToLower(p.model), "deepseek") ||
+		slices.ContainsFunc(request.Messages, func(m Message) bool { return m.Reasoning.Content != "" })
 	messages := []object{{"role": "system", "content": request.System}}
 	for _, m := range request.Messages {
-		messages = append(messages, openAIMessages(m)...)
+		messages = append(messages, chatMessages(m, reasons)...)
 	}
 	body := object{"model": p.model, "messages": messages, "stream": true, "stream_options": object{"include_usage": true}}
 	if p.official {
@@ -28,7 +68,8 @@ func (p openAI) body(request Request) any {
 	}
 	var tools []object
 	for _, tool := range request.Tools {
-		tools = append(tools, object{"type": "function", "function": object{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}})
+		function := object{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}
+		tools = append(tools, object{"type": "function", "function": function})
 		body["tools"] = tools
 	}
 	if p.effort != "" {
@@ -37,7 +78,7 @@ func (p openAI) body(request Request) any {
 	return body
 }
 
-func openAIMessages(m Message) (messages []object) {
+func chatMessages(m Message, reasons bool) (messages []object) {
 	for _, result := range m.Results {
 		messages = append(messages, object{"role": "tool", "tool_call_id": result.ID, "content": result.Text})
 	}
@@ -54,36 +95,37 @@ func openAIMessages(m Message) (messages []object) {
 		calls = append(calls, wire)
 		message["tool_calls"] = calls
 	}
-	if m.Reasoning != nil {
-		message["reasoning_content"] = m.Reasoning[0].Thinking
+	if m.FromModel && reasons {
+		message["reasoning_content"] = cmp.Or(m.Reasoning.Content, " ")
+	}
+	if m.Reasoning.Details != nil {
+		message["reasoning_details"] = m.Reasoning.Details
 	}
 	return append(messages, message)
 }
 
-type openAIChunk struct {
+type chatChunk struct {
 	Error   *wireError
 	Choices []struct {
 		// Message stands in for Delta in an answer that is not streamed.
-		Delta, Message openAIDelta
+		Delta, Message chatDelta
 		FinishReason   string `json:"finish_reason"`
 	}
 	Usage *struct {
-		Prompt     int `json:"prompt_tokens"`
-		Completion int `json:"completion_tokens"`
-		Total      int `json:"total_tokens"`
-		Details    struct {
-			Cached int `json:"cached_tokens"`
-		} `json:"prompt_tokens_details"`
+		Prompt     int         `json:"prompt_tokens"`
+		Completion int         `json:"completion_tokens"`
+		Total      int         `json:"total_tokens"`
+		Details    cacheCounts `json:"prompt_tokens_details"`
 	}
 }
 
-type openAIDelta struct {
-	Content   string
-	Reasoning string       `json:"reasoning_content"`
-	Calls     []openAICall `json:"tool_calls"`
+type chatDelta struct {
+	Content string
+	chatReasoning
+	Calls []chatCall `json:"tool_calls"`
 }
 
-type openAICall struct {
+type chatCall struct {
 	Index    int
 	ID       string
 	Function struct {
@@ -94,20 +136,21 @@ type openAICall struct {
 	arguments []byte
 }
 
-type openAIDecoder struct {
-	text, reasoning strings.Builder
-	calls           []openAICall
-	spent           tokens
-	finish          string
+type chatDecoder struct {
+	text      strings.Builder
+	reasoning chatReasoning
+	calls     []chatCall
+	spent     tokens
+	finish    string
 }
 
-func (openAI) newDecoder() decoder { return &openAIDecoder{} }
+func (chat) newDecoder() decoder { return &chatDecoder{} }
 
-func (d *openAIDecoder) event(data []byte) error {
+func (d *chatDecoder) event(data []byte) error {
 	if string(data) == "[DONE]" {
 		return io.EOF
 	}
-	var chunk openAIChunk
+	var chunk chatChunk
 	if err := json.Unmarshal(data, &chunk); err != nil {
 		return broken(err)
 	}
@@ -116,7 +159,7 @@ func (d *openAIDecoder) event(data []byte) error {
 	}
 	if u := chunk.Usage; u != nil {
 		// Some servers count reasoning in the total alone.
-		d.spent = tokens{input: u.Prompt - u.Details.Cached, cacheRead: u.Details.Cached, output: max(u.Completion, u.Total-u.Prompt)}
+		d.spent = u.Details.split(u.Prompt, max(u.Completion, u.Total-u.Prompt))
 	}
 	for _, choice := range chunk.Choices {
 		if choice.FinishReason == "content_filter" {
@@ -124,7 +167,8 @@ func (d *openAIDecoder) event(data []byte) error {
 		}
 		d.finish = cmp.Or(choice.FinishReason, d.finish)
 		d.text.WriteString(choice.Delta.Content + choice.Message.Content)
-		d.reasoning.WriteString(choice.Delta.Reasoning + choice.Message.Reasoning)
+		d.reasoning.add(choice.Delta.chatReasoning)
+		d.reasoning.add(choice.Message.chatReasoning)
 		for i := range choice.Message.Calls {
 			choice.Message.Calls[i].Index = i
 		}
@@ -136,7 +180,7 @@ func (d *openAIDecoder) event(data []byte) error {
 }
 
 // add joins part to its call. Some servers give every call the same index, so a new ID starts one too.
-func (d *openAIDecoder) add(part openAICall) {
+func (d *chatDecoder) add(part chatCall) {
 	i := len(d.calls) - 1
 	for i >= 0 && d.calls[i].Index != part.Index {
 		i--
@@ -154,11 +198,8 @@ func (d *openAIDecoder) add(part openAICall) {
 	call.arguments = append(call.arguments, text...)
 }
 
-func (d *openAIDecoder) result() (Reply, tokens, bool) {
-	reply := Reply{Message: Message{Text: d.text.String()}, Cut: d.finish == "length"}
-	if reasoning := d.reasoning.String(); reasoning != "" {
-		reply.Reasoning = []Thought{{Thinking: &reasoning}}
-	}
+func (d *chatDecoder) result() (Reply, tokens, bool) {
+	reply := Reply{Message: Message{Text: d.text.String(), Reasoning: d.reasoning}, Cut: d.finish == "length"}
 	for _, call := range d.calls {
 		reply.Calls = append(reply.Calls, Call{ID: call.ID, Name: call.Function.Name, Arguments: string(call.arguments), Extra: call.Extra})
 	}
