@@ -65,7 +65,9 @@ func TestADamagedRecordStopsNoOtherRepositoryAndNoReview(t *testing.T) {
 	options := nomarmy.Options{StateDir: state, Progress: func(step string) { warnings <- step }}
 	own, other := open(t, repotest.New(t, calculator("")).Dir, options), open(t, repotest.New(t, calculator("")).Dir, options)
 	record := do(t, own, nomarmy.Job{Task: "Look", Mode: job.ModeScout, Worker: workerFunc(
-		func(context.Context, nomarmy.Assignment) (nomarmy.WorkResult, error) { return nomarmy.WorkResult{}, nil })})
+		func(context.Context, nomarmy.Assignment) (nomarmy.WorkResult, error) {
+			return nomarmy.WorkResult{}, nil
+		})})
 	folder := filepath.Join(state, "jobs", record.ID)
 	if err := os.WriteFile(filepath.Join(folder, "record.json"), []byte("\x00\x00"), 0o600); err != nil {
 		t.Fatal(err)

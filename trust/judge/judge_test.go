@@ -115,7 +115,7 @@ func TestJev(t *testing.T) {
 	want(t, findings, err, `do not support "invented"`, "no probability")
 
 	calls.Store(0)
-	for _, text := range []string{"after 2 attempts", "to rest"} {
+	for _, text := range []string{"after 2 attempts", "not called again"} {
 		findings, err = panelOf(jev).CheckCitations(t.Context(), []judge.Citation{{Claim: "busy"}})
 		want(t, findings, err, text)
 	}

@@ -67,6 +67,7 @@ type settings struct {
 	Servers map[string]struct {
 		URL, HTTPURL string
 		Headers      map[string]string
+		Timeout      int
 	} `json:"mcpServers"`
 	Tools struct{ Core []string }
 }
@@ -92,7 +93,8 @@ func standIn(name string) {
 	}
 	fmt.Printf("a warning\n"+map[string]string{
 		"claude": `{"type":"system","subtype":"init","tools":["mcp__nomarmy-sandbox__run"]}
-			{"type":"result","subtype":"success","is_error":false,"num_turns":2,"result":%q,"usage":{"input_tokens":4,"cache_read_input_tokens":6,"output_tokens":5}}`,
+			{"type":"result","subtype":"success","is_error":false,"num_turns":2,"result":%q,` +
+			`"usage":{"input_tokens":4,"cache_read_input_tokens":6,"output_tokens":5}}`,
 		"codex": `{"type":"item.completed","item":{"type":"command_execution"}}
 			{"type":"item.completed","item":{"type":"agent_message","text":%q}}
 			{"type":"turn.completed","usage":{"input_tokens":10,"cached_input_tokens":6,"output_tokens":5}}`,
@@ -110,15 +112,21 @@ func confined(name, prompt string) (s settings) {
 	}
 	switch name {
 	case "claude":
-		require(flag("--tools") == "" && slices.Contains(os.Args, "--setting-sources=") && slices.Contains(os.Args, "--strict-mcp-config"), "its tools and settings off")
+		require(flag("--tools") == "" && slices.Contains(os.Args, "--setting-sources=") && slices.Contains(os.Args, "--strict-mcp-config"),
+			"its tools and settings off")
 		if slices.Contains(os.Args, "--mcp-config") {
 			require(json.Unmarshal(must(os.ReadFile(flag("--mcp-config"))), &s) == nil, "JSON")
+			const longestCall = 20 * 60 * 1000
+			require(s.Servers["nomarmy-sandbox"].Timeout > longestCall && os.Getenv("CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT") == "0", "time for a silent call")
 		}
 	case "gemini":
 		require(json.Unmarshal(must(os.ReadFile(".gemini/settings.json")), &s) == nil && s.Tools.Core != nil, "a list of core tools")
 		require(strings.Count(prompt, "@") == strings.Count(prompt, `\@`), "no mention of a file")
 	case "codex":
 		require(flag("--sandbox") != "danger-full-access" && slices.Contains(os.Args, "--ignore-user-config"), "its own sandbox")
+		for _, feature := range []string{"apps", "plugins", "multi_agent"} {
+			require(slices.Contains(os.Args, "features."+feature+"=false"), "no "+feature)
+		}
 	}
 	return s
 }

@@ -49,7 +49,8 @@ func TestHostToolsNeedLeaveAndWorkOnACopy(t *testing.T) {
 		"touch .git/config; chmod +x run; ln -s /nowhere link; exit 1"
 	state := `export LC_ALL=C; find . -name .git -prune -o ! -type d -print | sort | xargs; cat edited dir ./-file/b; test -x run && readlink link`
 	before := boxtest.Output(t, box, state)
-	if _, err := find(t, "openai").Work(t.Context(), &toolbox.Toolbox{Sandbox: box, ReadOnly: true}, work); err == nil || boxtest.Output(t, box, state) != before {
+	_, err := find(t, "openai").Work(t.Context(), &toolbox.Toolbox{Sandbox: box, ReadOnly: true}, work)
+	if err == nil || boxtest.Output(t, box, state) != before {
 		t.Errorf("a read-only job changed the sandbox, or did not fail: %v", err)
 	}
 	outcome, err := find(t, "openai").Work(t.Context(), &toolbox.Toolbox{Sandbox: box}, work)
@@ -57,7 +58,8 @@ func TestHostToolsNeedLeaveAndWorkOnACopy(t *testing.T) {
 		t.Errorf("got %+v, %v, and the files\n%s", outcome, err, got)
 	}
 	outcome, err = find(t, "openai").Work(t.Context(), &toolbox.Toolbox{Sandbox: box}, "host cat repository/edited")
-	if want := (subscription.Outcome{Report: "new", Usage: model.Usage{InputTokens: 10, OutputTokens: 5, Turns: 2}, HostTools: true}); err != nil || outcome != want {
+	want := subscription.Outcome{Report: "new", Usage: model.Usage{InputTokens: 10, OutputTokens: 5, Turns: 2}, HostTools: true}
+	if err != nil || outcome != want {
 		t.Errorf("got %+v, %v", outcome, err)
 	}
 }
@@ -72,11 +74,13 @@ func TestAProgramThatGoesWrongFails(t *testing.T) {
 		{"anthropic", `print {"type":"result","subtype":"success","is_error":true,"result":"Please log in"}`, "Please log in", false},
 		{"anthropic", `print nonsense`, "without a result", false},
 		{"anthropic", `idle`, "never connected", false},
-		{"google", `print {"type":"tool_use","tool_name":"read_file","tool_id":"1"}{"type":"tool_result","tool_id":"1","status":"success"}`, `"read_file" outside`, true},
-		{"google", `print {"type":"result","status":"error","error":{"message":"quota"}}`, "quota", false},
+		{"google", `print {"type":"tool_use","tool_name":"read_file","tool_id":"1"}{"type":"tool_result","tool_id":"1","status":"success"}`,
+			`"read_file" outside`, true},
+		{"google", `print {"type":"result","status":"error","error":{"message":"quota"}}`, "quota\nGemini CLI needs a Code Assist", false},
 		{"openai", `print {"type":"turn.failed","error":{"message":"usage limit"}}`, "usage limit", true},
 	} {
-		if got, err := find(t, c.provider).Work(t.Context(), tools, c.brief); err == nil || !strings.Contains(err.Error(), c.want) || got.HostTools != c.hostTools {
+		got, err := find(t, c.provider).Work(t.Context(), tools, c.brief)
+		if err == nil || !strings.Contains(err.Error(), c.want) || got.HostTools != c.hostTools {
 			t.Errorf("%s: got %+v, %v", c.brief, got, err)
 		}
 	}
@@ -99,7 +103,8 @@ func TestProcessesEndWithTheJob(t *testing.T) {
 				done <- err
 			}()
 			return func() {
-				if cancel(); !errors.Is(<-done, context.Canceled) {
+				cancel()
+				if !errors.Is(<-done, context.Canceled) {
 					t.Error("it did not end as cancelled")
 				}
 			}

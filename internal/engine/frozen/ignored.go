@@ -42,7 +42,7 @@ func (f sourceFilter) isOutput(dir string) bool {
 		return f.isProjectRoot(path.Dir(dir))
 	}
 	return strings.HasPrefix(name, ".") || project.IsToolOutput(name) || project.IsVendored(dir+"/file") ||
-		slices.Contains([]string{"site-packages", "_build", "generated", "__generated__", "storybook-static", "playwright-report"}, name)
+		slices.Contains([]string{"_build", "generated", "__generated__", "storybook-static", "playwright-report"}, name)
 }
 
 func (f sourceFilter) isProjectRoot(dir string) bool {
