@@ -33,6 +33,8 @@ type Verification struct {
 	// Notes are facts about the run that do not decide it, such as a failed install.
 	Notes    []string        `json:"notes,omitempty"`
 	Commands []CommandResult `json:"commands"`
+	// Selection is set where a command asks for the affected tests only.
+	Selection *Selection `json:"selection,omitempty"`
 	// Artifacts are the files kept from the run, relative to ArtifactDir.
 	ArtifactDir     string   `json:"artifactDir,omitempty"`
 	Artifacts       []string `json:"artifacts"`

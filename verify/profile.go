@@ -24,6 +24,9 @@ type prover struct {
 	Plan
 	change *Change
 	env    map[string]string
+	// scopes say what each command checks of the change, and selection sums that up.
+	scopes    scopes
+	selection *Selection
 	// whole turns the base into the change, and first is the run on that.
 	whole sandbox.Diff
 	first profileRun
@@ -40,12 +43,13 @@ type prover struct {
 	}
 }
 
-func newProver(change *Change, plan Plan) *prover {
-	env := overlay(plan.Spec.Env, scopeEnv(change))
+func newProver(ctx context.Context, change *Change, plan Plan) *prover {
+	scopes, selection := scopesOf(ctx, change, plan.Profile)
+	env := overlay(plan.Spec.Env, scopeEnv(change, "."), scopes.digest())
 	plan.scene = cmp.Or(plan.scene, &scene{masker: NewMasker(change)})
 	plan.Spec.Limits.OutputBytes = cmp.Or(plan.Spec.Limits.OutputBytes, maxOutputBytes)
 	slots := make(chan struct{}, cmp.Or(max(plan.Parallel, 0), min(max(runtime.GOMAXPROCS(0)/2, 2), 6)))
-	return &prover{Plan: plan, change: change, env: env, whole: plan.Layout.Diff(change.Files), slots: slots}
+	return &prover{Plan: plan, change: change, env: env, scopes: scopes, selection: selection, whole: plan.Layout.Diff(change.Files), slots: slots}
 }
 
 // variant runs the profile on the base with the trial's diff laid over it, and lets
@@ -134,6 +138,11 @@ func (r *prover) runCommands(ctx context.Context, box sandbox.Sandbox, stage *st
 		if err != nil {
 			return err
 		}
+		scoped, runs := r.scopes.on(r.change, t.diff, script)
+		if !runs && i >= len(r.Setup) {
+			run.commands[i].Status = Skipped
+			continue
+		}
 		command, next := &run.commands[i], r.adapt(t, i, script)
 		if next.Script == "" {
 			command.Status, run.status, run.reason = Skipped, Pass, ""
@@ -141,7 +150,7 @@ func (r *prover) runCommands(ctx context.Context, box sandbox.Sandbox, stage *st
 		}
 		limit := max(min(r.Profile.CommandTimeout(), time.Until(deadline), cmp.Or(t.limit, r.Profile.Timeout())), time.Millisecond)
 		// What differs by change stays out of the Spec, whose warm-up is cached for other changes.
-		next.Timeout, next.Env = limit, overlay(r.env, next.Env, granted)
+		next.Timeout, next.Env = limit, overlay(r.env, next.Env, scoped, granted)
 		result, err := box.Run(ctx, next)
 		if err == nil && !command.Setup {
 			err = run.record(ctx, box, i, next.Script, result)
@@ -162,7 +171,7 @@ func (r *prover) runCommands(ctx context.Context, box sandbox.Sandbox, stage *st
 			return nil
 		case command.Setup:
 			command.Status = Pass
-		case strings.TrimSpace(string(result.Output)) == "" && skippedItself(script, r.env):
+		case strings.TrimSpace(string(result.Output)) == "" && skippedItself(script, next.Env):
 			command.Status = Skipped
 		default:
 			command.Status, run.status, run.reason = Pass, Pass, ""

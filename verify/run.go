@@ -13,10 +13,10 @@ import (
 
 // runPlan is [Run] once the surroundings are set up.
 func runPlan(ctx context.Context, change *Change, plan Plan) (Evidence, []Finding, error) {
-	r := newProver(change, plan)
+	r := newProver(ctx, change, plan)
 	verification := plan.newVerification()
 	build := plan.Environment.Build()
-	verification.Environment = build.Key
+	verification.Environment, verification.Selection = build.Key, r.selection
 	for _, failure := range build.Failures {
 		verification.Notes = append(verification.Notes, fmt.Sprintf("%s failed, so its dependencies are missing:\n%s", failure.Step, secrets.Tail([]byte(failure.Output))))
 	}

@@ -1,36 +1,73 @@
 package verify
 
 import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
 	"strings"
+	"sync"
 
+	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/resolve"
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/shell"
+	"github.com/nomarmy/nomarmy/sandbox"
 )
 
 // The variables by which a command can scope itself to the change.
 const (
 	changedTestsVar      = "NOMARMY_CHANGED_TEST_FILES"
 	changedProductionVar = "NOMARMY_CHANGED_PRODUCTION_FILES"
+	affectedTestsVar     = "NOMARMY_AFFECTED_TEST_FILES"
+	// selectionVar holds a digest of what was left out, so that a remembered run with another selection is not reused.
+	selectionVar = "NOMARMY_SELECTION"
 )
 
 // maxScopeBytes stays below Linux's limit on one environment variable.
 const maxScopeBytes = 100_000
 
-// scopeEnv lists the changed files for a shell. A deleted production file is
+// scopeEnv lists the changed files below dir for a shell. A deleted production file is
 // listed, since its dependents need testing; a deleted test cannot be run.
-func scopeEnv(change *Change) map[string]string {
+func scopeEnv(change *Change, dir string) map[string]string {
 	var tests, production []string
+	add := func(list *[]string, file string) {
+		if inside, ok := below(dir, file); ok {
+			*list = append(*list, shell.Unsplit(subtree(change.New, dir), inside))
+		}
+	}
 	for _, f := range change.Files {
 		switch {
 		case f.Role == Test && f.New != nil && project.IsRunnable(f.Path):
-			tests = append(tests, shell.Unsplit(change.New, f.Path))
+			add(&tests, f.Path)
 		case f.Role == Production:
-			production = append(production, shell.Unsplit(change.New, f.Path))
+			add(&production, f.Path)
 		case f.Status == Renamed && Classify(f.Old.Path) == Production:
-			production = append(production, shell.Unsplit(change.New, f.Old.Path))
+			add(&production, f.Old.Path)
 		}
 	}
 	return map[string]string{changedTestsVar: wordList(tests), changedProductionVar: wordList(production)}
+}
+
+// below gives a file's path from dir, if it lies in it.
+func below(dir, file string) (string, bool) {
+	if dir == "." {
+		return file, true
+	}
+	return strings.CutPrefix(file, dir+"/")
+}
+
+// subtree takes a folder that is no valid path for the root: the command cannot enter it either.
+func subtree(tree fs.FS, dir string) fs.FS {
+	sub, err := fs.Sub(tree, dir)
+	if err != nil {
+		return tree
+	}
+	return sub
 }
 
 func wordList(words []string) string {
@@ -53,4 +90,92 @@ func skippedItself(command string, env map[string]string) bool {
 		}
 	}
 	return guarded
+}
+
+// A scope is what one command of a profile is asked to check.
+type scope struct {
+	// untouched is set where the change touches none of the command's paths.
+	untouched bool
+	dir       string
+	env       map[string]string
+
+	arguments runner.Arguments
+	// selected are the affected test files among all, from dir. It is nil where they all run.
+	selected, all []string
+}
+
+// scopes holds the scope of each script of a profile that has a folder, paths or a selection.
+type scopes map[string]*scope
+
+// scopesOf works out what each command of the profile has to check. The selection is nil if no command asks for one.
+func scopesOf(ctx context.Context, change *Change, profile config.Profile) (scopes, *Selection) {
+	all, covered := scopes{}, coversChange(profile, change)
+	selector := selector{affected: sync.OnceValue(func() resolve.Selection { return affectedTests(ctx, change) })}
+	for _, script := range profile.Commands {
+		command := profile.Command(script)
+		s := &scope{dir: path.Clean(command.Dir), env: map[string]string{}}
+		touched := func(f *File) bool { return slices.ContainsFunc(f.Paths(), matcher(command.Paths)) }
+		s.untouched = covered && len(command.Paths) > 0 && !slices.ContainsFunc(change.Files, touched)
+		if s.dir != "." {
+			s.env = scopeEnv(change, s.dir)
+		}
+		if !s.untouched {
+			selector.apply(ctx, change, script, s)
+		}
+		if s.untouched || len(s.env) > 0 {
+			all[script] = s
+		}
+	}
+	return all, selector.summary
+}
+
+func matcher(patterns []config.Pattern) func(file string) bool {
+	return func(file string) bool {
+		return slices.ContainsFunc(patterns, func(p config.Pattern) bool { return p.Guards(file) })
+	}
+}
+
+// coversChange reports whether each changed file is among some command's paths. One that is not may matter to any command.
+func coversChange(profile config.Profile, change *Change) bool {
+	var patterns []config.Pattern
+	for _, script := range profile.Commands {
+		patterns = append(patterns, profile.Command(script).Paths...)
+	}
+	uncovered := func(file string) bool { return !matcher(patterns)(file) }
+	return len(change.Files) > 0 && !slices.ContainsFunc(change.Files, func(f *File) bool { return slices.ContainsFunc(f.Paths(), uncovered) })
+}
+
+// digest gives the variable that tells this selection from others, or none if nothing is left out.
+func (all scopes) digest() map[string]string {
+	var text strings.Builder
+	for _, script := range slices.Sorted(maps.Keys(all)) {
+		if s := all[script]; s.untouched || s.selected != nil {
+			fmt.Fprintf(&text, "%q %v %q\n", script, s.untouched, s.selected)
+		}
+	}
+	if text.Len() == 0 {
+		return nil
+	}
+	return map[string]string{selectionVar: fmt.Sprintf("%x", sha256.Sum256([]byte(text.String())))}
+}
+
+// on gives a script's own variables on the base with diff laid over it, and reports whether the script has anything to check there.
+func (all scopes) on(change *Change, diff sandbox.Diff, script string) (env map[string]string, runs bool) {
+	s := all[script]
+	switch {
+	case s == nil:
+		return nil, true
+	case s.untouched:
+		return nil, false
+	case s.selected == nil:
+		return s.env, true
+	}
+	// A runner refuses a file that this variant lacks.
+	present := slices.DeleteFunc(slices.Clone(s.selected), func(file string) bool {
+		file = path.Join(s.dir, file)
+		f := change.File(file)
+		return f != nil && f.Status == Added && !slices.ContainsFunc(diff.Write, func(w sandbox.File) bool { return w.Path == file })
+	})
+	words := s.arguments.Spell(subtree(change.New, s.dir), present, s.all)
+	return overlay(s.env, map[string]string{affectedTestsVar: strings.Join(words, " ")}), len(words) > 0
 }

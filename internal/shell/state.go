@@ -157,7 +157,7 @@ func (s *shell) statement(call *syntax.CallExpr, redirects []*syntax.Redirect) {
 	}
 	// A command whose name is computed may be any function.
 	if len(call.Args) > 0 && call.Args[0].Lit() == "" && (len(words) == 0 || !s.known(words[0])) {
-		s.Opaque = s.Opaque || len(words) == 0 || words[0] == ""
+		s.Opaque = s.Opaque || strings.Join(s.fields(call.Args[:1]), "") == ""
 		for _, name := range slices.Sorted(maps.Keys(s.functions)) {
 			s.callFunction(name, nil)
 		}

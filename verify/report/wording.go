@@ -69,6 +69,14 @@ func facts(e verify.Evidence) []fact {
 		about = append(about, v.Sandbox+" sandbox")
 	}
 	list := []fact{{"verification", withDetail(string(v.Status), strings.Join(about, "; "))}}
+	if v.Selection != nil {
+		list = append(list, fact{"selection", v.Selection.String()})
+	}
+	for _, command := range v.Commands {
+		if command.Status == verify.Skipped {
+			list = append(list, fact{"skipped", command.Command})
+		}
+	}
 	if r := e.Regression; r != nil {
 		detail := r.Reason
 		if len(r.Tests) > 0 {
