@@ -82,6 +82,9 @@ type Step struct {
 	// [Withheld]. If it leaves a secret's value behind, nothing is kept and
 	// Prepare wraps [ErrLeak]. It cannot be Root.
 	Secrets []Secret `json:",omitempty"`
+	// Optional says that tests may well pass without the step. Its failure is
+	// reported, and is tried again after a day, not after ten minutes.
+	Optional bool `json:",omitempty"`
 	// Salt only enters the key, so that another salt runs the step again.
 	Salt string `json:",omitempty"`
 }

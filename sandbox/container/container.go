@@ -21,6 +21,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 )
 
 // DefaultImage is Docker's official Debian image with compilers, common
@@ -37,6 +38,8 @@ type Options struct {
 	// CacheDir holds the locks and records of cached images. Backends share
 	// images if they share it. Empty means a folder in the user's cache.
 	CacheDir string
+	// CacheBytes is the size past which the least recently used images go. The default is 20 GiB.
+	CacheBytes int64
 	// Progress, if set, is told of slow work, one line at a time. It may be
 	// called from several goroutines.
 	Progress func(string)
@@ -49,6 +52,8 @@ type Backend struct {
 	options Options
 	// records is the folder for this engine's images, and store is its hash, which labels them.
 	records, store string
+	// files holds what is kept on the host.
+	files *store.Store
 
 	mu       sync.Mutex
 	closed   bool
@@ -76,7 +81,7 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 		return nil, errors.Join(fmt.Errorf("cache folder: %w", err), api.Close())
 	}
 	return &Backend{
-		api: api, name: name, options: options, records: records, store: hash(records),
+		api: api, name: name, options: options, records: records, store: hash(records), files: store.New(filepath.Join(records, "files"), options.CacheBytes),
 		machines: map[*machine]bool{}, held: map[string]*flock.Flock{},
 	}, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container/internal/relay"
+	"github.com/nomarmy/nomarmy/sandbox/internal/carry"
 )
 
 // An image holds its base tree as an archive, which each sandbox unpacks:
@@ -19,11 +20,9 @@ const (
 	treeArchive = treeDir + "/base.tar"
 )
 
-// packCache prints an archive of CacheDir, with times to the nanosecond where tar can.
-const packCache = `cd ` + sandbox.CacheDir + `; chmod -R u+rX .; TAR_OPTIONS=--format=posix tar -cf - .`
-
 type environment struct {
 	backend *Backend
+	recipe  sandbox.Recipe
 	image   layer
 	build   sandbox.Build
 	env     map[string]string
@@ -69,7 +68,7 @@ func (e *environment) Start(ctx context.Context, spec sandbox.Spec) (sandbox.San
 func (e *environment) withBase(ctx context.Context, base sandbox.Snapshot) (layer, error) {
 	key := hash(e.image.ID, "base", base.ID())
 	return e.backend.obtain(ctx, key, "", func() (layer, error) {
-		return e.backend.derive(ctx, key, e.image.ID, grant{}, func(m *machine) error {
+		return e.backend.derive(ctx, key, e.image, grant{}, func(m *machine) error {
 			var obstacles plan
 			err := pipe(func(w io.Writer) error {
 				files := newArchive(w, e.baseDate(), &obstacles)
@@ -95,13 +94,17 @@ func (e *environment) warmed(ctx context.Context, base layer, spec sandbox.Spec)
 		parts = append(parts, command.Script)
 	}
 	key := hash(parts...)
-	return e.backend.obtain(ctx, key, "", func() (_ layer, err error) {
+	lineage := carry.Lineage{Store: e.backend.files, Recipe: e.recipe, Environment: e.image.ID}
+	warm, err := e.backend.obtain(ctx, key, "", func() (_ layer, err error) {
 		e.backend.progress("warming the build cache")
 		source, err := e.open(ctx, base, sandbox.Spec{Env: spec.Env, Limits: spec.Limits})
 		if err != nil {
 			return layer{}, err
 		}
 		defer func() { err = errors.Join(err, source.Close()) }()
+		if err := e.inherit(ctx, source.machine, lineage, spec.Carry); err != nil {
+			return layer{}, err
+		}
 		// What is built before the base's date would look out of date.
 		wait := fmt.Sprintf(`for _ in 1 2 3 4 5 6 7 8 9 10; do [ "$(date +%%s)" -ge %d ] || sleep 0.1; done`, e.baseDate().Unix())
 		if err := source.do(ctx, process{script: wait}); err != nil {
@@ -112,19 +115,19 @@ func (e *environment) warmed(ctx context.Context, base layer, spec sandbox.Spec)
 				return layer{}, err
 			}
 		}
-		return e.backend.derive(ctx, key, base.ID, grant{}, func(m *machine) error {
-			return pipe(func(w io.Writer) error {
-				return source.do(ctx, process{script: packCache, stdout: w})
-			}, func(r io.Reader) error {
-				return m.do(ctx, process{script: "tar -xof - -C " + sandbox.CacheDir, stdin: r})
-			})
+		return e.backend.derive(ctx, key, base, grant{}, func(m *machine) error {
+			return copyOut(ctx, source.machine, process{script: settleCache + packCache}, m, process{script: unpackCache})
 		})
 	})
+	if err == nil {
+		lineage.Share(key)
+	}
+	return warm, err
 }
 
 // open boots a sandbox from an image that holds its base, and lays spec.Diff over that.
 func (e *environment) open(ctx context.Context, image layer, spec sandbox.Spec) (*box, error) {
-	m, err := e.backend.boot(ctx, image.ID, grant{}, spec.Limits, spec.Hosts...)
+	m, err := e.backend.boot(ctx, image, grant{}, spec.Limits, spec.Hosts...)
 	if err != nil {
 		return nil, err
 	}

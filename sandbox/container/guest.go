@@ -53,7 +53,7 @@ func (b *box) StartContainer(ctx context.Context, c sandbox.Container) (sandbox.
 		return nil, errClosed
 	}
 	if all.anchor == nil {
-		if all.anchor, err = b.backend.boot(ctx, b.image, grant{}, sandbox.Limits{}); err != nil {
+		if all.anchor, err = b.backend.boot(ctx, layer{ID: b.image}, grant{}, sandbox.Limits{}); err != nil {
 			return nil, err
 		}
 	}

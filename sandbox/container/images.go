@@ -20,21 +20,27 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
 )
 
 const (
 	// repository holds the cached images. Its host keeps an engine from asking a public registry for one.
 	repository = "localhost/nomarmy-cache"
 	// layoutVersion changes with what the images hold, so that no older one is used.
-	layoutVersion = "2"
-	// retryAfter is how long an image with failed steps is used before they are tried again.
-	retryAfter = 10 * time.Minute
-	lockPoll   = 50 * time.Millisecond
+	layoutVersion = "3"
+	lockPoll      = 50 * time.Millisecond
 )
 
 // A layer is a cached image, as its record on the host describes it.
 type layer struct {
 	ID string
+	// Volume is true where ID names a volume, and no image.
+	Volume bool
+	// Bytes is the room that it takes without its parent, and Total with it.
+	Bytes, Total int64
+	// Mounts are the volumes that its machines see, and Fetched the recipe's tools in them.
+	Mounts  []string
+	Fetched conda.Fetched
 	// Created is by the engine's clock, which also dates the files in containers.
 	Created  time.Time
 	Failures []sandbox.StepFailure
@@ -67,9 +73,8 @@ func (b *Backend) obtain(ctx context.Context, key, network string, build func() 
 	}
 	defer lock.Close()
 
-	var l layer
-	if readJSON(record, &l) == nil && l.ID != "" && (len(l.Failures) == 0 || l.Network == network && time.Now().Before(l.Retry)) {
-		if _, err := b.api.ImageInspect(ctx, l.ID); !errdefs.IsNotFound(err) {
+	if l, current := b.recorded(key, network); current {
+		if err := b.inspect(ctx, l); !errdefs.IsNotFound(err) {
 			l.cached = true
 			return l, errors.Join(err, os.Chtimes(record, time.Now(), time.Now()))
 		}
@@ -78,12 +83,39 @@ func (b *Backend) obtain(ctx context.Context, key, network string, build func() 
 	if err != nil {
 		return layer{}, err
 	}
-	l.Retry, l.Network = time.Now().Add(retryAfter), network
+	l.Network = network
 	data, err := json.Marshal(l)
 	if err != nil {
 		return layer{}, err
 	}
-	return l, os.WriteFile(record, data, 0o600)
+	if err := os.WriteFile(record, data, 0o600); err != nil {
+		return layer{}, err
+	}
+	b.evict(ctx)
+	return l, nil
+}
+
+// recorded reads a key's record, and reports whether it still serves.
+func (b *Backend) recorded(key, network string) (l layer, current bool) {
+	if readJSON(filepath.Join(b.records, key+".json"), &l) != nil || l.ID == "" {
+		return l, false
+	}
+	return l, len(l.Failures) == 0 || l.Network == network && time.Now().Before(l.Retry)
+}
+
+func (b *Backend) inspect(ctx context.Context, l layer) (err error) {
+	if l.Volume {
+		_, err = b.api.VolumeInspect(ctx, l.ID)
+	} else {
+		_, err = b.api.ImageInspect(ctx, l.ID)
+	}
+	return err
+}
+
+// find is obtain for an image that is not worth building.
+func (b *Backend) find(ctx context.Context, key string) (layer, bool) {
+	l, err := b.obtain(ctx, key, "", func() (layer, error) { return layer{}, errdefs.ErrNotFound })
+	return l, err == nil
 }
 
 func (b *Backend) useLock(key string) *flock.Flock {
@@ -109,7 +141,7 @@ func (b *Backend) hold(ctx context.Context, key string) error {
 }
 
 // derive boots a machine from parent, lets work change it, and takes a snapshot.
-func (b *Backend) derive(ctx context.Context, key, parent string, g grant, work func(*machine) error) (_ layer, err error) {
+func (b *Backend) derive(ctx context.Context, key string, parent layer, g grant, work func(*machine) error) (_ layer, err error) {
 	m, err := b.boot(ctx, parent, g, sandbox.Limits{})
 	if err != nil {
 		return layer{}, err
@@ -128,7 +160,7 @@ func (b *Backend) derive(ctx context.Context, key, parent string, g grant, work 
 		return layer{}, err
 	}
 	created, err := time.Parse(time.RFC3339Nano, made.Created)
-	return layer{ID: made.ID, Created: created}, err
+	return layer{ID: made.ID, Created: created, Bytes: max(0, made.Size-parent.Total), Total: made.Size, Mounts: parent.Mounts}, err
 }
 
 // findOrPull inspects an image, and pulls it first if the engine lacks it.

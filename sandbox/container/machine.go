@@ -55,6 +55,7 @@ type machine struct {
 	name     string
 	limits   sandbox.Limits
 	hosts    []string
+	mounts   []string
 	lifeline types.HijackedResponse
 	commands marks
 	guests   guests
@@ -64,10 +65,10 @@ type machine struct {
 func newName() string { return namePrefix + strings.ToLower(rand.Text()) }
 
 // boot starts a container, in which hosts name the loopback. The machine outlives ctx.
-func (b *Backend) boot(ctx context.Context, image string, g grant, limits sandbox.Limits, hosts ...string) (*machine, error) {
-	m := &machine{backend: b, name: newName(), limits: limits.WithDefaults(), hosts: hosts}
+func (b *Backend) boot(ctx context.Context, image layer, g grant, limits sandbox.Limits, hosts ...string) (*machine, error) {
+	m := &machine{backend: b, name: newName(), limits: limits.WithDefaults(), hosts: hosts, mounts: image.Mounts}
 	m.close = sync.OnceValue(m.remove)
-	if err := m.start(ctx, image, g); err != nil {
+	if err := m.start(ctx, image.ID, g); err != nil {
 		return nil, errors.Join(fmt.Errorf("start a container on %s: %w", b.name, err), m.Close())
 	}
 	return m, nil
@@ -132,6 +133,7 @@ func (m *machine) hostConfig(g grant) *container.HostConfig {
 	memory := int64(m.limits.MemoryMB) * megabyte
 	config := &container.HostConfig{
 		AutoRemove:  true,
+		Binds:       m.mounts,
 		NetworkMode: "none",
 		IpcMode:     "private",
 		CapDrop:     []string{"ALL"},

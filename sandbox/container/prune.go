@@ -14,6 +14,9 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/volume"
+
+	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 )
 
 // startGrace is how long a live process may take to start a container that it created.
@@ -29,8 +32,59 @@ type Pruned struct {
 // sandbox, and every image that an open backend has used.
 func (b *Backend) Prune(ctx context.Context, olderThan time.Duration) (Pruned, error) {
 	containers, err := b.pruneContainers(ctx)
-	images, imageErr := b.pruneImages(ctx, time.Now().Add(-olderThan))
-	return Pruned{Containers: containers, Images: images}, errors.Join(err, imageErr)
+	cutoff := time.Now().Add(-olderThan)
+	images, imageErr := b.pruneImages(ctx, cutoff)
+	return Pruned{Containers: containers, Images: images}, errors.Join(err, imageErr, b.pruneVolumes(ctx, cutoff), b.files.Prune(ctx, cutoff))
+}
+
+// evict removes the least recently used images and volumes that are past the cache's size.
+func (b *Backend) evict(ctx context.Context) {
+	type use struct {
+		at    time.Time
+		bytes int64
+	}
+	var all []use
+	records, _ := os.ReadDir(b.records)
+	for _, record := range records {
+		var l layer
+		if info, err := record.Info(); err == nil && readJSON(filepath.Join(b.records, record.Name()), &l) == nil {
+			all = append(all, use{info.ModTime(), l.Bytes})
+		}
+	}
+	slices.SortFunc(all, func(x, y use) int { return y.at.Compare(x.at) })
+	room := cmp.Or(b.options.CacheBytes, store.DefaultBytes)
+	for _, u := range all {
+		if room -= u.bytes; room < 0 {
+			// Tidying up is not what the caller asked for, and Prune reports its faults.
+			_, _ = b.pruneImages(ctx, u.at)
+			_ = b.pruneVolumes(ctx, u.at)
+			return
+		}
+	}
+}
+
+func (b *Backend) pruneVolumes(ctx context.Context, cutoff time.Time) error {
+	all, err := b.api.VolumeList(ctx, volume.ListOptions{Filters: filters.NewArgs(filters.Arg("label", storeLabel+"="+b.store))})
+	for _, found := range all.Volumes {
+		err = errors.Join(err, b.pruneVolume(ctx, found.Name, found.Labels[keyLabel], cutoff))
+	}
+	return err
+}
+
+func (b *Backend) pruneVolume(ctx context.Context, name, key string, cutoff time.Time) error {
+	lock := b.useLock(key)
+	if free, err := lock.TryLock(); !free {
+		return err
+	}
+	defer lock.Close()
+	record := filepath.Join(b.records, key+".json")
+	if info, err := os.Stat(record); err == nil && info.ModTime().After(cutoff) {
+		return nil
+	}
+	if err := b.api.VolumeRemove(ctx, name, false); err != nil && !errdefs.IsNotFound(err) && !errdefs.IsConflict(err) {
+		return err
+	}
+	return os.RemoveAll(record)
 }
 
 // pruneContainers may leave the running ones alone, as they end with their owners.

@@ -3,15 +3,21 @@ package container
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/docker/docker/api/types/image"
+
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/carry"
+	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
 	"github.com/nomarmy/nomarmy/sandbox/internal/netenv"
 	"github.com/nomarmy/nomarmy/sandbox/internal/secretstep"
+	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 )
 
 const (
@@ -34,6 +40,7 @@ done
 type builder struct {
 	*Backend
 	recipe  sandbox.Recipe
+	base    image.InspectResponse
 	network netenv.Settings
 	// env is set for the steps and in every sandbox.
 	env map[string]string
@@ -51,41 +58,55 @@ func (b *Backend) Prepare(ctx context.Context, recipe sandbox.Recipe) (sandbox.E
 	if err != nil {
 		return nil, err
 	}
-	var imageEnv []string
-	if base.Config != nil {
-		imageEnv = base.Config.Env
-	}
-	r := builder{Backend: b, recipe: recipe, network: netenv.Load(), env: recipeEnv(recipe, imageEnv)}
-	r.imagePath = recipeEnv(sandbox.Recipe{}, imageEnv)["PATH"]
-	network := hash(fmt.Sprint(r.network.Env, r.network.Files))
-
-	// Packages and tools have an image of their own, which outlasts edits to a lockfile.
-	key := r.systemKey(base.ID)
-	top, err := b.obtain(ctx, key, network, func() (layer, error) { return r.buildSystem(ctx, key, base.ID) })
+	r := builder{Backend: b, base: base, network: netenv.Load()}.with(recipe, nil)
+	top, err := r.withSystem(ctx)
 	if err != nil {
 		return nil, err
 	}
-	build := sandbox.Build{Key: hash(base.ID, recipe.Key()), Cached: top.cached, Failures: top.Failures}
+	r = r.with(recipe, top.Fetched)
+	build := sandbox.Build{Key: hash(base.ID, recipe.Key()), Cached: top.cached, Failures: top.Failures, Tools: top.Fetched.Names()}
 	if len(recipe.Steps) > 0 {
-		system, key := top, hash(top.ID, recipe.Key())
-		if top, err = b.obtain(ctx, key, network, func() (layer, error) { return r.buildSteps(ctx, key, system) }); err != nil {
+		if top, err = r.withSteps(ctx, top); err != nil {
 			return nil, err
 		}
 		build.Cached, build.Failures = top.cached, slices.Concat(build.Failures, top.Failures)
 	}
-	return &environment{backend: b, image: top, build: build, env: r.env}, nil
+	return &environment{backend: b, recipe: recipe, image: top, build: build, env: r.env}, nil
 }
 
-func recipeEnv(recipe sandbox.Recipe, imageEnv []string) map[string]string {
+// with returns a builder for a recipe, whose steps see the fetched tools.
+func (r builder) with(recipe sandbox.Recipe, fetched conda.Fetched) builder {
 	defaults := map[string]string{"PATH": defaultPath, "LANG": "C.UTF-8", "USER": "sandbox"}
-	for _, entry := range imageEnv {
-		if name, value, _ := strings.Cut(entry, "="); name == "PATH" || name == "LANG" {
-			defaults[name] = value
+	if r.base.Config != nil {
+		for _, entry := range r.base.Config.Env {
+			if name, value, _ := strings.Cut(entry, "="); name == "PATH" || name == "LANG" {
+				defaults[name] = value
+			}
 		}
 	}
-	env := merge(defaults, sandbox.FolderEnv(), recipe.Env)
-	env["PATH"] = strings.Join(append(slices.Clone(recipe.Path), env["PATH"]), ":")
-	return env
+	r.recipe, r.env = recipe, merge(defaults, fetched.Env(), sandbox.FolderEnv(), recipe.Env)
+	r.env["PATH"] = strings.Join(slices.Concat(recipe.Path, fetched.Path(), []string{r.env["PATH"]}), ":")
+	r.imagePath = strings.Join(append(fetched.Path(), defaults["PATH"]), ":")
+	return r
+}
+
+// settings hashes what may have made a step fail.
+func (r builder) settings() string { return hash(fmt.Sprint(r.network.Env, r.network.Files)) }
+
+func (r builder) withSteps(ctx context.Context, system layer) (layer, error) {
+	downloads := carry.Downloads{Store: r.files, Recipe: r.recipe}
+	key, seed := downloads.Seed(hash(system.ID, r.recipe.Key()), func(key string) bool {
+		_, current := r.recorded(key, r.settings())
+		return current
+	})
+	if seed != nil {
+		defer seed.Release()
+	}
+	top, err := r.obtain(ctx, key, r.settings(), func() (layer, error) { return r.buildSteps(ctx, key, system, seed) })
+	if err == nil {
+		downloads.Share(key)
+	}
+	return top, err
 }
 
 // merge joins sets of variables, the later over the earlier.
@@ -105,8 +126,9 @@ func share(a, b sandbox.Step) bool {
 }
 
 // buildSteps runs neighbouring steps in one machine where it can, since snapshots are slow.
-func (r builder) buildSteps(ctx context.Context, key string, top layer) (layer, error) {
+func (r builder) buildSteps(ctx context.Context, key string, top layer, seed *store.Entry) (layer, error) {
 	var failures []sandbox.StepFailure
+	var added int64
 	inputs := sandbox.Diff{Write: r.recipe.Inputs}
 	for rest := r.recipe.Steps; len(rest) > 0; {
 		g, count := grantFor(rest[0]), 1
@@ -115,8 +137,11 @@ func (r builder) buildSteps(ctx context.Context, key string, top layer) (layer, 
 		}
 		steps := rest[:count]
 		rest = rest[count:]
-		next, err := r.derive(ctx, key, top.ID, g, func(m *machine) error {
+		next, err := r.derive(ctx, key, top, g, func(m *machine) error {
 			err := r.enter(ctx, m, g, inputs, top.Created)
+			if err == nil && seed != nil {
+				err = m.loadDownloads(ctx, seed)
+			}
 			for _, step := range steps {
 				if err == nil {
 					err = r.attempt(ctx, m, step, &failures)
@@ -128,14 +153,15 @@ func (r builder) buildSteps(ctx context.Context, key string, top layer) (layer, 
 			if err != nil || len(rest) > 0 {
 				return err
 			}
-			return r.tidy(ctx, m)
+			return errors.Join(m.keepDownloads(ctx, carry.Downloads{Store: r.files, Recipe: r.recipe}, key), r.tidy(ctx, m))
 		})
 		if err != nil {
 			return layer{}, err
 		}
-		top, inputs = next, sandbox.Diff{}
+		next.Bytes, added = added+next.Bytes, added+next.Bytes
+		top, inputs, seed = next, sandbox.Diff{}, nil
 	}
-	top.Failures = failures
+	top.Failures, top.Retry = failures, time.Now().Add(carry.Life(r.recipe.Steps, failures))
 	return top, nil
 }
 
@@ -149,7 +175,7 @@ func (r builder) enter(ctx context.Context, m *machine, g grant, inputs sandbox.
 	if !g.network || len(r.network.Files) == 0 {
 		return nil
 	}
-	return m.place(ctx, "cd "+netenv.Dir, r.network.Files)
+	return m.place(ctx, "cd "+netenv.Dir, readOnly(r.network.Files)...)
 }
 
 // tidy removes what is no part of the environment.

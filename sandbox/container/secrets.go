@@ -34,15 +34,18 @@ func (r builder) entrust(ctx context.Context, m *machine, secrets []sandbox.Secr
 		return nil, err
 	}
 	env := map[string]string{"PATH": r.imagePath, "HOME": privateHome, sandbox.CacheDirVar: privateCache, sandbox.SecretsVar: secretsDir}
-	return env, m.place(ctx, "rm -rf "+secretsDir+"; mkdir -m 755 "+secretsDir+"; cd "+secretsDir, files)
+	return env, m.place(ctx, "rm -rf "+secretsDir+"; mkdir -m 755 "+secretsDir+"; cd "+secretsDir, readOnly(files)...)
 }
 
-// place writes read-only files into the folder that the script enter goes to.
-func (m *machine) place(ctx context.Context, enter string, contents map[string][]byte) error {
-	var files []sandbox.File
+func readOnly(contents map[string][]byte) (files []sandbox.File) {
 	for name, data := range contents {
 		files = append(files, sandbox.File{Path: name, Mode: 0o444, Data: data})
 	}
+	return files
+}
+
+// place writes root's files into the folder that the script enter goes to.
+func (m *machine) place(ctx context.Context, enter string, files ...sandbox.File) error {
 	return pipe(func(w io.Writer) error {
 		return newArchive(w, time.Unix(1, 0), new(plan)).addAll(files)
 	}, func(archive io.Reader) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/carry"
 )
 
 // furnish adds the sandbox's user and folders to a base image.
@@ -35,22 +36,38 @@ else
 	exit 1
 fi`
 
-func (r builder) systemKey(base string) string {
-	system := sandbox.Recipe{Packages: r.recipe.Packages, Tools: r.recipe.Tools}
-	if len(system.Packages)+len(system.Tools) > 0 {
-		system.Env = r.env
+// withSystem returns an image with the packages and the tools, which outlasts edits to a lockfile.
+func (r builder) withSystem(ctx context.Context) (layer, error) {
+	packaged, err := r.withPackages(ctx)
+	if err != nil || len(r.recipe.Tools) == 0 {
+		return packaged, err
 	}
-	return hash(base, system.Key())
+	key := hash(packaged.ID, sandbox.Recipe{Tools: r.recipe.Tools, Env: r.env}.Key())
+	system, err := r.obtain(ctx, key, "", func() (layer, error) { return r.buildTools(ctx, key, packaged) })
+	if err != nil {
+		return layer{}, err
+	}
+	system.Failures = packaged.Failures
+	return system, r.keep(ctx, system.Fetched...)
 }
 
-// buildSystem makes an image with the sandbox's user, the packages and the tools.
-func (r builder) buildSystem(ctx context.Context, key, base string) (layer, error) {
+// withPackages returns an image with the sandbox's user and the packages.
+func (r builder) withPackages(ctx context.Context) (layer, error) {
+	packages := sandbox.Recipe{Packages: r.recipe.Packages}
+	if len(packages.Packages) > 0 {
+		packages.Env = r.env
+	}
+	key := hash(r.base.ID, packages.Key())
+	return r.obtain(ctx, key, r.settings(), func() (layer, error) { return r.buildPackages(ctx, key) })
+}
+
+func (r builder) buildPackages(ctx context.Context, key string) (layer, error) {
 	if info, err := r.api.Info(ctx); err == nil && info.CgroupVersion == "1" && slices.Contains(info.SecurityOptions, "name=rootless") {
 		r.progress("rootless %s cannot limit memory or processes on cgroup v1; boot with cgroup v2", r.name)
 	}
 	var failures []sandbox.StepFailure
-	g := grant{root: true, network: len(r.recipe.Packages)+len(r.recipe.Tools) > 0}
-	system, err := r.derive(ctx, key, base, g, func(m *machine) (err error) {
+	g := grant{root: true, network: len(r.recipe.Packages) > 0}
+	system, err := r.derive(ctx, key, layer{ID: r.base.ID, Total: r.base.Size}, g, func(m *machine) (err error) {
 		if err := m.do(ctx, process{script: furnish, user: rootUser}); err != nil {
 			return fmt.Errorf("set up the base image: %w", err)
 		}
@@ -63,6 +80,23 @@ func (r builder) buildSystem(ctx context.Context, key, base string) (layer, erro
 		if failures, err = r.addPackages(ctx, m); err != nil {
 			return err
 		}
+		return m.do(ctx, process{script: emptyScratch, user: rootUser})
+	})
+	system.Failures, system.Retry = failures, time.Now().Add(carry.Life(nil, failures))
+	return system, err
+}
+
+func (r builder) buildTools(ctx context.Context, key string, packaged layer) (layer, error) {
+	fetched, err := r.choose(ctx, packaged)
+	if err != nil {
+		return layer{}, err
+	}
+	r = r.with(r.recipe, fetched)
+	g := grant{root: true, network: true}
+	system, err := r.derive(ctx, key, r.showing(packaged, fetched...), g, func(m *machine) error {
+		if err := r.enter(ctx, m, g, sandbox.Diff{}, time.Time{}); err != nil {
+			return err
+		}
 		for _, tool := range r.recipe.Tools {
 			if err := r.addTool(ctx, m, tool); err != nil {
 				return err
@@ -70,7 +104,7 @@ func (r builder) buildSystem(ctx context.Context, key, base string) (layer, erro
 		}
 		return m.do(ctx, process{script: emptyScratch, user: rootUser})
 	})
-	system.Failures = failures
+	system.Fetched = fetched
 	return system, err
 }
 

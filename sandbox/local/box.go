@@ -12,7 +12,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/internal/output"
-	"github.com/nomarmy/nomarmy/sandbox/local/internal/store"
+	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 )
 
 // A box is a machine as a [sandbox.Sandbox].

@@ -2,6 +2,7 @@ package local_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -22,7 +23,7 @@ func installing() sandbox.Recipe {
 func cachedBackend(t *testing.T) (*local.Backend, string) {
 	// The name has the characters that mount options split at.
 	cache := t.TempDir() + "/a, b:c"
-	backend := backendIn(cache)
+	backend := local.New(local.Options{CacheDir: cache, CacheBytes: 100 << 20})
 	t.Cleanup(func() { must(t, backend.Prune(context.WithoutCancel(t.Context()), 0)) })
 	return backend, cache
 }
@@ -34,7 +35,7 @@ func TestCorruptCacheIsRebuilt(t *testing.T) {
 	spoil := func(name string) error {
 		return errors.Join(os.RemoveAll(name), os.WriteFile(name, []byte("junk "), 0o644))
 	}
-	for _, pattern := range []string{"trees/*/work/a", "trees/*/seal.json", "trees/*/work", "trees/*", "trees", "environments/*/failures.json", "environments/*/work"} {
+	for _, pattern := range []string{"trees/*/work/a", "trees/*/seal.json", "trees/*/work", "trees/*", "trees", "environments/*/outcome.json", "environments/*/work"} {
 		must(t, spoil(glob(t, cache+"/local/"+pattern)[0]))
 		expect(t, env, spec, "cat a /deps/a/file", "tree dep")
 	}
@@ -44,7 +45,8 @@ func TestCorruptCacheIsRebuilt(t *testing.T) {
 
 func TestUnwritableCacheIsNamed(t *testing.T) {
 	cache := t.TempDir()
-	if must(t, os.Chmod(cache, 0o500)); os.Geteuid() == 0 {
+	must(t, os.Chmod(cache, 0o500))
+	if os.Geteuid() == 0 {
 		// Modes do not stop root.
 		write(t, cache, "file", "")
 		cache += "/file"
@@ -64,10 +66,16 @@ func TestPruneSparesWhatIsRecentOrInUse(t *testing.T) {
 	for i := range 16 {
 		expect(t, env, sandbox.Spec{Base: files("a", fmt.Sprint(i))}, "cat a", fmt.Sprint(i))
 	}
-	if must(t, backend.Prune(t.Context(), time.Hour)); count() != 13 {
-		t.Errorf("%d trees are cached, want 12 and the one in use", count())
+	must(t, backend.Prune(t.Context(), time.Hour))
+	if count() != 12 {
+		t.Errorf("%d trees are cached, want the 11 that fit beside the environment, and the one in use", count())
 	}
-	if must(t, backend.Prune(t.Context(), 0)); count() != 1 {
+	expect(t, env, sandbox.Spec{Base: files("large", strings.Repeat("a", 70<<20))}, "", "")
+	if count() != 4 {
+		t.Errorf("%d trees are cached, want the large one, the 2 that fit beside it, and the one in use", count())
+	}
+	must(t, backend.Prune(t.Context(), 0))
+	if count() != 1 {
 		t.Errorf("%d trees are cached, want the one in use", count())
 	}
 	if got, err := box.Run(t.Context(), sandbox.Command{Script: "cat a /deps/a/file"}); err != nil || string(got.Output) != "kept dep" {
@@ -106,5 +114,16 @@ func TestRefusedRecipes(t *testing.T) {
 		if _, err := backend.Prepare(t.Context(), recipe); !errors.Is(err, sandbox.ErrUnavailable) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want ErrUnavailable with %q", err, want)
 		}
+	}
+}
+
+func TestOptionalStepIsRetriedTheNextDay(t *testing.T) {
+	backend, cache := cachedBackend(t)
+	prepare(t, backend, sandbox.Recipe{Steps: []sandbox.Step{{Name: "browser", Script: "false", Offline: true, Optional: true}}})
+	var seal struct{ Made, Expires time.Time }
+	data, err := os.ReadFile(glob(t, cache+"/local/environments/*/seal.json")[0])
+	must(t, errors.Join(err, json.Unmarshal(data, &seal)))
+	if life := seal.Expires.Sub(seal.Made); life != 24*time.Hour {
+		t.Errorf("it serves for %s", life)
 	}
 }

@@ -6,12 +6,14 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 	"github.com/nomarmy/nomarmy/sandbox/internal/tree"
-	"github.com/nomarmy/nomarmy/sandbox/local/internal/store"
 )
 
 type environment struct {
@@ -34,14 +36,24 @@ func (e *environment) Start(ctx context.Context, spec sandbox.Spec) (_ sandbox.S
 			release(held)
 		}
 	}()
-	installed := e.backend.store.Open(environments, e.key)
+	installed := e.backend.store.Open(store.Environments, e.key)
 	if installed == nil {
 		// It was pruned or damaged since Prepare.
-		if installed, err = e.install(ctx); err != nil {
+		if installed, err = e.install(ctx, nil); err != nil {
 			return nil, err
 		}
 	}
 	held = append(held, installed)
+	made, err := readOutcome(installed)
+	if err != nil {
+		return nil, err
+	}
+	tools := toolchains{}
+	err = e.backend.hold(ctx, tools, made.Fetched...)
+	held = slices.AppendSeq(held, maps.Values(tools))
+	if err != nil {
+		return nil, err
+	}
 	base, err := e.backend.layOut(ctx, spec.Base)
 	if err != nil {
 		return nil, err
@@ -52,13 +64,14 @@ func (e *environment) Start(ctx context.Context, spec sandbox.Spec) (_ sandbox.S
 			sandbox.WorkDir: {folder(base.Dir, sandbox.WorkDir), folder(installed.Dir, sandbox.WorkDir)},
 			sandbox.DepsDir: {folder(installed.Dir, sandbox.DepsDir)},
 		},
+		shown:  tools.shown(),
 		origin: installed.ID,
 		limits: spec.Limits,
-		env:    e.backend.variables(e.recipe, spec.Env),
+		env:    e.backend.variables(e.recipe, made.Fetched, spec.Env),
 	}
 	newest := base.Made.Add(-baseAge)
 	if len(spec.Warm) > 0 && e.backend.driver.isolates {
-		warm, err := e.backend.warm(ctx, p, spec.Warm, installed.ID, base.ID)
+		warm, err := e.warm(ctx, p, spec, installed, base)
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +112,7 @@ func (b *Backend) layOut(ctx context.Context, base sandbox.Snapshot) (*store.Ent
 	if base != nil {
 		id = base.ID()
 	}
-	return b.store.Get(ctx, trees, key(id), func(dir string) (time.Duration, error) {
+	return b.store.Get(ctx, store.Trees, key(id), func(dir string) (time.Duration, error) {
 		work := folder(dir, sandbox.WorkDir)
 		if err := b.mkdir(work); err != nil || base == nil {
 			return 0, err
@@ -115,7 +128,7 @@ func (b *Backend) layOut(ctx context.Context, base sandbox.Snapshot) (*store.Ent
 func folder(entry, fixed string) string { return filepath.Join(entry, folders[fixed]) }
 
 // layoutVersion goes up when cached entries of an older build would not do.
-const layoutVersion = "1"
+const layoutVersion = "2"
 
 func key(parts ...string) string {
 	data, _ := json.Marshal(append(parts, layoutVersion)) // strings always encode

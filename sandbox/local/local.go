@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 	"github.com/nomarmy/nomarmy/sandbox/local/internal/host"
-	"github.com/nomarmy/nomarmy/sandbox/local/internal/store"
 )
 
 // Options configures a backend. The zero value works.
@@ -24,6 +24,8 @@ type Options struct {
 	// CacheDir holds the backend's own folder. The default is nomarmy in the
 	// user's cache folder.
 	CacheDir string
+	// CacheBytes is the size past which the least recently used caches go. The default is 20 GiB.
+	CacheBytes int64
 	// Hide lists paths that no sandbox sees, even if PATH points into them:
 	// the operator's checkout, git folder and state folder.
 	Hide []string
@@ -31,17 +33,11 @@ type Options struct {
 	Progress func(string)
 }
 
-// What is cached. A damaged tree could pass broken code, so each process checks it.
-var (
-	trees        = store.Kind{Name: "trees", Keep: 12}
-	environments = store.Kind{Name: "environments", Keep: 32, Trust: time.Hour}
-	warmCaches   = store.Kind{Name: "warm", Keep: 8, Trust: time.Hour}
-)
-
 // Backend is the local [sandbox.Backend].
 type Backend struct {
 	driver   driver
 	dir      string
+	maxBytes int64
 	store    *store.Store
 	view     func() *host.View
 	progress func(string)
@@ -62,7 +58,8 @@ func Unconfined(options Options) sandbox.Backend { return newBackend(options, un
 
 func newBackend(options Options, driver driver) *Backend {
 	dir, err := cacheDir(options)
-	b := &Backend{driver: driver, dir: dir, store: store.New(filepath.Join(dir, driver.name)), progress: options.Progress, err: err}
+	b := &Backend{driver: driver, dir: dir, maxBytes: options.CacheBytes, progress: options.Progress, err: err}
+	b.store = store.New(filepath.Join(dir, driver.name), b.maxBytes)
 	hide := append([]string{filepath.Join(dir, driver.name)}, options.Hide...)
 	b.view = sync.OnceValue(func() *host.View { return host.Survey(hide) })
 	if b.progress == nil {
@@ -115,7 +112,7 @@ func (b *Backend) Prune(ctx context.Context, olderThan time.Duration) error {
 		return b.err
 	}
 	for _, name := range []string{confined.name, unconfined.name} {
-		if err := store.New(filepath.Join(b.dir, name)).Prune(ctx, time.Now().Add(-olderThan), trees, environments, warmCaches); err != nil {
+		if err := store.New(filepath.Join(b.dir, name), b.maxBytes).Prune(ctx, time.Now().Add(-olderThan)); err != nil {
 			return err
 		}
 	}

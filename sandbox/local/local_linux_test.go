@@ -13,6 +13,8 @@ func TestConformance(t *testing.T) {
 	sandboxtest.Run(t, local.New(local.Options{CacheDir: t.TempDir()}))
 }
 
+func TestCarry(t *testing.T) { sandboxtest.RunCarry(t, newBackend(t)) }
+
 func TestUnconfinedConformance(t *testing.T) {
 	sandboxtest.RunBehaviour(t, local.Unconfined(local.Options{CacheDir: t.TempDir()}))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
 	"github.com/nomarmy/nomarmy/sandbox/internal/tree"
 	"github.com/nomarmy/nomarmy/sandbox/local/internal/jail"
 )
@@ -53,6 +54,8 @@ type plan struct {
 	// layers and sources map fixed folders to the host's, as in a [jail.Folder].
 	layers  map[string][]string
 	sources map[string]string
+	// shown maps the prefixes of fetched tools to the host's folders.
+	shown map[string]string
 	// origin is the id of the environment's cache entry.
 	origin  string
 	diff    sandbox.Diff
@@ -74,12 +77,12 @@ var folders = map[string]string{
 }
 
 // variables returns a recipe's variables, with more laid over them.
-func (b *Backend) variables(recipe sandbox.Recipe, more ...map[string]string) map[string]string {
+func (b *Backend) variables(recipe sandbox.Recipe, fetched conda.Fetched, more ...map[string]string) map[string]string {
 	view := b.view()
 	env := sandbox.FolderEnv()
-	env["PATH"] = strings.Join(slices.Concat(recipe.Path, view.Path), ":")
+	env["PATH"] = strings.Join(slices.Concat(recipe.Path, fetched.Path(), view.Path), ":")
 	env["LANG"] = "C.UTF-8"
-	return merge(append([]map[string]string{view.Env, env, recipe.Env}, more...)...)
+	return merge(append([]map[string]string{view.Env, fetched.Env(), env, recipe.Env}, more...)...)
 }
 
 func merge(layers ...map[string]string) map[string]string {

@@ -10,25 +10,25 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/carry"
+	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
 	"github.com/nomarmy/nomarmy/sandbox/internal/netenv"
 	"github.com/nomarmy/nomarmy/sandbox/internal/secretstep"
+	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 	"github.com/nomarmy/nomarmy/sandbox/internal/tree"
-	"github.com/nomarmy/nomarmy/sandbox/local/internal/store"
 )
 
 const (
-	// retryAfter is how long an environment with a failed step serves. The
-	// cause may have been the network.
-	retryAfter   = 10 * time.Minute
-	failuresFile = "failures.json"
+	outcomeFile  = "outcome.json"
 	failureBytes = 8 << 10
 )
 
 // Prepare implements [sandbox.Backend]. The error wraps [sandbox.ErrUnavailable]
-// for a recipe that needs an image, or a tool that the host lacks.
+// for a recipe that needs an image, or a tool that cannot be had.
 func (b *Backend) Prepare(ctx context.Context, recipe sandbox.Recipe) (sandbox.Environment, error) {
 	if reason := b.refusal(recipe); reason != "" {
 		return nil, fmt.Errorf("%w: the %q sandbox %s; %s", sandbox.ErrUnavailable, b.Name(), reason, useContainer)
@@ -36,20 +36,24 @@ func (b *Backend) Prepare(ctx context.Context, recipe sandbox.Recipe) (sandbox.E
 	if err := errors.Join(b.err, secretstep.Check(recipe)); err != nil {
 		return nil, err
 	}
-	e := &environment{backend: b, recipe: recipe, key: key(recipe.Key(), b.view().Identity())}
-	installed, err := e.install(ctx)
+	e := &environment{backend: b, recipe: recipe}
+	downloads := carry.Downloads{Store: b.store, Recipe: recipe}
+	var seed *store.Entry
+	e.key, seed = downloads.Seed(key(recipe.Key(), b.view().Identity()), func(key string) bool { return b.store.Has(store.Environments, key) })
+	if seed != nil {
+		defer seed.Release()
+	}
+	installed, err := e.install(ctx, seed)
 	if err != nil {
 		return nil, err
 	}
 	defer installed.Release()
-	e.build = sandbox.Build{Key: e.key, Cached: !installed.Built}
-	data, err := os.ReadFile(filepath.Join(installed.Dir, failuresFile))
-	if err == nil {
-		err = json.Unmarshal(data, &e.build.Failures)
-	}
+	downloads.Share(e.key)
+	made, err := readOutcome(installed)
 	if err != nil {
-		return nil, fmt.Errorf("reading the cached environment: %w", err)
+		return nil, err
 	}
+	e.build = sandbox.Build{Key: e.key, Cached: !installed.Built, Failures: made.Failures, Tools: made.Fetched.Names()}
 	if len(e.build.Failures) > 0 {
 		// What is remembered of a partial environment must not hold for the next attempt.
 		e.build.Key = key(e.key, installed.ID)
@@ -79,26 +83,58 @@ func (b *Backend) refusal(recipe sandbox.Recipe) string {
 	return ""
 }
 
+// An outcome is what an environment's entry records of its build.
+type outcome struct {
+	Failures []sandbox.StepFailure
+	Fetched  conda.Fetched
+}
+
+func readOutcome(installed *store.Entry) (made outcome, err error) {
+	data, err := os.ReadFile(filepath.Join(installed.Dir, outcomeFile))
+	if err == nil {
+		err = json.Unmarshal(data, &made)
+	}
+	if err != nil {
+		return made, fmt.Errorf("reading the cached environment: %w", err)
+	}
+	return made, nil
+}
+
 // install returns the recipe's cache entry. One that exists stands for passed
 // tool checks too, since its key covers them and the host's toolchains.
-func (e *environment) install(ctx context.Context) (*store.Entry, error) {
-	return e.backend.store.Get(ctx, environments, e.key, func(dir string) (life time.Duration, err error) {
+func (e *environment) install(ctx context.Context, seed *store.Entry) (*store.Entry, error) {
+	return e.backend.store.Get(ctx, store.Environments, e.key, func(dir string) (life time.Duration, err error) {
 		sources, err := e.openSite(dir)
 		if err != nil {
 			return 0, err
 		}
-		if err := e.checkTools(ctx, sources); err != nil {
+		var made outcome
+		held := toolchains{}
+		defer held.release()
+		if made.Fetched, err = e.equip(ctx, sources, held); err != nil {
 			return 0, err
 		}
-		failures, err := e.runSteps(ctx, sources)
-		if err != nil {
+		if seed != nil {
+			if err := e.backend.copyCache(ctx, sources[sandbox.CacheDir], seed, keepDates); err != nil {
+				return 0, err
+			}
+		}
+		if made.Failures, err = e.runSteps(ctx, plan{sources: sources, shown: held.shown()}, made.Fetched); err != nil {
 			return 0, err
 		}
-		if len(failures) > 0 {
-			life = retryAfter
-		}
-		data, _ := json.Marshal(failures) // strings always encode
-		return life, errors.Join(e.clearSite(sources), os.WriteFile(filepath.Join(dir, failuresFile), data, 0o600))
+		life = carry.Life(e.recipe.Steps, made.Failures)
+		data, _ := json.Marshal(made) // strings always encode
+		err = e.keepDownloads(ctx, sources[sandbox.CacheDir])
+		return life, errors.Join(err, e.clearSite(sources), os.WriteFile(filepath.Join(dir, outcomeFile), data, 0o600))
+	})
+}
+
+func (e *environment) keepDownloads(ctx context.Context, cache string) error {
+	if entries, _ := os.ReadDir(cache); len(entries) == 0 {
+		return nil
+	}
+	return carry.Downloads{Store: e.backend.store, Recipe: e.recipe}.Keep(ctx, e.key, func(dir string) error {
+		return os.Rename(cache, folder(dir, sandbox.CacheDir))
 	})
 }
 
@@ -133,42 +169,21 @@ func (e *environment) apply(dir string, diff sandbox.Diff) error {
 	return tree.Apply(dir, diff, time.Now(), e.backend.driver.owner())
 }
 
-func (e *environment) checkTools(ctx context.Context, sources map[string]string) error {
-	for _, tool := range e.recipe.Tools {
-		result, err := e.backend.runOnce(ctx, plan{sources: sources, env: e.backend.variables(e.recipe)}, tool.Check)
-		if err != nil {
-			return err
-		}
-		if !result.Passed() {
-			return fmt.Errorf("%w: %s is not on PATH; install it, or %s", sandbox.ErrUnavailable, tool.Name, useContainer)
-		}
-	}
-	return nil
-}
-
-func (e *environment) runSteps(ctx context.Context, sources map[string]string) (failures []sandbox.StepFailure, err error) {
-	steps := e.recipe.Steps
+func (e *environment) runSteps(ctx context.Context, site plan, fetched conda.Fetched) (failures []sandbox.StepFailure, err error) {
+	steps, network := e.recipe.Steps, sync.OnceValue(netenv.Load)
 	for i, step := range steps {
 		e.backend.progress(step.Name)
-		var network netenv.Settings
-		if !step.Offline {
-			network = netenv.Load()
-		}
-		p := plan{
-			sources: sources,
-			network: !step.Offline,
-			limits:  sandbox.Limits{OutputBytes: failureBytes},
-			env:     e.backend.variables(e.recipe, network.Env, step.Env),
-			files:   map[string]string{},
-		}
-		for name, content := range network.Files {
-			p.files[path.Join(netenv.Dir, name)] = string(content)
-		}
-		secret := len(step.Secrets) > 0
+		p, secret := site, len(step.Secrets) > 0
+		p.env, p.files = e.backend.variables(e.recipe, fetched), map[string]string{}
 		if secret {
-			e.backend.entrust(&p, step.Secrets)
+			e.backend.entrust(&p, fetched, step.Secrets)
+			step.Env = merge(step.Env, map[string]string{"PATH": p.env["PATH"]})
 		}
-		result, err := e.backend.runOnce(ctx, p, network.Wrap(step.Script))
+		var settings netenv.Settings
+		if !step.Offline {
+			settings = network()
+		}
+		result, err := e.backend.runStep(ctx, p, step, settings)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", step.Name, err)
 		}
@@ -176,10 +191,20 @@ func (e *environment) runSteps(ctx context.Context, sources map[string]string) (
 			failures = append(failures, secretstep.Failure(step, string(result.Output)))
 		}
 		if secret && (i+1 == len(steps) || len(steps[i+1].Secrets) == 0) {
-			if err := searchSite(ctx, sources, steps[:i+1]); err != nil {
+			if err := searchSite(ctx, site.sources, steps[:i+1]); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return failures, nil
+}
+
+// runStep runs a step in a machine of its own.
+func (b *Backend) runStep(ctx context.Context, p plan, step sandbox.Step, network netenv.Settings) (sandbox.Result, error) {
+	p.network, p.limits = !step.Offline, sandbox.Limits{OutputBytes: failureBytes}
+	p.env, p.files = merge(p.env, network.Env, step.Env), merge(p.files)
+	for name, content := range network.Files {
+		p.files[path.Join(netenv.Dir, name)] = string(content)
+	}
+	return b.runOnce(ctx, p, network.Wrap(step.Script))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/secrets/canary"
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
 	"github.com/nomarmy/nomarmy/sandbox/internal/secretstep"
 )
 
@@ -15,9 +16,9 @@ import (
 const secretsDir = "/run/nomarmy-secrets"
 
 // entrust gives a step's machine its secrets, and only the two folders that are searched afterwards.
-func (b *Backend) entrust(p *plan, secrets []sandbox.Secret) {
+func (b *Backend) entrust(p *plan, fetched conda.Fetched, secrets []sandbox.Secret) {
 	p.sources = map[string]string{sandbox.WorkDir: p.sources[sandbox.WorkDir], sandbox.DepsDir: p.sources[sandbox.DepsDir]}
-	p.env["PATH"], p.env[sandbox.SecretsVar] = strings.Join(b.view().Path, ":"), secretsDir
+	p.env["PATH"], p.env[sandbox.SecretsVar] = strings.Join(append(fetched.Path(), b.view().Path...), ":"), secretsDir
 	for _, secret := range secrets {
 		p.files[path.Join(secretsDir, secret.Name)] = string(secret.Data)
 	}

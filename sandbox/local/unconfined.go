@@ -12,8 +12,8 @@ import (
 
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/internal/netenv"
+	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 	"github.com/nomarmy/nomarmy/sandbox/internal/tree"
-	"github.com/nomarmy/nomarmy/sandbox/local/internal/store"
 )
 
 // A bare machine is a set of folders on the host.

@@ -9,35 +9,37 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/sandbox/local/internal/store"
+	"github.com/nomarmy/nomarmy/sandbox/internal/carry"
+	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 )
 
-// warm returns the CacheDir that commands leave in a machine of p, whose layers
+// warm returns the CacheDir that spec.Warm leaves in a machine of p, whose layers
 // are those of the environment and the base that are named.
-func (b *Backend) warm(ctx context.Context, p plan, commands []sandbox.Command, environment, base string) (*store.Entry, error) {
-	sources := []string{environment}
-	for _, command := range commands {
-		sources = append(sources, command.Script)
+func (e *environment) warm(ctx context.Context, p plan, spec sandbox.Spec, installed, base *store.Entry) (*store.Entry, error) {
+	b, parts := e.backend, []string{installed.ID, base.ID}
+	for _, command := range spec.Warm {
+		parts = append(parts, command.Script)
 	}
-	lineage := key(sources...)
-	return b.store.Get(ctx, warmCaches, lineage+"-"+key(base), func(dir string) (time.Duration, error) {
+	lineage := carry.Lineage{Store: b.store, Recipe: e.recipe, Environment: installed.ID}
+	entry, err := b.store.Get(ctx, store.Warm, key(parts...), func(dir string) (time.Duration, error) {
 		b.progress("warming the build caches")
 		cache := folder(dir, sandbox.CacheDir)
 		if err := b.mkdir(cache); err != nil {
 			return 0, err
 		}
-		if earlier := b.store.Latest(warmCaches, lineage); earlier != nil {
-			defer earlier.Release()
-			if err := inheritGoCaches(cache, folder(earlier.Dir, sandbox.CacheDir), b.driver.owner()); err != nil {
-				return 0, err
-			}
+		if err := b.inherit(ctx, cache, lineage, spec.Carry, carry.Date(installed.Made.Add(-time.Hour), base.Made.Add(-time.Hour))); err != nil {
+			return 0, err
 		}
 		p.sources = map[string]string{sandbox.CacheDir: cache}
-		if err := b.runAll(ctx, p, commands); err != nil {
+		if err := b.runAll(ctx, p, spec.Warm); err != nil {
 			return 0, err
 		}
 		return 0, settleCache(cache)
 	})
+	if err == nil {
+		lineage.Share(key(parts...))
+	}
+	return entry, err
 }
 
 func (b *Backend) runAll(ctx context.Context, p plan, commands []sandbox.Command) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"sync/atomic"
 
 	"github.com/nomarmy/nomarmy/sandbox"
@@ -64,7 +65,9 @@ func (m *Machine) CheckHidden(paths []string) (err error) {
 
 // CheckToolchains says what the local sandbox lacks for a recipe, and installs nothing.
 func (m *Machine) CheckToolchains(ctx context.Context, recipe sandbox.Recipe) error {
-	_, err := m.local.Prepare(ctx, sandbox.Recipe{Image: recipe.Image, Packages: recipe.Packages, Tools: recipe.Tools})
+	// A run fetches these by itself.
+	tools := slices.DeleteFunc(slices.Clone(recipe.Tools), func(tool sandbox.Tool) bool { return tool.Conda != "" })
+	_, err := m.local.Prepare(ctx, sandbox.Recipe{Image: recipe.Image, Packages: recipe.Packages, Tools: tools})
 	return err
 }
 

@@ -123,6 +123,7 @@ func (v *Verification) equip(ctx context.Context, plan *verify.Plan, change *fro
 	if plan.Surroundings, err = v.surround(change, needs); err != nil {
 		return environment, err
 	}
+	v.vouch(&needs.Recipe, change.Old)
 	needs.Recipe.Containers = services.Images(plan.Surroundings.Services)
 	if environment, err = v.pipeline.Machine.Prepare(ctx, needs.Recipe); err != nil {
 		return environment, err

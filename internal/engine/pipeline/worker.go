@@ -17,6 +17,7 @@ func (v *Verification) WithSandbox(ctx context.Context, store *git.Store, baseTr
 		return err
 	}
 	v.noteUncredentialed("for the worker", needs)
+	v.vouch(&needs.Recipe, store.FS(baseTree))
 	environment, err := v.pipeline.Machine.Prepare(ctx, needs.Recipe)
 	if err != nil {
 		return fmt.Errorf("a worker needs a sandbox: %w", err)

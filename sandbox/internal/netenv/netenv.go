@@ -21,6 +21,8 @@ type Settings struct {
 	Env map[string]string
 	// Files maps plain names to content that any user may read.
 	Files map[string][]byte
+	// CondaChannel is the address of conda-forge, or of the operator's mirror of it.
+	CondaChannel string
 
 	before, after []string
 }
@@ -29,7 +31,7 @@ type Settings struct {
 // It passes over a file that it cannot read or parse: the step then fails
 // with the package client's own message.
 func Load() Settings {
-	s := Settings{Env: map[string]string{}, Files: map[string][]byte{}}
+	s := Settings{Env: map[string]string{}, Files: map[string][]byte{}, CondaChannel: condaChannel()}
 	s.addProxies()
 	s.addGo()
 	pipCA := s.addPython()

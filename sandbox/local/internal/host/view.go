@@ -27,7 +27,7 @@ type View struct {
 }
 
 // reserved are the sandbox's own folders, where nothing of the host can go.
-var reserved = []string{sandbox.WorkDir, sandbox.DepsDir, sandbox.CacheDir, sandbox.HomeDir, "/proc", "/dev", "/run/user"}
+var reserved = []string{sandbox.WorkDir, sandbox.DepsDir, sandbox.CacheDir, sandbox.HomeDir, sandbox.ToolsDir, "/proc", "/dev", "/run/user"}
 
 // Survey looks the host over. Nothing at or below the paths in hide is in the view.
 func Survey(hide []string) *View {

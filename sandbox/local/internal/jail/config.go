@@ -22,6 +22,8 @@ type Config struct {
 	Folders []Folder
 	// Binds are the host's files and folders, shown read-only at their own paths.
 	Binds []string
+	// Shown maps further paths to the host's folders that appear there, read-only.
+	Shown map[string]string
 	// Links maps the paths of symlinks to their targets.
 	Links map[string]string
 	// Files maps the paths of read-only files to their content. They cover what Binds show.

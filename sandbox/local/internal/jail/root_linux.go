@@ -82,6 +82,9 @@ func (b *builder) hostFiles(config *Config) {
 			b.bind(name, name, readOnly)
 		}
 	}
+	for name, source := range config.Shown {
+		b.bind(source, name, readOnly)
+	}
 	for name, content := range config.Files {
 		b.file(name, content)
 	}

@@ -24,12 +24,14 @@ type seal struct {
 	ID            string
 	Made, Expires time.Time
 	Files         int
+	Bytes         int64
 	Sum           string
 }
 
 func (s *Store) seal(entry *Entry) error {
-	sum, files := fingerprint(entry.Dir)
-	data, err := json.Marshal(seal{ID: entry.ID, Made: entry.Made, Expires: entry.expires, Files: files, Sum: sum})
+	sum, found := fingerprint(entry.Dir)
+	entry.Bytes = found.bytes
+	data, err := json.Marshal(seal{ID: entry.ID, Made: entry.Made, Expires: entry.expires, Files: found.files, Bytes: found.bytes, Sum: sum})
 	if err != nil {
 		return err
 	}
@@ -37,19 +39,25 @@ func (s *Store) seal(entry *Entry) error {
 	return os.WriteFile(filepath.Join(entry.Dir, sealFile), data, 0o600)
 }
 
+func readSeal(dir string) (sealed seal, ok bool) {
+	data, err := os.ReadFile(filepath.Join(dir, sealFile))
+	ok = err == nil && json.Unmarshal(data, &sealed) == nil
+	return sealed, ok
+}
+
 // verify fills in an entry from its seal, and reports whether it is as it was built.
 func (s *Store) verify(kind Kind, entry *Entry) bool {
 	name := filepath.Join(entry.Dir, sealFile)
-	var sealed seal
-	if data, err := os.ReadFile(name); err != nil || json.Unmarshal(data, &sealed) != nil {
+	sealed, ok := readSeal(entry.Dir)
+	if !ok {
 		return false
 	}
-	entry.ID, entry.Made, entry.expires = sealed.ID, sealed.Made, sealed.Expires
+	entry.ID, entry.Made, entry.Bytes, entry.expires = sealed.ID, sealed.Made, sealed.Bytes, sealed.Expires
 	if sealed.Files > largeEntry {
 		if at, ok := s.checked.Load(sealed.ID); ok && time.Since(at.(time.Time)) < recheck {
 			return true
 		}
-		if info, err := os.Stat(name); err == nil && time.Since(info.ModTime()).Abs() < kind.Trust {
+		if info, err := os.Stat(name); err == nil && time.Since(info.ModTime()).Abs() < kind.trust() {
 			return true
 		}
 	}
@@ -62,13 +70,21 @@ func (s *Store) verify(kind Kind, entry *Entry) bool {
 }
 
 // fingerprint hashes the name, mode, size and date of all that a build made.
-func fingerprint(dir string) (sum string, files int) {
+func fingerprint(dir string) (sum string, found tally) {
 	hash := sha256.New()
-	files = describe(hash, dir, true)
-	return hex.EncodeToString(hash.Sum(nil)), files
+	found.describe(hash, dir, true)
+	return hex.EncodeToString(hash.Sum(nil)), found
 }
 
-func describe(w io.Writer, dir string, top bool) (files int) {
+// A tally counts files, and the room that they take in whole blocks.
+type tally struct {
+	files int
+	bytes int64
+}
+
+const blockBytes = 4096
+
+func (t *tally) describe(w io.Writer, dir string, top bool) {
 	// A folder that a build left unreadable counts as empty, each time alike.
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -77,13 +93,13 @@ func describe(w io.Writer, dir string, top bool) (files int) {
 			continue
 		}
 		fmt.Fprintf(w, "%s\x00%d ", entry.Name(), uint32(info.Mode()))
+		t.bytes += (info.Size() + blockBytes - 1) / blockBytes * blockBytes
 		if entry.IsDir() {
-			files += describe(w, filepath.Join(dir, entry.Name()), false)
+			t.describe(w, filepath.Join(dir, entry.Name()), false)
 		} else {
-			files++
+			t.files++
 			fmt.Fprint(w, info.Size(), info.ModTime().UnixNano())
 		}
 		fmt.Fprintln(w)
 	}
-	return files
 }

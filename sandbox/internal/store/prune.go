@@ -18,10 +18,13 @@ const birth = time.Minute
 
 // Prune removes the entries that were last used before cutoff, and all that
 // dead processes left. Entries in use stay.
-func (s *Store) Prune(ctx context.Context, cutoff time.Time, kinds ...Kind) error {
-	var err error
-	for _, kind := range kinds {
-		err = errors.Join(err, s.evict(ctx, kind, kind.Keep, cutoff))
+func (s *Store) Prune(ctx context.Context, cutoff time.Time) error {
+	err := s.evict(ctx, cutoff)
+	marks, _ := s.list(marksDir) // Marks only save work.
+	for _, name := range marks {
+		if info, statErr := os.Lstat(name); statErr == nil && info.ModTime().Before(cutoff) {
+			err = errors.Join(err, os.Remove(name))
+		}
 	}
 	locks, listErr := s.list(locksDir)
 	for _, name := range locks {
@@ -33,20 +36,29 @@ func (s *Store) Prune(ctx context.Context, cutoff time.Time, kinds ...Kind) erro
 	return errors.Join(err, listErr, s.sweep(ctx))
 }
 
-// evict discards all but the keep most recently used entries, and any last used before cutoff.
-func (s *Store) evict(ctx context.Context, kind Kind, keep int, cutoff time.Time) error {
-	dirs, used, err := s.byUse(kind)
-	for i, dir := range dirs {
-		if i >= keep || used[dir].Before(cutoff) {
+// leastBytes is what the smallest entry counts as, which bounds their number too.
+const leastBytes = 8 << 20
+
+// evict discards the entries that were last used before cutoff, and the least recently used that are past the store's size.
+func (s *Store) evict(ctx context.Context, cutoff time.Time) error {
+	dirs, used, err := s.byUse()
+	var total int64
+	for _, dir := range dirs {
+		sealed, _ := readSeal(dir)
+		total += max(sealed.Bytes, leastBytes)
+		if total > s.maxBytes || used[dir].Before(cutoff) {
 			err = errors.Join(err, ifFree(dir, s.discard))
 		}
 	}
 	return errors.Join(err, ctx.Err())
 }
 
-// byUse lists a kind's folders, the most recently used first.
-func (s *Store) byUse(kind Kind) (dirs []string, used map[string]time.Time, err error) {
-	dirs, err = s.list(kind.Name)
+// byUse lists the entries' folders, the most recently used first.
+func (s *Store) byUse() (dirs []string, used map[string]time.Time, err error) {
+	for _, kind := range kinds() {
+		listed, listErr := s.list(string(kind))
+		dirs, err = append(dirs, listed...), errors.Join(err, listErr)
+	}
 	used = map[string]time.Time{}
 	for _, dir := range dirs {
 		if info, err := os.Stat(filepath.Join(dir, holdFile)); err == nil {

@@ -6,13 +6,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -27,23 +27,42 @@ const (
 	lockRetry = 20 * time.Millisecond
 )
 
+// DefaultBytes is the size that a cache is kept under.
+const DefaultBytes = 20 << 30
+
 // A Store is a cache folder.
 type Store struct {
-	dir string
+	dir      string
+	maxBytes int64
 	// checked maps the ids of large entries to when this process last found them whole.
 	checked sync.Map
 }
 
-// New returns the store in dir, which is made when first needed.
-func New(dir string) *Store { return &Store{dir: dir} }
+// New returns the store in dir, which is made when first needed. Zero maxBytes means [DefaultBytes].
+func New(dir string, maxBytes int64) *Store {
+	return &Store{dir: dir, maxBytes: cmp.Or(maxBytes, DefaultBytes)}
+}
 
-// A Kind is a sort of entry.
-type Kind struct {
-	Name string
-	// Keep is how many entries stay, besides those in use.
-	Keep int
-	// Trust is how long a large entry goes unchecked once any process has found it whole.
-	Trust time.Duration
+// A Kind is a sort of entry, and the name of its folder.
+type Kind string
+
+// The kinds.
+const (
+	Trees        Kind = "trees"
+	Environments Kind = "environments"
+	Warm         Kind = "warm"
+	Downloads    Kind = "downloads"
+	Toolchains   Kind = "toolchains"
+)
+
+func kinds() []Kind { return []Kind{Trees, Environments, Warm, Downloads, Toolchains} }
+
+// trust is how long a large entry goes unchecked once any process has found it whole.
+func (k Kind) trust() time.Duration {
+	if k == Trees {
+		return 0 // A damaged tree could pass broken code.
+	}
+	return time.Hour
 }
 
 // An Entry is a folder that stays until it is released.
@@ -52,6 +71,8 @@ type Entry struct {
 	// ID differs for each build.
 	ID   string
 	Made time.Time
+	// Bytes is the room that it takes.
+	Bytes int64
 	// Built is true for the call that built it.
 	Built bool
 
@@ -70,8 +91,8 @@ func (s *Store) Get(ctx context.Context, kind Kind, key string, build Build) (*E
 	if entry := s.current(kind, key); entry != nil {
 		return entry, nil
 	}
-	lock := flock.New(filepath.Join(s.dir, locksDir, kind.Name+"-"+key))
-	if err := errors.Join(s.mkdir(locksDir), s.mkdir(kind.Name)); err != nil {
+	lock := flock.New(filepath.Join(s.dir, locksDir, string(kind)+"-"+key))
+	if err := errors.Join(s.mkdir(locksDir), s.mkdir(string(kind))); err != nil {
 		return nil, s.unusable(err)
 	}
 	if _, err := lock.TryLockContext(ctx, lockRetry); ctx.Err() != nil {
@@ -90,7 +111,7 @@ func (s *Store) Get(ctx context.Context, kind Kind, key string, build Build) (*E
 	// Whoever still waits on this file will find the entry.
 	_ = os.Remove(lock.Path())
 	// Tidying up is not what the caller asked for, and Prune reports its faults.
-	_ = errors.Join(s.evict(ctx, kind, kind.Keep, time.Time{}), s.sweep(ctx))
+	_ = errors.Join(s.evict(ctx, time.Time{}), s.sweep(ctx))
 	return entry, nil
 }
 
@@ -105,7 +126,7 @@ func (s *Store) current(kind Kind, key string) *Entry {
 
 // Open returns an entry, even an expired one, or nil if it is absent or damaged.
 func (s *Store) Open(kind Kind, key string) *Entry {
-	dir := filepath.Join(s.dir, kind.Name, key)
+	dir := filepath.Join(s.dir, string(kind), key)
 	entry := &Entry{Dir: dir, hold: holdOn(dir)}
 	if held, _ := entry.hold.TryRLock(); !held || !s.verify(kind, entry) {
 		entry.Release()
@@ -116,15 +137,17 @@ func (s *Store) Open(kind Kind, key string) *Entry {
 	return entry
 }
 
-// Latest returns the most recently used entry whose key starts with prefix, or nil.
-func (s *Store) Latest(kind Kind, prefix string) *Entry {
-	dirs, _, _ := s.byUse(kind) // a folder that cannot be listed has no entries
-	for _, dir := range dirs {
-		if key := filepath.Base(dir); strings.HasPrefix(key, prefix) {
-			return s.Open(kind, key)
-		}
+// Has reports whether an entry is there and has not expired. It does not look for damage.
+func (s *Store) Has(kind Kind, key string) bool {
+	sealed, ok := readSeal(filepath.Join(s.dir, string(kind), key))
+	return ok && (sealed.Expires.IsZero() || time.Now().Before(sealed.Expires))
+}
+
+// Drop takes an entry out of service, unless it is in use.
+func (s *Store) Drop(kind Kind, key string) {
+	if s.Has(kind, key) {
+		_ = ifFree(filepath.Join(s.dir, string(kind), key), s.discard) // Eviction gets to it in time.
 	}
-	return nil
 }
 
 func (s *Store) build(kind Kind, key string, build Build) (*Entry, error) {
@@ -134,7 +157,7 @@ func (s *Store) build(kind Kind, key string, build Build) (*Entry, error) {
 	}
 	life, err := build(entry.Dir)
 	if err == nil {
-		err = s.unusable(s.publish(entry, filepath.Join(s.dir, kind.Name, key), life))
+		err = s.unusable(s.publish(entry, filepath.Join(s.dir, string(kind), key), life))
 	}
 	if err != nil {
 		return nil, errors.Join(err, entry.Delete())

@@ -1,0 +1,16 @@
+package pipeline
+
+import (
+	"io/fs"
+
+	"github.com/nomarmy/nomarmy/sandbox"
+)
+
+// vouch tells the backend whose recipe this is, and whether the change had a part in it.
+func (v *Verification) vouch(recipe *sandbox.Recipe, base fs.FS) {
+	recipe.Repository = v.pipeline.Rules.Git.CommonDir
+	// A base that cannot be planned for vouches for nothing.
+	if needs, err := v.pipeline.compose(base, v.Contract, v.grant); err == nil {
+		recipe.Trusted = needs.Recipe.Key() == recipe.Key()
+	}
+}
