@@ -51,9 +51,19 @@ func Check(ctx context.Context, dir string, options Options, target Target) (*ve
 
 // Verify checks a change, runs a profile on it in a sandbox beside its services,
 // and proves that the tests catch it. Where nothing could run, the report says so.
+// If ctx ends during the runs, the error is a [*verify.Interrupted].
 func (r *Repo) Verify(ctx context.Context, target Target, options verify.Options) (*verify.Report, error) {
 	return r.judge(ctx, r.freezer(ctx, target), func(change *frozen.Change, report *verify.Report) error {
 		return r.pipeline.Verify(ctx, change, report, options)
+	})
+}
+
+// Reverify is [Repo.Verify] for a coding agent's Stop hook, which asks after every turn. It runs nothing where
+// the tree, base, contract, policy, profile, environment and binary are those of its last pass in this
+// checkout, and then sets [verify.Verification.Reused]. A gate should call Verify.
+func (r *Repo) Reverify(ctx context.Context, target Target, options verify.Options) (*verify.Report, error) {
+	return r.judge(ctx, r.freezer(ctx, target), func(change *frozen.Change, report *verify.Report) error {
+		return r.pipeline.Reverify(ctx, change, report, options)
 	})
 }
 

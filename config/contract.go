@@ -17,14 +17,15 @@ type Contract struct {
 	// Mutation is nil when mutation testing is off.
 	Mutation *Mutation `yaml:"mutation,omitempty" json:"mutation,omitempty"`
 	// Harnesses are added to the detected ones, and ExcludeHarnesses are dropped from them.
-	Harnesses        []string    `yaml:"harnesses,omitempty" json:"harnesses,omitempty"`
-	ExcludeHarnesses []string    `yaml:"exclude_harnesses,omitempty" json:"exclude_harnesses,omitempty"`
-	Trust            Trust       `yaml:"trust,omitempty" json:"trust,omitzero"`
-	Rules            []Rule      `yaml:"rules,omitempty" json:"rules,omitempty"`
-	Waivers          []Waiver    `yaml:"waivers,omitempty" json:"waivers,omitempty"`
-	Environment      Environment `yaml:"environment,omitempty" json:"environment,omitzero"`
-	Retention        Retention   `yaml:"environment_retention,omitempty" json:"environment_retention,omitzero"`
-	Army             Army        `yaml:"army,omitempty" json:"army,omitzero"`
+	Harnesses        []string       `yaml:"harnesses,omitempty" json:"harnesses,omitempty"`
+	ExcludeHarnesses []string       `yaml:"exclude_harnesses,omitempty" json:"exclude_harnesses,omitempty"`
+	Trust            Trust          `yaml:"trust,omitempty" json:"trust,omitzero"`
+	Rules            []Rule         `yaml:"rules,omitempty" json:"rules,omitempty"`
+	Waivers          []Waiver       `yaml:"waivers,omitempty" json:"waivers,omitempty"`
+	KnownFailures    []KnownFailure `yaml:"known_failures,omitempty" json:"known_failures,omitempty"`
+	Environment      Environment    `yaml:"environment,omitempty" json:"environment,omitzero"`
+	Retention        Retention      `yaml:"environment_retention,omitempty" json:"environment_retention,omitzero"`
+	Army             Army           `yaml:"army,omitempty" json:"army,omitzero"`
 }
 
 // Policy is what no job or flag can switch off.
@@ -90,6 +91,7 @@ func (c *Contract) check(at place) {
 	checkEach(c.ExcludeHarnesses, at.Key("exclude_harnesses"), checkName)
 	checkRules(c.Rules, at.Key("rules"))
 	checkEach(c.Waivers, at.Key("waivers"), Waiver.check)
+	checkEach(c.KnownFailures, at.Key("known_failures"), KnownFailure.check)
 	c.Trust.check(at.Key("trust"))
 	c.Environment.check(at.Key("environment"))
 	c.Army.checkCommitted(at.Key("army"))

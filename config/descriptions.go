@@ -24,7 +24,7 @@ var descriptions = map[string]string{
 
 	"trust":                   "Which changes need a person.",
 	"trust.sensitive":         "Rules that send a change to a person.",
-	"trust.sensitive.paths":   "Patterns from the repository's root, in any case. Only ** crosses folders; brackets and braces are literal.",
+	"trust.sensitive.paths":   "Patterns from the repository's root, in any case. Only ** crosses folders; brackets and braces count both literally and as in a shell.",
 	"trust.sensitive.content": "Text to find in added or removed lines. Case matters; the amount of white space does not.",
 	"trust.sensitive.reason":  "One line that tells the reviewer why this is sensitive.",
 	"trust.codeowners":        "Treat every path that has an owner in CODEOWNERS as sensitive. Default: false.",
@@ -55,6 +55,10 @@ var descriptions = map[string]string{
 	"waivers.kind":        "A kind of finding. trust-config cannot be waived.",
 	"waivers.paths":       "Patterns that confine the waiver of a kind.",
 	"waivers.reason":      "One line that says why the finding is accepted.",
+
+	"known_failures":        "Tests that already fail on the base, or are flaky there. The same failure on a change is then only info.",
+	"known_failures.test":   "The test's name, as a report gives it.",
+	"known_failures.reason": "One line that says why it fails.",
 
 	"environment":                         "What the commands need around them.",
 	"environment.env":                     "Variables for set-up, workers and verification. Never a secret.",

@@ -75,8 +75,11 @@ func (sc *scene) scrub(e Evidence, findings []Finding) {
 			texts = append(texts, &list[i])
 		}
 	}
+	for i := range v.Failures {
+		texts = append(texts, &v.Failures[i].Test, &v.Failures[i].Message)
+	}
 	for i := range findings {
-		texts = append(texts, &findings[i].Message)
+		texts = append(texts, &findings[i].Message, &findings[i].Symbol)
 	}
 	remnants := sc.Access.remnants()
 	for _, text := range texts {
@@ -105,9 +108,12 @@ func withhold(e Evidence, findings []Finding) {
 		}
 	}
 	if v.Status == Fail {
-		v.Reason, _, _ = strings.Cut(v.Reason, "; the base")
+		v.Reason = "the profile failed"
+		if i := slices.IndexFunc(v.Commands, func(c CommandResult) bool { return c.Status == Fail }); i >= 0 {
+			v.Reason = v.Commands[i].ending()
+		}
 	}
-	e.Regression.Tests = nil
+	e.Regression.Tests, v.Failures = nil, nil
 	for i := range findings {
 		switch f := &findings[i]; f.Kind {
 		case KindMutantSurvived, KindRefactorTouchedTests: // These quote the tree alone.
@@ -116,7 +122,7 @@ func withhold(e Evidence, findings []Finding) {
 		case KindProofMissing, KindProofWeak, KindUntested, KindRevertPassed:
 			f.Message = e.Regression.Reason
 		default:
-			f.Message = withheld
+			f.Message, f.Symbol = withheld, ""
 		}
 	}
 }

@@ -29,34 +29,57 @@ type baseRun struct {
 // baseRunLifetime bounds both the folder's size and the age of what is believed.
 const baseRunLifetime = 7 * 24 * time.Hour
 
-// base runs the profile on the base, or remembers that it passed. A failure may
-// be a flake, so it is never remembered.
-func (r *prover) base(ctx context.Context) (base baseRun) {
-	if len(r.change.Files) == 0 {
+// base gives the results of the base's tests: remembered, or from a run of as few as it takes.
+func (r *prover) base(ctx context.Context) baseRun {
+	base := r.findBase(ctx)
+	base.Results = withoutExcused(base.Results, r.excused())
+	return base
+}
+
+func (r *prover) findBase(ctx context.Context) baseRun {
+	switch {
+	case len(r.change.Files) == 0:
 		return baseRun{r.first.status, r.first.stop(), r.first.results}
-	}
-	if !r.first.results.Known() && r.first.status == Pass && !r.first.opaque {
+	case !r.first.results.Known() && r.first.status == Pass && !r.first.opaque:
 		return baseRun{Status: NotRun} // nothing in the profile runs tests
+	case r.first.status != Pass:
+		return r.wholeBase(ctx)
 	}
-	var file string
-	if r.first.status == Pass || r.first.each[r.first.stop()].Known() {
-		file = r.baseFile(ctx)
-	}
-	if base = recall(file); base.Status == Pass {
+	if base := recall(r.baseFile(ctx)); base.Status == Pass {
 		return base
 	}
+	if base, ok := r.partialBase(ctx); ok {
+		return base
+	}
+	return r.wholeBase(ctx)
+}
+
+// wholeBase remembers a run that passed. A failure may be a flake, so it is never remembered.
+func (r *prover) wholeBase(ctx context.Context) baseRun {
 	// After a failure the linters are run too, since one of them may be what failed.
-	t := trial{testsOnly: r.first.status == Pass, earlier: r.first.each}
+	t := trial{label: "base", testsOnly: r.first.status == Pass, earlier: r.first.each, goesOn: hasFailures}
 	run, ok := r.earlyResult(t)
 	if !ok {
 		r.progress(runningBase)
 		run = r.try(ctx, t)
 	}
-	base = baseRun{run.status, run.stop(), run.results}
-	if file != "" && base.Status == Pass && r.first.status == Pass {
+	base := baseOf(run)
+	if file := r.baseFile(ctx); file != "" && base.Status == Pass && r.first.status == Pass && r.excused() == nil {
 		remember(file, base)
 	}
 	return base
+}
+
+func hasFailures(results runner.Run) bool { return len(results.Failures()) > 0 }
+
+// baseOf sums up a run that went on past failed tests.
+func baseOf(run profileRun) baseRun {
+	for i := range run.commands {
+		if hasFailures(run.each[i]) && run.commands[i].ExitCode != 0 && run.status != NotRun {
+			return baseRun{Fail, i, run.results}
+		}
+	}
+	return baseRun{run.status, run.stop(), run.results}
 }
 
 // baseFile names the file for all that the base's run depends on, or gives "".
@@ -118,7 +141,8 @@ func (r *prover) blame(ctx context.Context) string {
 	if failed := r.first.failed(); failed.TimedOut || len(r.change.Files) == 0 {
 		return ""
 	}
-	base, failures := r.base(ctx), r.first.results.Failures()
+	failures := r.first.results.Failures()
+	base := r.failuresOnBase(ctx, failures)
 	onBase := map[string]bool{}
 	for _, t := range base.Results.Failures() {
 		onBase[t.ID()] = true
@@ -128,7 +152,7 @@ func (r *prover) blame(ctx context.Context) string {
 	case base.Status == NotRun:
 		return ""
 	case base.Status == Pass && len(fresh) > 0:
-		return "; the base passes, and the change fails " + listing(nameTests(fresh))
+		return "; the base does not fail " + listing(nameTests(fresh))
 	case base.Status == Pass:
 		return "; the base passes"
 	case len(failures) > 0 && len(fresh) == 0:
@@ -139,4 +163,21 @@ func (r *prover) blame(ctx context.Context) string {
 		return "; the base fails the same command"
 	}
 	return "; the base fails too, at another command"
+}
+
+// failuresOnBase runs no more of the base than the tests that failed on the change.
+func (r *prover) failuresOnBase(ctx context.Context, failures []runner.Test) baseRun {
+	if len(failures) == 0 {
+		return r.base(ctx)
+	}
+	stop := r.first.stop()
+	if r.baseFailures == nil || !r.baseFailures.each[stop].Known() {
+		r.baseFailures = new(r.try(ctx, trial{label: "base", last: &stop, focus: &runner.Focus{Tests: failures}}))
+	}
+	base := baseOf(*r.baseFailures)
+	// A runner that is asked only for tests that the base lacks finds none, and fails for that.
+	if results := r.baseFailures.each[stop]; base.Stop == stop && results.Known() && !results.Broken && !hasFailures(results) {
+		base.Status = Pass
+	}
+	return base
 }

@@ -19,10 +19,10 @@ type earlyRun struct {
 	run      profileRun
 }
 
-// startBase gives nil where the base is not needed, or has to wait its turn.
+// startBase gives nil where the whole base may not be needed, or has to wait its turn.
 func (r *prover) startBase(ctx context.Context) *earlyRun {
 	testing := slices.ContainsFunc(r.Profile.Commands, func(script string) bool { return !runner.Static(script) })
-	if r.NoRegression || len(r.change.Files) == 0 || cap(r.slots) < 2 || !testing {
+	if r.NoRegression || len(r.change.Files) == 0 || cap(r.slots) < 2 || !testing || !r.needsWholeBase(ctx) {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -33,7 +33,7 @@ func (r *prover) startBase(ctx context.Context) *earlyRun {
 		defer close(e.done)
 		if recall(r.baseFile(ctx)).Status != Pass {
 			r.progress(runningBase)
-			e.run = r.inSlot(ctx, trial{testsOnly: true})
+			e.run = r.inSlot(ctx, trial{label: "base", testsOnly: true, goesOn: hasFailures})
 		}
 	}()
 	return e

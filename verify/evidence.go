@@ -1,5 +1,7 @@
 package verify
 
+import "time"
+
 // Evidence is what the sandboxed runs showed.
 type Evidence struct {
 	Verification *Verification `json:"verification,omitempty"`
@@ -35,6 +37,12 @@ type Verification struct {
 	Commands []CommandResult `json:"commands"`
 	// Selection is set where a command asks for the affected tests only.
 	Selection *Selection `json:"selection,omitempty"`
+	// Reused is when this pass was made, where nothing ran now. Only an agent's Stop hook reuses one.
+	Reused *time.Time `json:"reused,omitempty"`
+	// Failures lists the first tests that failed, and those whose failure the base has too.
+	Failures []Failure `json:"failures,omitempty"`
+	// Log is the file with the whole output of the run on the change. The other runs' are beside it.
+	Log string `json:"log,omitempty"`
 	// Artifacts are the files kept from the run, relative to ArtifactDir.
 	ArtifactDir     string   `json:"artifactDir,omitempty"`
 	Artifacts       []string `json:"artifacts"`

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"github.com/nomarmy/nomarmy/internal/secrets"
@@ -16,6 +17,8 @@ type Masker struct {
 	change *Change
 	once   sync.Once
 	known  secrets.Masker
+	// searched holds the words that the tree has been searched for.
+	searched sync.Map
 }
 
 // NewMasker returns the masker of a change, which it reads when it is first used.
@@ -56,7 +59,10 @@ func (m *Masker) learnFiles(files []*File) {
 func (m *Masker) learnFrom(ctx context.Context, output string) {
 	const maxWords, maxFiles = 64, 200
 	m.learned().Learn("", output)
-	words := secrets.Tokens(output, maxWords)
+	words := slices.DeleteFunc(secrets.Tokens(output, maxWords), func(word string) bool {
+		_, done := m.searched.Load(word)
+		return done
+	})
 	if len(words) == 0 || m.change.New == nil {
 		return
 	}
@@ -65,6 +71,9 @@ func (m *Masker) learnFrom(ctx context.Context, output string) {
 		if data, err := fs.ReadFile(m.change.New, path); err == nil {
 			m.known.Learn(path, string(data))
 		}
+	}
+	for _, word := range words {
+		m.searched.Store(word, true)
 	}
 }
 

@@ -13,8 +13,10 @@ type Plan struct {
 	// Refactor declares that behaviour is unchanged. The tests then have to be
 	// unchanged too, and stand in for the revert check.
 	Refactor bool
-	// NoRegression leaves out every run but the one on the change.
+	// NoRegression leaves out the proof.
 	NoRegression bool
+	// MustPass lists the files whose tests are never excused as failing on the base, flaky or known.
+	MustPass []string
 
 	Environment sandbox.Environment
 	Layout      Layout

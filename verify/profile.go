@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/secrets"
@@ -34,6 +32,13 @@ type prover struct {
 	// focus holds the change's own tests, if they can be run alone.
 	focus *runner.Focus
 	slots chan struct{}
+	// excuses holds the failures of first that the base has too.
+	excuses atomic.Pointer[[]excuse]
+	// baseFailures is the base's run of the tests that failed on the change, if there was one.
+	baseFailures *profileRun
+	// ownTests and testFiles are worked out when they are first needed.
+	ownTests  func() ownTests
+	testFiles func() []string
 	// early is the run on the base that starts beside the first.
 	early *earlyRun
 	// The change is run a second time at most once with the focus, and once without.
@@ -49,7 +54,11 @@ func newProver(ctx context.Context, change *Change, plan Plan) *prover {
 	plan.scene = cmp.Or(plan.scene, &scene{masker: NewMasker(change)})
 	plan.Spec.Limits.OutputBytes = cmp.Or(plan.Spec.Limits.OutputBytes, maxOutputBytes)
 	slots := make(chan struct{}, cmp.Or(max(plan.Parallel, 0), min(max(runtime.GOMAXPROCS(0)/2, 2), 6)))
-	return &prover{Plan: plan, change: change, env: env, scopes: scopes, selection: selection, whole: plan.Layout.Diff(change.Files), slots: slots}
+	return &prover{
+		Plan: plan, change: change, env: env, scopes: scopes, selection: selection, whole: plan.Layout.Diff(change.Files), slots: slots,
+		ownTests:  sync.OnceValue(func() ownTests { return findOwnTests(ctx, change) }),
+		testFiles: sync.OnceValue(func() []string { return listTestFiles(change.New) }),
+	}
 }
 
 // variant runs the profile on the base with the trial's diff laid over it, and lets
@@ -116,66 +125,4 @@ func (run *profileRun) fault(err error) {
 	if run.status != Fail {
 		run.status, run.reason = NotRun, strings.ToValidUTF8(secrets.Redact(reason), "\uFFFD")
 	}
-}
-
-// pending lists the commands, none of them run yet.
-func (p Plan) pending() []CommandResult {
-	commands := []CommandResult{}
-	for i, command := range slices.Concat(p.Setup, p.Profile.Commands) {
-		commands = append(commands, CommandResult{Command: secrets.Redact(command), Setup: i < len(p.Setup), Status: NotRun})
-	}
-	return commands
-}
-
-func (r *prover) runCommands(ctx context.Context, box sandbox.Sandbox, stage *stage, t trial, run *profileRun) error {
-	deadline := time.Now().Add(r.Profile.Timeout())
-	run.status, run.reason = NotRun, "every command skipped itself, since the files that it is scoped to did not change"
-	for i, script := range slices.Concat(r.Setup, r.Profile.Commands) {
-		if t.again && i < len(r.Setup) {
-			continue
-		}
-		granted, err := stage.before(ctx, i)
-		if err != nil {
-			return err
-		}
-		scoped, runs := r.scopes.on(r.change, t.diff, script)
-		if !runs && i >= len(r.Setup) {
-			run.commands[i].Status = Skipped
-			continue
-		}
-		command, next := &run.commands[i], r.adapt(t, i, script)
-		if next.Script == "" {
-			command.Status, run.status, run.reason = Skipped, Pass, ""
-			continue
-		}
-		limit := max(min(r.Profile.CommandTimeout(), time.Until(deadline), cmp.Or(t.limit, r.Profile.Timeout())), time.Millisecond)
-		// What differs by change stays out of the Spec, whose warm-up is cached for other changes.
-		next.Timeout, next.Env = limit, overlay(r.env, next.Env, scoped, granted)
-		result, err := box.Run(ctx, next)
-		if err == nil && !command.Setup {
-			err = run.record(ctx, box, i, next.Script, result)
-		}
-		if err != nil {
-			return err
-		}
-		command.ExitCode, command.TimedOut, command.Milliseconds = result.ExitCode, result.TimedOut, result.Duration.Milliseconds()
-		switch {
-		case !result.Passed() && !result.TimedOut && t.goesOn != nil && t.goesOn(run.each[i]):
-			command.Status, run.status, run.reason = Pass, Pass, ""
-		case !result.Passed():
-			command.Status, command.Output = Fail, stage.tail(ctx, string(runner.Readable(result.Output)), result.Truncated)
-			run.status, run.reason = Fail, fmt.Sprintf("`%s` exited with status %d", command.Command, result.ExitCode)
-			if result.TimedOut {
-				run.reason = fmt.Sprintf("`%s` was stopped at its time limit of %s", command.Command, limit.Round(time.Second))
-			}
-			return nil
-		case command.Setup:
-			command.Status = Pass
-		case strings.TrimSpace(string(result.Output)) == "" && skippedItself(script, next.Env):
-			command.Status = Skipped
-		default:
-			command.Status, run.status, run.reason = Pass, Pass, ""
-		}
-	}
-	return nil
 }

@@ -18,40 +18,54 @@ func runPlan(ctx context.Context, change *Change, plan Plan) (Evidence, []Findin
 	build := plan.Environment.Build()
 	verification.Environment, verification.Selection = build.Key, r.selection
 	for _, failure := range build.Failures {
-		verification.Notes = append(verification.Notes, fmt.Sprintf("%s failed, so its dependencies are missing:\n%s", failure.Step, secrets.Tail([]byte(failure.Output))))
+		note := fmt.Sprintf("%s failed, so its dependencies are missing:\n%s", failure.Step, secrets.Tail([]byte(failure.Output)))
+		verification.Notes = append(verification.Notes, note)
 	}
-
-	plan.progress("running profile " + plan.ProfileName)
-	r.slots <- struct{}{}
-	r.early = r.startBase(ctx)
+	r.decide(ctx, verification)
 	defer r.early.stop()
-	r.first = r.variant(ctx, trial{diff: r.whole}, func(box sandbox.Sandbox) error {
-		return plan.collectArtifacts(ctx, box, verification)
-	})
-	r.early.spare()
-	<-r.slots
-	verification.Status, verification.Reason, verification.Commands = r.first.status, r.first.reason, r.first.commands
-	if doubt := r.first.ranNothing(); doubt != "" {
-		verification.Status, verification.Reason = NotRun, doubt
-	}
 	var p proof
 	switch {
-	case plan.NoRegression:
-		if limits := change.Contract.Mutation; limits != nil && verification.Status == Pass {
-			p.mutation = r.mutate(ctx, r.survey(ctx), *limits)
-			p.findings = p.mutation.findings()
-		}
-	case verification.Status == Pass:
-		p = r.prove(ctx)
-		if p.doubt != "" {
-			verification.Status, verification.Reason, p = NotRun, p.doubt, proof{}
-		}
 	case verification.Status == Fail:
-		verification.Reason += r.blame(ctx)
+		r.listFailures(verification)
+		if !plan.NoRegression {
+			verification.Reason += r.blame(ctx)
+		}
+	case verification.Status != Pass:
+	case !plan.NoRegression:
+		p = r.prove(ctx)
+	case change.Contract.Mutation != nil:
+		p.mutation = r.mutate(ctx, r.survey(ctx), *change.Contract.Mutation)
+		p.findings = p.mutation.findings()
+	}
+	if p.doubt != "" {
+		verification.Status, verification.Reason, p = NotRun, p.doubt, proof{}
+	}
+	if ctx.Err() != nil {
+		// What a run that was cut short seems to show is not established.
+		p = proof{regression: &Regression{Status: ProofNotRun, Reason: "interrupted"}}
 	}
 	evidence, findings := plan.conclude(ctx, change, verification)
 	evidence.Regression, evidence.Mutation = cmp.Or(p.regression, evidence.Regression), p.mutation
-	return evidence, append(findings, p.findings...), ctx.Err()
+	return evidence, slices.Concat(findings, r.admitExcuses(verification, change.Contract.Policy), p.findings), ctx.Err()
+}
+
+// decide makes the run on the change, which alone can give a pass.
+func (r *prover) decide(ctx context.Context, v *Verification) {
+	r.progress("running profile " + r.ProfileName)
+	r.slots <- struct{}{}
+	r.early = r.startBase(ctx)
+	r.first = r.variant(ctx, trial{label: "change", diff: r.whole, deciding: true}, func(box sandbox.Sandbox) error {
+		return r.collectArtifacts(ctx, box, v)
+	})
+	r.early.spare()
+	<-r.slots
+	v.Status, v.Reason, v.Commands, v.Log = r.first.status, r.first.reason, r.first.commands, r.first.log
+	if doubt := r.first.ranNothing(); doubt != "" {
+		v.Status, v.Reason = NotRun, doubt
+	}
+	if ctx.Err() != nil && v.Status == NotRun {
+		v.Reason = "interrupted"
+	}
 }
 
 // A proof is what the runs after a passing profile showed.
@@ -86,13 +100,13 @@ func (r *prover) prove(ctx context.Context) (p proof) {
 		grade = r.withUnrun(grade, base.Results)
 		p.regression, p.findings = &grade.Regression, grade.findings()
 	}
-	p.findings = slices.Concat(p.findings, r.vanished(base.Results), p.mutation.findings())
+	p.findings = slices.Concat(p.findings, r.vanished(base.Results), r.turnedGreen(ctx, edited, base), p.mutation.findings())
 	return p
 }
 
 // survey finds the change's own tests, and returns the files whose behaviour it edits.
 func (r *prover) survey(ctx context.Context) []*File {
-	r.own = findOwnTests(ctx, r.change)
+	r.own = r.ownTests()
 	r.focus = r.own.focus(r.first.results)
 	return behaviouralEdits(ctx, r.change)
 }
@@ -102,8 +116,8 @@ func (r *prover) sameChecks() bool {
 	return !slices.ContainsFunc(r.change.Files, func(f *File) bool { return f.Role == Configuration })
 }
 
-// forgo gives the evidence and the findings for a plan that cannot run.
-func forgo(ctx context.Context, change *Change, plan Plan, cause error) (Evidence, []Finding) {
+// skipRuns gives the evidence and the findings for a plan that cannot run.
+func skipRuns(ctx context.Context, change *Change, plan Plan, cause error) (Evidence, []Finding) {
 	verification := plan.newVerification()
 	verification.Reason = secrets.Redact(cause.Error())
 	return plan.conclude(ctx, change, verification)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/sandbox/egress"
@@ -35,6 +36,8 @@ type scene struct {
 	proxy    *egress.Proxy
 	redactor *egress.Redactor
 	masker   *Masker
+	// runs numbers the logs.
+	runs atomic.Int32
 	// notes come from the run on the change alone.
 	notes []string
 }
@@ -52,7 +55,7 @@ func Run(ctx context.Context, change *Change, plan Plan) (Evidence, []Finding, e
 
 func runSurrounded(ctx context.Context, change *Change, plan Plan, masker *Masker) (Evidence, []Finding, error) {
 	if plan.Obstacle != nil {
-		evidence, findings := forgo(ctx, change, plan, plan.Obstacle)
+		evidence, findings := skipRuns(ctx, change, plan, plan.Obstacle)
 		return evidence, findings, ctx.Err()
 	}
 	s := plan.Surroundings
@@ -68,7 +71,7 @@ func runSurrounded(ctx context.Context, change *Change, plan Plan, masker *Maske
 		plan.Parallel = 1 // The runs share the outside service.
 		var err error
 		if closeLog, err = sc.openProxy(plan.ArtifactDir); err != nil {
-			evidence, findings := forgo(ctx, change, plan, err)
+			evidence, findings := skipRuns(ctx, change, plan, err)
 			return evidence, findings, ctx.Err()
 		}
 	}

@@ -14,6 +14,12 @@ import (
 // A trial is one variant of the tree, and how much of the profile to run on it.
 type trial struct {
 	diff sandbox.Diff
+	// label names the run's log.
+	label string
+	// deciding marks the one run that gives the verdict.
+	deciding bool
+	// last, if set, is the index of the last command to run.
+	last *int
 	// testsOnly leaves out linters, which prove nothing and would hide the tests after them.
 	testsOnly bool
 	focus     *runner.Focus
@@ -101,6 +107,8 @@ type profileRun struct {
 	// opaque is true where a command may have run tests that we cannot see.
 	opaque  bool
 	reports map[string]bool
+	// log is the file that has the whole output.
+	log string
 }
 
 // stop returns the index of the command that stopped the run, or -1.

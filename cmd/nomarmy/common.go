@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/text/plain"
@@ -22,7 +21,7 @@ type common struct {
 func (c *common) options() nomarmy.Options {
 	return nomarmy.Options{
 		ConfigFile: c.Config, LocalConfigFile: c.LocalConfig, Sandbox: c.Sandbox,
-		Progress: func(step string) { fmt.Fprintln(os.Stderr, "nomarmy:", plain.Line(step)) },
+		Progress: new(progressPrinter).step,
 	}
 }
 

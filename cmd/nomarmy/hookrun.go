@@ -108,10 +108,16 @@ func (v *hookRunVerb) stop(ctx context.Context, c *common) (hooks.Reply, error) 
 	var r *verify.Report
 	change := nomarmy.Target{Base: v.Flags.Base}
 	if r, err = repo.Check(ctx, change); err == nil && v.Flags.Verify && !r.Empty {
-		r, err = repo.Verify(ctx, change, verify.Options{})
+		r, err = repo.Reverify(ctx, change, verify.Options{})
 	}
-	if err != nil || r.Permits(v.Flags.FailOn) {
+	if err != nil {
 		return hooks.Reply{}, err
+	}
+	if r.Permits(v.Flags.FailOn) {
+		if r.Verification != nil && r.Verification.Reused != nil {
+			return hooks.Reply{Message: "nomArmy ran no tests: the tree, base, rules, environment and binary are those of its last pass."}, nil
+		}
+		return hooks.Reply{}, nil
 	}
 	var text strings.Builder
 	err = report.Text(&text, r, report.TextOptions{})

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
+	"os"
 
 	"github.com/nomarmy/nomarmy"
-
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/report"
 )
 
 // runs holds the flags that say how a change is verified.
@@ -23,9 +25,12 @@ type verifyVerb struct {
 }
 
 func (v *verifyVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
-	report, err := v.Signing.verify(ctx, repo, v.Target.resolve(), verify.Options(v.Runs))
-	if err != nil {
+	judged, err := v.Signing.verify(ctx, repo, v.Target.resolve(), verify.Options(v.Runs))
+	if cut, ok := errors.AsType[*verify.Interrupted](err); ok {
+		// Standard output stays empty, so that no program takes this for a verdict.
+		return errors.Join(err, report.Text(os.Stderr, cut.Report, report.TextOptions{}))
+	} else if err != nil {
 		return err
 	}
-	return v.Output.finish(c, report)
+	return v.Output.finish(c, judged)
 }

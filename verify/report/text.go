@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -29,7 +30,7 @@ type TextOptions struct {
 // do, then the runs. No control character from the report reaches w.
 func Text(w io.Writer, r *verify.Report, options TextOptions) error {
 	t := &text{TextOptions: options}
-	t.printf("%s  %s\n", t.paint(r.Verdict.Level(), strings.ToUpper(string(r.Verdict))), plain.Line(headline(r)))
+	t.printf("%s  %s\n", t.paint(r.Verdict.Level(), strings.ToUpper(cmp.Or(string(r.Verdict), "no verdict"))), plain.Line(headline(r)))
 	if r.Approved {
 		t.printf("A person approved this tree.\n")
 	}
@@ -90,11 +91,24 @@ func (t *text) evidence(e verify.Evidence) {
 		t.printf("%-13s %s\n", "note", strings.Join(lines[:min(1, len(lines))], ""))
 		t.output(lines[min(1, len(lines)):], outputLines/3)
 	}
-	for _, command := range e.Verification.Commands {
-		if command.Status == verify.Fail && command.Output != "" {
+	t.failures(e.Verification)
+}
+
+// failures quotes the first tests that failed, or else the end of the output.
+func (t *text) failures(v *verify.Verification) {
+	quoted := quotedFailures(v)
+	for _, failure := range quoted {
+		t.printf("\n%s\n", plain.Line(failureTitle(failure)))
+		t.output(plain.Lines(failure.Message), outputLines)
+	}
+	for _, command := range v.Commands {
+		if command.Status == verify.Fail && command.Output != "" && len(quoted) == 0 {
 			t.printf("\n$ %s\n", plain.Line(command.Command))
 			t.output(plain.Lines(command.Output), outputLines)
 		}
+	}
+	if v.Log != "" && v.Status != verify.Pass {
+		t.printf("\nThe whole log: %s\n", plain.Line(v.Log))
 	}
 }
 

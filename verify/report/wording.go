@@ -109,3 +109,25 @@ func withDetail(status, detail string) string {
 	}
 	return status + " (" + detail + ")"
 }
+
+// quotedFailures gives the first failures that say what went wrong, other than known ones.
+func quotedFailures(v *verify.Verification) (quoted []verify.Failure) {
+	const most = 3
+	for _, failure := range v.Failures {
+		if failure.Message != "" && failure.Known == "" && len(quoted) < most {
+			quoted = append(quoted, failure)
+		}
+	}
+	return quoted
+}
+
+func failureTitle(failure verify.Failure) string {
+	title := "FAIL " + failure.Test
+	if failure.Path != "" {
+		title += fmt.Sprintf(" (%s:%d)", failure.Path, failure.Line)
+	}
+	if failure.Excuse != "" {
+		title += ", " + string(failure.Excuse)
+	}
+	return title
+}

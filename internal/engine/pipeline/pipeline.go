@@ -4,9 +4,6 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
-	"time"
 
 	"github.com/nomarmy/nomarmy/harness"
 	"github.com/nomarmy/nomarmy/internal/engine/frozen"
@@ -38,6 +35,15 @@ func (p *Pipeline) Inspect(ctx context.Context, change *frozen.Change, report *v
 
 // Verify judges a change that may be the checkout itself, so its grants come only from a file that the caller names.
 func (p *Pipeline) Verify(ctx context.Context, change *frozen.Change, report *verify.Report, options verify.Options) error {
+	return p.verify(ctx, change, report, options, false)
+}
+
+// Reverify is Verify, but the checkout's last pass stands for as long as nothing that it depended on changes.
+func (p *Pipeline) Reverify(ctx context.Context, change *frozen.Change, report *verify.Report, options verify.Options) error {
+	return p.verify(ctx, change, report, options, true)
+}
+
+func (p *Pipeline) verify(ctx context.Context, change *frozen.Change, report *verify.Report, options verify.Options, reuse bool) error {
 	v, err := p.Plan(change.Contract, change.Old, options)
 	if err != nil {
 		return err
@@ -49,7 +55,7 @@ func (p *Pipeline) Verify(ctx context.Context, change *frozen.Change, report *ve
 	if v.grant, err = p.grantFor(v.local, change.Trusted); err != nil {
 		return err
 	}
-	v.Plan.ArtifactDir = filepath.Join(p.StateDir, "verifications", fmt.Sprintf("%s-%.12s", time.Now().UTC().Format("20060102-150405.000"), change.Tree))
+	v.Plan.ArtifactDir, v.reuse = p.newFolder(change.Tree), reuse
 	return v.Judge(ctx, change, report)
 }
 

@@ -32,7 +32,9 @@ type Verification struct {
 	local    rules.Local
 	grant    registryGrant
 	proposed bool
-	notes    []string
+	// reuse lets the last pass stand.
+	reuse bool
+	notes []string
 }
 
 // Unplanned returns a verification with no profile, for a worker that only reads.
@@ -90,7 +92,9 @@ func (v *Verification) Judge(ctx context.Context, change *frozen.Change, report 
 	v.noteUncredentialed("for the verification", needs)
 	evidence, findings, err := v.run(ctx, change, needs)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return err
+		established := *report
+		established.Evidence, established.Verdict = evidence, ""
+		return &verify.Interrupted{Report: &established, Cause: err}
 	}
 	v.noteAccess(evidence.Verification.Network)
 	evidence.Verification.Proposed = v.proposed
@@ -110,8 +114,18 @@ func (v *Verification) run(ctx context.Context, change *frozen.Change, needs *ha
 		return verify.Run(ctx, change.Change, plan)
 	}
 	defer environment.Release()
+	var key string
+	if v.reuse {
+		key = v.passKey(change, plan, environment)
+	}
+	if evidence, findings, ok := v.pipeline.recallPass(key); ok {
+		return evidence, findings, nil
+	}
 	evidence, findings, err := verify.Run(ctx, change.Change, plan)
 	evidence.Verification.Sandbox = environment.Backend
+	if err == nil {
+		v.pipeline.keepPass(key, evidence, findings)
+	}
 	return evidence, findings, err
 }
 

@@ -1,0 +1,45 @@
+package runner
+
+import (
+	"testing"
+
+	"github.com/nomarmy/nomarmy/internal/shell"
+)
+
+func TestAFailedCommandIsFinishedOnlyIfNothingWasLeftOut(t *testing.T) {
+	failed := func(id ID, status Status) Run {
+		return Run{Runners: []ID{id}, Tests: []Test{{Runner: id, Name: "a", Status: status}}}
+	}
+	for _, c := range []struct {
+		script, output string
+		run            Run
+		want           bool
+	}{
+		{"cd api && ruff check . && pytest -q", "", failed(Pytest, Asserted), true},
+		{"python runtests.py", "", failed(Unittest, Crashed), true},
+		{"pytest && python smoke.py", "", failed(Pytest, Asserted), false},
+		{"python runtests.py && python smoke.py", "", failed(Unittest, Asserted), false},
+		{"pytest -qx", "", failed(Pytest, Asserted), false},
+		{"pytest", "!!! stopping after 1 failures !!!", failed(Pytest, Asserted), false},
+		{"go test ./...", "", failed(Go, Asserted), true},
+		{"go test ./...", "", failed(Go, Crashed), false},
+		{"cargo test", "", failed(Cargo, Asserted), false},
+		{"cargo test --no-fail-fast", "", failed(Cargo, Asserted), true},
+	} {
+		if got := c.run.Finished(shell.Calls(".", c.script), []byte(c.output)); got != c.want {
+			t.Errorf("%s, which printed %q: got %t", c.script, c.output, got)
+		}
+	}
+}
+
+func TestACounterFollowsOutputInPieces(t *testing.T) {
+	var c Counter
+	for _, piece := range []string{"--- PASS: TestA (0.0s)\n    --- PASS: TestA/b (0.0s)\n", "collected 9\ntests/test_a.py ..", "F. [ 40%]\n", " ✓ a.ts (3 tests)\n.."} {
+		if _, err := c.Write([]byte(piece)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := c.Tests(); got != 10 {
+		t.Errorf("counted %d", got)
+	}
+}
