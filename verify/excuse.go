@@ -70,11 +70,7 @@ func (r *prover) excused() []excuse {
 
 // mayExcuse is false where a failure may hide another, or is of a test that has to pass.
 func (r *prover) mayExcuse(ctx context.Context, results runner.Run, i int, output []byte) bool {
-	own := r.ownTests().all()
-	if slices.ContainsFunc(results.Failures(), func(t runner.Test) bool {
-		edited := slices.ContainsFunc(own, func(d declaredTest) bool { return d.is(t) && t.MayBeIn(d.path) })
-		return edited || slices.ContainsFunc(r.MustPass, t.MayBeIn)
-	}) {
+	if slices.ContainsFunc(results.Failures(), func(t runner.Test) bool { return r.isOwn(t) || slices.ContainsFunc(r.MustPass, t.MayBeIn) }) {
 		return false
 	}
 	trace := shell.Follow(ctx, r.change.New, r.Profile.Commands[i-len(r.Setup):][:1], nil)
@@ -86,6 +82,11 @@ func (r *prover) mayExcuse(ctx context.Context, results runner.Run, i int, outpu
 	}
 	bailing, err := r.change.New.Search(ctx, isSettings, runner.BailWords()...)
 	return err == nil && len(bailing) == 0
+}
+
+// isOwn reports whether the change wrote or edited a test, or the helpers in its file.
+func (r *prover) isOwn(t runner.Test) bool {
+	return slices.ContainsFunc(r.ownTests().all(), func(d declaredTest) bool { return d.is(t) && t.MayBeIn(d.path) })
 }
 
 func (r *prover) knownReason(t runner.Test) string {

@@ -32,6 +32,8 @@ type prover struct {
 	// focus holds the change's own tests, if they can be run alone.
 	focus *runner.Focus
 	slots chan struct{}
+	// endedEarly is true where first is only the run of the nearest tests, which failed.
+	endedEarly bool
 	// excuses holds the failures of first that the base has too.
 	excuses atomic.Pointer[[]excuse]
 	// baseFailures is the base's run of the tests that failed on the change, if there was one.

@@ -27,7 +27,7 @@ func runPlan(ctx context.Context, change *Change, plan Plan) (Evidence, []Findin
 	switch {
 	case verification.Status == Fail:
 		r.listFailures(verification)
-		if !plan.NoRegression {
+		if !plan.NoRegression && !r.endedEarly {
 			verification.Reason += r.blame(ctx)
 		}
 	case verification.Status != Pass:
@@ -54,9 +54,26 @@ func (r *prover) decide(ctx context.Context, v *Verification) {
 	r.progress("running profile " + r.ProfileName)
 	r.slots <- struct{}{}
 	r.early = r.startBase(ctx)
-	r.first = r.variant(ctx, trial{label: "change", diff: r.whole, deciding: true}, func(box sandbox.Sandbox) error {
-		return r.collectArtifacts(ctx, box, v)
+	racing, finish := context.WithCancel(ctx)
+	var ahead profileRun
+	var looking sync.WaitGroup
+	looking.Go(func() {
+		ahead, r.endedEarly = r.lookAhead(racing)
+		if r.endedEarly {
+			finish()
+		}
 	})
+	first := r.variant(racing, trial{label: "change", diff: r.whole, deciding: true}, func(box sandbox.Sandbox) error {
+		return r.collectArtifacts(racing, box, v)
+	})
+	finish()
+	looking.Wait()
+	// The profile may have ended just then, and its own word holds.
+	r.endedEarly = r.endedEarly && first.status == NotRun
+	if r.endedEarly {
+		first = ahead
+	}
+	r.first = first
 	r.early.spare()
 	<-r.slots
 	v.Status, v.Reason, v.Commands, v.Log = r.first.status, r.first.reason, r.first.commands, r.first.log

@@ -18,6 +18,8 @@ type trial struct {
 	label string
 	// deciding marks the one run that gives the verdict.
 	deciding bool
+	// commands, if set, are run in place of the profile's, by their index. Builds before them still run.
+	commands map[int]runner.Command
 	// last, if set, is the index of the last command to run.
 	last *int
 	// testsOnly leaves out linters, which prove nothing and would hide the tests after them.
@@ -78,6 +80,9 @@ func (r *prover) focusHolds(ctx context.Context) bool {
 func (r *prover) adapt(t trial, i int, script string) sandbox.Command {
 	if i < len(r.Setup) {
 		return sandbox.Command{Script: script}
+	}
+	if own, given := t.commands[i]; given || t.commands != nil && (!runner.Static(script) || runner.WithoutLinters(script) == "") {
+		return sandbox.Command{Script: own.Script, Env: own.Env}
 	}
 	earlier := t.earlier[i]
 	if lean := runner.WithoutLinters(script); t.testsOnly && (lean != "" || !earlier.Known()) {

@@ -190,8 +190,10 @@ func TestALargeSuiteIsNotRunTwice(t *testing.T) {
 	needProgram(t, "pytest")
 	many := "import pytest\n\n@pytest.mark.parametrize('n', range(300))\ndef test_many(n):\n    assert n >= 0\n"
 	guarded := "import pytest, shop\n\n@pytest.mark.skipif(shop.discount() > 1, reason='x')\ndef test_guarded():\n    assert shop.tax() == 1\n"
+	guarded += "\ndef test_plain():\n    assert shop.tax()\n"
 	base := repotest.Files{
 		".nomarmy.yml": "verification:\n  quick:\n    commands: [pytest -p no:cacheprovider]\n", "shop.py": shop(1, 1), "test_many.py": many,
+		"test_never.py":   "import pytest, shop\n\n@pytest.mark.skip\ndef test_never():\n    assert shop.tax()\n",
 		"test_guarded.py": guarded, "test_discount.py": "from shop import *\n\ndef test_old():\n    assert discount()\n",
 	}
 	report := verified(t, base, repotest.Files{
@@ -201,7 +203,24 @@ func TestALargeSuiteIsNotRunTwice(t *testing.T) {
 	logs, _ := filepath.Glob(filepath.Join(filepath.Dir(report.Verification.Log), "*base.log"))
 	for _, file := range logs {
 		if log, _ := os.ReadFile(file); strings.Contains(string(log), "test_many") {
-			t.Errorf("the base ran the tests that nothing touched:\n%s", log)
+			t.Errorf("the base ran the tests that nothing touched:\n%.600s", log)
 		}
+	}
+}
+
+func TestABrokenNeighbourEndsASlowSuiteEarly(t *testing.T) {
+	t.Parallel()
+	needProgram(t, "pytest")
+	base := repotest.Files{
+		".nomarmy.yml": "verification:\n  quick:\n    commands: [pytest]\n", "shop.py": shop(2, 1),
+		"test_tax.py": "import shop\n\ndef test_tax():\n    assert shop.tax() == 2\n",
+	}
+	for _, name := range []string{"a", "b", "c"} {
+		base["test_"+name+".py"] = "import time\n\ndef test_slow():\n    time.sleep(150)\n"
+	}
+	report := verified(t, base, repotest.Files{"shop.py": shop(3, 1)})
+	wantKinds(t, report, verify.KindVerificationFailed)
+	if v := report.Verification; !strings.Contains(v.Reason, "ended early") || len(v.Failures) != 1 || v.Failures[0].Test != "test_tax.py::test_tax" {
+		t.Errorf("%+v", v)
 	}
 }

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/nomarmy/nomarmy/internal/shell"
 )
@@ -41,5 +43,27 @@ func TestACounterFollowsOutputInPieces(t *testing.T) {
 	}
 	if got := c.Tests(); got != 10 {
 		t.Errorf("counted %d", got)
+	}
+}
+
+func TestACommandIsNarrowedAheadOnlyWithinItsOwnSelection(t *testing.T) {
+	all := []string{"a/a_test.go", "b/b_test.go", "test_a.py", "test_b.py", "a.test.js", "b.test.js"}
+	some := []string{all[0], all[2], all[4]}
+	for script, want := range map[string]string{
+		"go test -race ./...":       "go test -race ./a",
+		"go test ./b/...":           "",
+		"pytest -m fast":            "--ignore=test_b.py",
+		"jest --ci":                 "jest --ci a.test.js",
+		"jest src/unit":             "",
+		"python manage.py test":     "python manage.py test test_a",
+		"python manage.py test app": "",
+		"mvn test":                  "",
+		"sh run.sh":                 "",
+	} {
+		c := NewCommand(script, nil)
+		narrowed := c.Within(shell.Calls(".", script), fstest.MapFS{}, some, all)
+		if narrowed != (want != "") || !strings.Contains(c.signature(), want) {
+			t.Errorf("%s became %q", script, c.signature())
+		}
 	}
 }
