@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,17 @@ type parse struct {
 	loose bool
 }
 
+// Language returns the language that the version is parsed in, by its path or else its first line, or "".
+func (v *Version) Language() syntax.Language {
+	if v == nil {
+		return ""
+	}
+	return syntax.LanguageOfText(v.Path, v.Text)
+}
+
+// Language returns the language of the new version, or else of the old one, or "".
+func (f *File) Language() syntax.Language { return cmp.Or(f.New.Language(), f.Old.Language()) }
+
 // Syntax returns the file's facts. The file is parsed once, for all checks.
 // A nil version gives [ErrNotSource].
 func (v *Version) Syntax(ctx context.Context) (*syntax.File, error) {
@@ -43,7 +55,7 @@ func (v *Version) Syntax(ctx context.Context) (*syntax.File, error) {
 	}
 	var both [2]*syntax.File
 	var err error
-	if language := syntax.LanguageOf(v.Path); len(p.sides) == 2 && !p.loose {
+	if language := v.Language(); len(p.sides) == 2 && !p.loose {
 		both[0], both[1], err = syntax.ParseBoth(ctx, language, p.sides[0].Text, p.sides[1].Text)
 	} else {
 		both[side], err = syntax.Parse(ctx, language, v.Text)
@@ -72,7 +84,7 @@ func (v *Version) Facts(ctx context.Context) *syntax.File {
 
 func (v *Version) unparseable() error {
 	switch {
-	case v == nil || !v.Mode.IsRegular() || syntax.LanguageOf(v.Path) == "":
+	case v == nil || !v.Mode.IsRegular() || v.Language() == "":
 		return ErrNotSource
 	case v.Unread != nil:
 		return v.Unread
@@ -98,7 +110,7 @@ func (v *Version) parser() *parse {
 
 // join has the two sides parsed together, unless one already has a parse.
 func (p Pair) join() {
-	if p.Old.sourceBytes() > 0 && p.New.sourceBytes() > 0 && syntax.LanguageOf(p.Old.Path) == syntax.LanguageOf(p.New.Path) &&
+	if p.Old.sourceBytes() > 0 && p.New.sourceBytes() > 0 && p.Old.Language() == p.New.Language() &&
 		p.Old.parse.Load() == nil && p.New.parse.Load() == nil {
 		shared := &parse{sides: []*Version{p.Old, p.New}}
 		p.Old.parse.Store(shared)

@@ -12,8 +12,8 @@ import (
 
 // unparsedCode holds the extensions of common languages that have no grammar here.
 var unparsedCode = []string{
-	".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".kt", ".scala", ".swift", ".m", ".dart", ".ex", ".exs", ".erl",
-	".hs", ".clj", ".lua", ".pl", ".r", ".zig", ".groovy", ".fs", ".ml", ".vue", ".svelte",
+	".c", ".h", ".cc", ".cpp", ".hpp", ".scala", ".swift", ".m", ".dart", ".ex", ".exs", ".erl",
+	".hs", ".clj", ".lua", ".pl", ".r", ".zig", ".groovy", ".fs", ".ml",
 }
 
 // opaqueData holds the extensions of files from which no check can be removed.

@@ -25,6 +25,7 @@ type builder struct {
 	offset    int       // of the tree being read, when it is a macro's arguments
 	embedding int       // how many macros are open
 	macros    *sync.Map // from their text to the function that parses it
+	page      []Span    // the text around a component's code
 	heredocs  []*Node   // Ruby strings whose text is still to come
 
 	nodes []Node // slabs

@@ -15,15 +15,23 @@ type grammar struct {
 	fields roles
 	// rules are keyed by space-separated node types. A type with no rule is Other.
 	rules map[string]rule
-	forms forms
+	// keywords are like rules, for the unnamed tokens that are nodes.
+	keywords map[string]rule
+	forms    forms
+	// lower, if set, is shown each node of the finished tree, parents first, and may reshape it in place.
+	lower func(b *builder, n *Node)
 	// imports returns what an Import or a Call brings in.
 	imports func(n *Node) []Imported
 	// exported reports whether a definition outside any function is visible to other modules.
 	exported func(d *Definition) bool
 	// test returns the test or suite that a Function or Call declares, or nil.
 	test func(n *Node, parent *Test) (t *Test, suite bool)
-	// respell, if set, gives a source that failed to parse a second form, of the same length.
-	respell func(source []byte) []byte
+	// respellings give a source that failed to parse a second form, of the same length.
+	respellings []respelling
+	// fallback, if set, is the grammar of a dialect, for a source that this one cannot read even so.
+	fallback func() *grammar
+	// textTypes are the node types in which the grammar wrongly refuses a bare ampersand.
+	textTypes string
 	// endsLineAtReturn is true where a lone carriage return ends a line.
 	endsLineAtReturn bool
 	// deceptive, if set, reports whether the language reads more into a comment than the grammar does.
@@ -82,12 +90,7 @@ var sharedFields = roles{
 
 // compiled resolves the rules to symbol ids, so that the walk compares no type names.
 func (g grammar) compiled() *grammar {
-	byType := map[string]rule{}
-	for types, r := range g.rules {
-		for name := range strings.FieldsSeq(types) {
-			byType[name] = r
-		}
-	}
+	byType, byKeyword := byWord(g.rules), byWord(g.keywords)
 	formOf := map[string]Form{}
 	for form, types := range g.forms {
 		for name := range strings.FieldsSeq(types) {
@@ -102,6 +105,9 @@ func (g grammar) compiled() *grammar {
 			r = rule{mode: token}
 			if strings.TrimSpace(name) == "" || naming.Among(name, punctuation) {
 				r.mode = drop
+			}
+			if own, ok := byKeyword[name]; ok {
+				r = own
 			}
 		}
 		g.symbols[id] = symbol{r, name, formOf[name]}
@@ -118,6 +124,16 @@ func (g grammar) compiled() *grammar {
 		g.fieldRoles = append(g.fieldRoles, role)
 	}
 	return &g
+}
+
+func byWord(rules map[string]rule) map[string]rule {
+	each := map[string]rule{}
+	for words, r := range rules {
+		for word := range strings.FieldsSeq(words) {
+			each[word] = r
+		}
+	}
+	return each
 }
 
 func (g *grammar) symbol(id sitter.Symbol) *symbol {

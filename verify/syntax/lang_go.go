@@ -3,15 +3,12 @@ package syntax
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/smacker/go-tree-sitter/golang"
-
-	"github.com/nomarmy/nomarmy/internal/naming"
 )
 
 func goLanguage() *language {
@@ -40,12 +37,12 @@ func goTraits() Traits {
 			MarksOverrides: false, Accessors: false,
 		},
 		Testing: Testing{
-			Collection: goCollection, Hidden: neverHidden, ToleranceAt: 0,
+			Hidden: neverHidden, ToleranceAt: 0,
 			Handles: "t tb b tt s.T() suite.T() GinkgoT()", Asserters: "s suite",
 			BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
 			Subtests: true, BuildConstraints: true, Examples: true, ExpectedFirst: true, MessageLast: true, SkipsByCall: true,
 			LabelledRows: true,
-			Inline:       false, DocTags: false, BoundFirst: false, MessageFirst: false, RaisesTakesCallable: false, SkipTakesCondition: false,
+			Inline:       false, DocTags: false, BoundFirst: false, PartFirst: false, MessageFirst: false, RaisesTakesCallable: false, SkipTakesCondition: false,
 			TextRows: false,
 		},
 		Spelling: Spelling{
@@ -103,6 +100,11 @@ func goGrammar() *grammar {
 		forms: forms{
 			TypeAlias: "type_alias", Struct: "struct_type", Field: "field_declaration", Slice: "slice_expression",
 		},
+		respellings: []respelling{
+			respellEach("new(", `\b(new\((?:[*\[\]\w.]*\b(?:struct|interface|chan|func)\b|(?:\*|\[|map\[)[*\[\]\w.]*\))?)`, goNewOfValue),
+			respell("] = ", `(?m)^\s*(?:type )?\w+\[\w+(?:, \w+)* [^=\n]+\] (=) `, ""),         // a generic alias
+			respell("func (", `(?m)^func \([^()]*\) \w+(\[(?:[^\[\]]|\[[^\[\]]*\])*\])\(`, ""), // a generic method
+		},
 		imports: goImports,
 		exported: func(d *Definition) bool {
 			first, _ := utf8.DecodeRuneInString(d.Name)
@@ -110,6 +112,13 @@ func goGrammar() *grammar {
 		},
 		test: goTest,
 	}.compiled()
+}
+
+// goNewOfValue makes an ordinary call of new, unless what follows can only be a type.
+func goNewOfValue(form []byte) {
+	if string(form) == "new(" {
+		form[0] = 'N'
+	}
 }
 
 func goLoop(_ *builder, n *Node) *Node {
@@ -190,19 +199,6 @@ func goPrefixed(name, prefix string) bool {
 	rest, ok := strings.CutPrefix(name, prefix)
 	next, _ := utf8.DecodeRuneInString(rest)
 	return ok && !unicode.IsLower(next)
-}
-
-// otherSystems end the names of files that a build for 64-bit Linux leaves out.
-const otherSystems = "windows darwin plan9 js wasm solaris aix freebsd openbsd netbsd android ios 386 arm s390x riscv64"
-
-func goCollection(file string) Collection {
-	ignored := func(name string) bool { return name == "testdata" || strings.HasPrefix(name, "_") }
-	name := path.Base(file)
-	parts := strings.Split(name, "_")
-	if slices.ContainsFunc(strings.Split(file, "/"), ignored) || name[0] == '.' || len(parts) > 2 && naming.Among(parts[len(parts)-2], otherSystems) {
-		return NotCollected
-	}
-	return collectedAs("*_test.go")(file)
 }
 
 func goZero(function *Node) (string, bool) {

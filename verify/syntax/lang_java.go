@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -31,11 +32,11 @@ func javaTraits() Traits {
 			MarksOverrides: true, Accessors: true,
 		},
 		Testing: Testing{
-			Collection: collectedAs("Test*.java *Test.java *Tests.java *TestCase.java *IT.java"), Hidden: javaHidden, ToleranceAt: 2,
+			Hidden: javaHidden, ToleranceAt: 2,
 			Verifiers: "verify",
 			Handles:   "", Asserters: "", BareAsserts: "", AssertPrefixes: "", OwnSkips: "", TableCalls: "",
 			ExpectedFirst: true, MessageFirst: true, SkipsByCall: true, TextRows: true,
-			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, BoundFirst: false, MessageLast: false,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, BoundFirst: false, PartFirst: false, MessageLast: false,
 			RaisesTakesCallable: false, SkipTakesCondition: false, LabelledRows: false,
 		},
 		Spelling: Spelling{
@@ -89,7 +90,7 @@ func javaGrammar() *grammar {
 			"method_invocation explicit_constructor_invocation":                 {kind: Call},
 			"binary_expression instanceof_expression":                           {kind: Binary},
 			"for_statement enhanced_for_statement while_statement do_statement": {kind: Loop, fields: binding},
-			"local_variable_declaration field_declaration constant_declaration": {mode: prefix, fix: javaDeclaration},
+			"local_variable_declaration field_declaration constant_declaration": {mode: prefix, fix: typedDeclaration},
 
 			"program block constructor_body interface_body enum_body annotation_type_body switch_block":               {kind: Block},
 			"method_declaration constructor_declaration compact_constructor_declaration lambda_expression":            {kind: Function, fields: roles{"type": Result}},
@@ -105,6 +106,13 @@ func javaGrammar() *grammar {
 			Package: "package_declaration", Interface: "interface_declaration", Enum: "enum_constant", Super: "super",
 			Yield: "yield_statement",
 		},
+		respellings: []respelling{
+			respellEach("(", `(?:\bcase|\binstanceof)\s+((?:\w+\.)*[A-Z]\w*(?:<[^()]*>)?\((?:[\w\s.,<>?\[\]()])*\))`, javaRecordPattern),
+			respell("import module ", `\bimport (module) `, ""),
+			respell("null, default", `\bcase (null, default)\b`, "null"),
+			respell("_,", `\bcase (?:[\w.]+ _)((?:,\s*[\w.]+ _)+)`, ""),
+			respellAsName("(", `(?m)[;}]\s*^\s*(super|this)\(`), // after other statements of a constructor
+		},
 		imports: javaImports,
 		exported: func(d *Definition) bool {
 			return d.Node.Has("public") || d.Node.Has("protected") || d.Node.Enclosing(Class).Has("interface") && !d.Node.Has("private")
@@ -113,15 +121,9 @@ func javaGrammar() *grammar {
 	}.compiled()
 }
 
-// javaDeclaration gives the annotations and the type to the first variable.
-func javaDeclaration(b *builder, n *Node) *Node {
-	if i := slices.IndexFunc(n.Children, func(c *Node) bool { return c.Kind == Assign }); i > 0 {
-		first := n.Children[i]
-		first.Children = slices.Concat(n.Children[:i], first.Children)
-		first.Span = b.file.span(n.Start, first.End)
-		n.Children = n.Children[i:]
-	}
-	return n
+// javaRecordPattern makes one name of each qualified type, since the grammar knows a record only by its simple name.
+func javaRecordPattern(pattern []byte) {
+	copy(pattern, bytes.ReplaceAll(pattern, []byte("."), []byte("_")))
 }
 
 func javaImports(n *Node) []Imported {
@@ -139,8 +141,8 @@ func javaTest(n *Node, parent *Test) (*Test, bool) {
 	if !isMethod(n) {
 		return nil, false
 	}
-	junit3 := strings.HasPrefix(n.Name(), "test") && n.Has("public") && strings.HasSuffix(parent.Node.Child(Base).Name(), "TestCase")
-	if junit3 || decoratedWith(n, "Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory Property") {
+	junit3 := strings.HasPrefix(n.Name(), "test") && n.Has("public") && extendsTestCase(parent.Node)
+	if junit3 || decoratedWith(n, junitTests) {
 		return functionTest(n), false
 	}
 	return nil, false

@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,11 +15,17 @@ import (
 )
 
 func javaScriptLanguage() *language {
-	return &language{files: ".js .jsx .mjs .cjs", grammar: sync.OnceValue(javaScriptGrammar), traits: javaScriptTraits()}
+	return &language{
+		files: ".js .jsx .mjs .cjs", interpreters: "node nodejs zx",
+		grammar: sync.OnceValue(javaScriptGrammar), traits: javaScriptTraits(),
+	}
 }
 
 func typeScriptLanguage() *language {
-	return &language{files: ".ts .mts .cts", grammar: sync.OnceValue(typeScriptGrammar), traits: typeScriptTraits()}
+	return &language{
+		files: ".ts .mts .cts", interpreters: "deno bun tsx ts-node",
+		grammar: sync.OnceValue(typeScriptGrammar), traits: typeScriptTraits(),
+	}
 }
 
 func tsxLanguage() *language {
@@ -48,11 +53,11 @@ func javaScriptTraits() Traits {
 			MarksOverrides: false, Accessors: false,
 		},
 		Testing: Testing{
-			Collection: scriptCollection, Hidden: neverHidden, ToleranceAt: 0,
+			Hidden: neverHidden, ToleranceAt: 0,
 			Asserters: "t", BareAsserts: "equal strictequal deepequal deepstrictequal notequal notstrictequal ok throws rejects",
 			Handles: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
 			SkipsByCall: true, SkipTakesCondition: true,
-			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false, PartFirst: false,
 			MessageFirst: false, MessageLast: false, RaisesTakesCallable: false, TextRows: false, LabelledRows: false,
 		},
 		Spelling: Spelling{
@@ -70,30 +75,28 @@ func typeScriptTraits() Traits {
 	return traits
 }
 
-func javaScriptGrammar() *grammar { return scriptGrammar(javascript.GetLanguage()) }
+// javaScriptGrammar reads Flow's annotations as TypeScript's, which they mostly are.
+func javaScriptGrammar() *grammar {
+	g := scriptGrammar(javascript.GetLanguage())
+	g.fallback = sync.OnceValue(flowGrammar)
+	return g
+}
+
+func flowGrammar() *grammar {
+	g := tsxGrammar()
+	g.respellings = append(g.respellings, flowRespellings()...)
+	return g
+}
+
 func typeScriptGrammar() *grammar { return scriptGrammar(typescript.GetLanguage()) }
 func tsxGrammar() *grammar        { return scriptGrammar(tsx.GetLanguage()) }
-
-var newerTypes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<typeof import\(["'][\w@./~#:-]+["']\)>|\bexport type \*`)
-})
-
-// respellTypes puts older syntax in place of two forms that the grammar predates, and that run no code.
-func respellTypes(source []byte) []byte {
-	return newerTypes().ReplaceAllFunc(source, func(form []byte) []byte {
-		if form[0] == '<' {
-			return []byte("<" + strings.Repeat("T", len(form)-2) + ">")
-		}
-		return []byte("export      *")
-	})
-}
 
 func scriptGrammar(language *sitter.Language) *grammar {
 	declaration := roles{"name": Left, "property": Left, "value": Right}
 	return grammar{
-		language: language,
-		respell:  respellTypes,
-		fields:   roles{"property": Name, "index": Key, "constructor": Callee, "initializer": Init, "source": Value, "alias": Value},
+		language:    language,
+		respellings: scriptRespellings(), textTypes: "jsx_text string_fragment",
+		fields: roles{"property": Name, "index": Key, "constructor": Callee, "initializer": Init, "source": Value, "alias": Value},
 		rules: map[string]rule{
 			"decorator":                  {kind: Decorator},
 			"if_statement":               {kind: If},
@@ -290,17 +293,6 @@ func startsWithName(n *Node) bool {
 		n = n.Child(Receiver).named()
 	}
 	return n != nil
-}
-
-func scriptCollection(file string) Collection {
-	folders, byName := foldersOf(file), collectedAs("*.test.* *.spec.* *.cy.* *_test.* *-test.* *-spec.* test.* test-*")
-	switch {
-	case byName(file) == CollectedByName || slices.Contains(folders, "__tests__"):
-		return CollectedByName
-	case slices.Contains(folders, "test") || slices.Contains(folders, "tests"):
-		return CollectedByFolder
-	}
-	return NotCollected
 }
 
 func typeScriptZero(function *Node) (string, bool) {

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"cmp"
 	"sort"
 	"strings"
@@ -12,7 +13,10 @@ import (
 )
 
 func phpLanguage() *language {
-	return &language{files: ".php .phtml", grammar: sync.OnceValue(phpGrammar), traits: phpTraits()}
+	return &language{
+		files: ".php .phtml", interpreters: "php",
+		grammar: sync.OnceValue(phpGrammar), traits: phpTraits(),
+	}
 }
 
 func phpTraits() Traits {
@@ -35,10 +39,10 @@ func phpTraits() Traits {
 			MarksOverrides: false, Accessors: true,
 		},
 		Testing: Testing{
-			Collection: collectedAs("*Test.php *Cest.php"), Hidden: phpHidden, ToleranceAt: 3,
+			Hidden: phpHidden, ToleranceAt: 3,
 			TableCalls: "with",
 			Handles:    "", Asserters: "", BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "",
-			DocTags: true, ExpectedFirst: true, BoundFirst: true, SkipsByCall: true,
+			DocTags: true, ExpectedFirst: true, BoundFirst: true, PartFirst: true, SkipsByCall: true,
 			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, MessageFirst: false, MessageLast: false,
 			RaisesTakesCallable: false, SkipTakesCondition: false, TextRows: false, LabelledRows: false,
 		},
@@ -67,7 +71,7 @@ func phpGrammar() *grammar {
 			"throw_expression":               {kind: Throw},
 			"break_statement":                {kind: Break},
 			"continue_statement":             {kind: Continue},
-			"exit_statement":                 {kind: Call, fix: phpExit},
+			"exit_statement":                 {kind: Call, fix: keywordCall("exit")},
 			"object_creation_expression":     {kind: Call, op: "new", order: []Role{Callee, NoRole}},
 			"arguments":                      {kind: List, role: Arguments},
 			"argument":                       {kind: Pair, fields: roles{"name": Key}, order: []Role{Value}, fix: unwrapSingle},
@@ -114,6 +118,20 @@ func phpGrammar() *grammar {
 			Package: "namespace_definition", Interface: "interface_declaration", Enum: "enum_case", Mixin: "use_declaration",
 			Yield: "yield_expression", Exit: "exit_statement",
 		},
+		respellings: []respelling{
+			respellEach("$", `(?m)^[ \t]*((?:[a-z]+(?:\(set\))? +)+[?\w|&\\]+ +\$\w+\s+\{\s)\s*(?:final\s+)?&?[gs]et\b`, phpHookedProperty),
+			respell("et", `[{;}]\s*set\s*\([^()]*\)\s*(=>)`, ""),
+			respell("et", `[{;}]\s*(set\s*\([^()$]*)\$\w+\)\s*[^\s;]`, "if("),
+			respell("et", `[{;}]\s*(&?[gs]et\s*=>)`, "$v="),
+			respell("et", `[{;}]\s*(&?[gs]et)\s*\{`, ""),
+			respell("(set)", `\b(?:public|protected|private) +((?:public|protected|private)\(set\))`, ""),
+			respell("(set)", `\b(?:public|protected|private)(\(set\))`, ""),
+			respell("new ", `\b(new) +[\w\\]+\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*(?:\??->|::|\[)`, ""),
+			respell("|>", `\|(>)\s`, ""),
+			respell("(void)", `(\(void\))`, ""),
+			respellAsName("clone(", `\b(clone)\([^()]*,`),
+			respell("<?xml", `(<)\?xml\b`, ""),
+		},
 		imports:  phpImports,
 		exported: func(d *Definition) bool { return !d.Node.Has("private") },
 		test:     phpTest,
@@ -126,20 +144,23 @@ func phpName(_ *builder, n *Node) *Node {
 	return n
 }
 
+// phpHookedProperty spells "public T $name { " as "function name(){", so that the hooks are a method's statements.
+func phpHookedProperty(header []byte) {
+	const function, open = "function", "(){"
+	at := bytes.IndexByte(header, '$')
+	if at < len(function) {
+		return
+	}
+	fill(header[:at+1], ' ')
+	copy(header, function)
+	copy(header[len(header)-len(open):], open)
+}
+
 // phpLoop finds the body, which the grammar does not always label.
 func phpLoop(_ *builder, n *Node) *Node {
 	if len(n.Children) > 0 && n.Child(Body) == nil {
 		n.Children[len(n.Children)-1].Role = Body
 	}
-	return n
-}
-
-// phpExit makes a Call of the exit statement.
-func phpExit(b *builder, n *Node) *Node {
-	end := min(n.Start+len("exit"), n.End)
-	callee, args := b.node(Identifier, b.file.span(n.Start, end)), b.node(List, b.file.span(end, n.End), n.Children...)
-	callee.Role, callee.Value, args.Role = Callee, "exit", Arguments
-	n.Children = []*Node{callee, args}
 	return n
 }
 

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -10,7 +11,10 @@ import (
 )
 
 func pythonLanguage() *language {
-	return &language{files: ".py .pyi .pyw", grammar: sync.OnceValue(pythonGrammar), traits: pythonTraits()}
+	return &language{
+		files: ".py .pyi .pyw", interpreters: "python pypy uv",
+		grammar: sync.OnceValue(pythonGrammar), traits: pythonTraits(),
+	}
 }
 
 func pythonTraits() Traits {
@@ -34,10 +38,10 @@ func pythonTraits() Traits {
 			MarksOverrides: false, Accessors: false,
 		},
 		Testing: Testing{
-			Collection: collectedAs("test*.py *_test.py *_tests.py"), Hidden: pythonHidden, ToleranceAt: 0,
+			Hidden: pythonHidden, ToleranceAt: 0,
 			Handles: "", Asserters: "", BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
 			RaisesTakesCallable: true, SkipsByCall: true,
-			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false, PartFirst: false,
 			MessageFirst: false, MessageLast: false, SkipTakesCondition: false, TextRows: false, LabelledRows: false,
 		},
 		Spelling: Spelling{
@@ -108,12 +112,22 @@ func pythonGrammar() *grammar {
 		forms: forms{
 			Yield: "yield",
 		},
+		respellings: []respelling{
+			respell("", `\b[rR]?([tT])[rR]?["']`, "f"),
+			respellEach("lazy ", `(?m)^[ \t]*(lazy )(?:import|from) `, func(form []byte) { copy(form, "pass;") }),
+			respellEach(" = ", `(?m)^[ \t]*(?:(?:async )?def|class|type) \w+(\[(?:[^\[\]]|\[[^\[\]]*\])*\])`, pythonTypeDefaults),
+		},
 		imports: pythonImports,
 		exported: func(d *Definition) bool {
 			return !strings.HasPrefix(d.Name, "_") || strings.HasSuffix(d.Name, "__")
 		},
 		test: pythonTest,
 	}.compiled()
+}
+
+// pythonTypeDefaults spells [T = int] as [T | int].
+func pythonTypeDefaults(parameters []byte) {
+	copy(parameters, bytes.ReplaceAll(parameters, []byte("="), []byte("|")))
 }
 
 func pythonCatch(_ *builder, n *Node) *Node {

@@ -11,7 +11,10 @@ import (
 )
 
 func rubyLanguage() *language {
-	return &language{files: ".rb .rake .gemspec .ru .jbuilder Rakefile rakefile Gemfile Guardfile Capfile", grammar: sync.OnceValue(rubyGrammar), traits: rubyTraits()}
+	return &language{
+		files: ".rb .rake .gemspec .ru .jbuilder Rakefile rakefile Gemfile Guardfile Capfile", interpreters: "ruby jruby",
+		grammar: sync.OnceValue(rubyGrammar), traits: rubyTraits(),
+	}
 }
 
 func rubyTraits() Traits {
@@ -36,11 +39,11 @@ func rubyTraits() Traits {
 			MarksOverrides: false, Accessors: false,
 		},
 		Testing: Testing{
-			Collection: collectedAs("*_spec.rb *_test.rb test_*.rb"), Hidden: neverHidden, ToleranceAt: 0,
+			Hidden: neverHidden, ToleranceAt: 0,
 			AssertPrefixes: "must wont", OwnSkips: "omit",
 			Handles: "", Asserters: "", BareAsserts: "", Verifiers: "", TableCalls: "",
 			ExpectedFirst: true, SkipsByCall: true,
-			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, BoundFirst: false, MessageFirst: false,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, BoundFirst: false, PartFirst: false, MessageFirst: false,
 			MessageLast: false, RaisesTakesCallable: false, SkipTakesCondition: false, TextRows: false, LabelledRows: false,
 		},
 		Spelling: Spelling{
@@ -110,6 +113,9 @@ func rubyGrammar() *grammar {
 		forms: forms{
 			Namespace: "module", Singleton: "singleton_class singleton_method", InstanceVariable: "instance_variable",
 			SharedVariable: "class_variable global_variable", Constant: "constant", Super: "super", Regex: "regex", Yield: "yield",
+		},
+		respellings: []respelling{
+			respellAsName("&", `[(,]\s*(&)\s*\n\s*\)`), // an anonymous block that ends its line
 		},
 		imports:  rubyImports,
 		exported: func(d *Definition) bool { return !d.Node.Has("private") },

@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -40,10 +39,10 @@ func rustTraits() Traits {
 			MarksOverrides: false, Accessors: false,
 		},
 		Testing: Testing{
-			Collection: rustCollection, Hidden: neverHidden, ToleranceAt: 0,
+			Hidden: neverHidden, ToleranceAt: 0,
 			Handles: "", Asserters: "", BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
 			Inline:   true,
-			Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false,
+			Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false, PartFirst: false,
 			MessageFirst: false, MessageLast: false, RaisesTakesCallable: false, SkipsByCall: false, SkipTakesCondition: false,
 			TextRows: false, LabelledRows: false,
 		},
@@ -112,6 +111,15 @@ func rustGrammar() *grammar {
 			Namespace: "mod_item", Extension: "impl_item", Field: "field_declaration", Enum: "enum_variant enum_variant_list", Super: "super",
 			Yield: "yield_expression", PatternTest: "let_condition let_chain",
 		},
+		respellings: []respelling{
+			respell("async", `\b(async)\s+(?:move\s*)?\|`, ""),
+			respell("unsafe extern", `\b(unsafe) extern\s*(?:"\w+"\s*)?\{`, ""),
+			respell("safe ", `\b(safe) (?:fn|static) `, ""),
+			respell("unsafe static", `\b(unsafe) static `, ""),
+			respellAsName("unsafe(", `[\[(,]\s*(unsafe)\(`),
+			respell("&raw ", `&(raw const|raw) (?:mut )?[\w(*]`, ""),
+			respell("use<", `(\+\s*use<[\w\s,']*>)`, ""),
+		},
 		imports: rustImports,
 		exported: func(d *Definition) bool {
 			holder := d.Node.Enclosing(Class)
@@ -158,10 +166,8 @@ func (b *builder) reparse(span Span) (args *Node) {
 		b.offset, b.stack = offset, b.stack[:mark]
 	}
 	for _, arg := range args.kids() {
-		if args.Kind == List && arg.Kind == Assign && arg.Op == "=" {
-			arg.Kind, arg.Op = Pair, ""
-			relabel(arg, Left, Key)
-			relabel(arg, Right, Value)
+		if args.Kind == List {
+			assignToPair(arg)
 		}
 	}
 	return args
@@ -250,16 +256,6 @@ func (b *builder) parseMacro(code []byte) flat.Node {
 	root, err := parse.(func() (flat.Node, error))()
 	b.err = cmp.Or(b.err, err)
 	return root
-}
-
-// rustCollection follows Cargo, which builds tests/x.rs and tests/x/main.rs, and anything deeper only as a module.
-func rustCollection(file string) Collection {
-	folders := foldersOf(file)
-	i := slices.Index(folders, "tests")
-	if i >= 0 && i < len(folders)-1 && path.Base(file) != "main.rs" && !slices.Contains(folders, "src") {
-		return CollectedByFolder
-	}
-	return collectedAs("*.rs")(file)
 }
 
 const rustDefaults = "bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 " +

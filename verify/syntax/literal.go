@@ -57,6 +57,9 @@ func unquote(n *Node, how escapes) *Node {
 	if strings.ContainsAny(text[:open], "bB") {
 		n.Op = "b"
 	}
+	if strings.ContainsAny(text[:open], "tT") {
+		n.Op = "t" // Python's template is no string
+	}
 	return setContent(n, n.Start+open+width, n.End-width-strings.Count(text[:open], "#"), how)
 }
 

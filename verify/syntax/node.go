@@ -23,6 +23,7 @@ type Node struct {
 	Form Form
 	// Negated marks an If or Loop that runs when its condition is false.
 	Negated bool
+	grouped bool // it stands in parentheses, where a grammar notes that
 	// Type is the grammar's own name for the construct. It changes with the grammar, so prefer Kind and Form.
 	Type string
 	// Op is the operator, spelt one way for all languages: "and" is "&&"; "===" and "is" are "==".
@@ -236,6 +237,20 @@ func (n *Node) first() *Node {
 		return nil
 	}
 	return n.Children[0]
+}
+
+func (n *Node) last() *Node {
+	if len(n.kids()) == 0 {
+		return nil
+	}
+	return n.Children[len(n.Children)-1]
+}
+
+func (n *Node) find(match func(*Node) bool) *Node {
+	if i := slices.IndexFunc(n.kids(), match); i >= 0 {
+		return n.Children[i]
+	}
+	return nil
 }
 
 func (n *Node) filter(keep func(*Node) bool) (kept []*Node) {

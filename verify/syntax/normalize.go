@@ -8,6 +8,8 @@ func neutralOperator(op string) string {
 		return "&&"
 	case "or":
 		return "||"
+	case "?:":
+		return "??"
 	case "not":
 		return "!"
 	case "===", "is":

@@ -36,7 +36,7 @@ var (
 // unknown language, an ended context, or a file past a limit. It is safe for concurrent use.
 func Parse(ctx context.Context, language Language, source []byte) (*File, error) {
 	b := newBuilder(ctx, language, source)
-	source = b.withLineFeeds(source)
+	source = b.prepare(source)
 	return b.finish(source, b.parse(source, nil))
 }
 
@@ -47,7 +47,7 @@ func ParseBoth(ctx context.Context, language Language, before, after []byte) (ol
 		return nil, nil, second.err
 	}
 	second.macros = first.macros
-	before, after = second.withLineFeeds(before), first.withLineFeeds(after)
+	before, after = second.prepare(before), first.prepare(after)
 	tree := first.tree(after, nil)
 	if tree == nil {
 		return nil, nil, first.err
@@ -97,6 +97,9 @@ func newBuilder(ctx context.Context, language Language, source []byte) *builder 
 	return &builder{ctx: ctx, grammar: l.grammar(), file: f, deadline: time.Now().Add(MaxTime), macros: &sync.Map{}}
 }
 
+// prepare gives the text that the parser reads, which has the length of source.
+func (b *builder) prepare(source []byte) []byte { return b.withLineFeeds(b.withoutPage(source)) }
+
 // finish turns the parse of source into its facts.
 func (b *builder) finish(source []byte, root flat.Node) (_ *File, err error) {
 	// Parses run in goroutines of ours, where a panic would end the embedding program.
@@ -105,10 +108,8 @@ func (b *builder) finish(source []byte, root flat.Node) (_ *File, err error) {
 			err = fmt.Errorf("the source could not be read: %v", cause)
 		}
 	}()
-	if root != nil && root.HasError() && b.grammar.respell != nil {
-		if respelt := b.grammar.respell(source); !bytes.Equal(respelt, source) {
-			root = b.parse(respelt, nil)
-		}
+	if root != nil && root.HasError() {
+		root = b.reread(source, root)
 	}
 	if root != nil {
 		b.noteErrors(root, 0)
@@ -188,14 +189,17 @@ func (b *builder) root() *Node {
 	if len(children) == 1 && children[0].Kind == Block {
 		children = children[0].Children
 	}
-	root := b.node(Block, b.file.span(0, len(b.file.Source)), children...)
-	link(root)
+	root := b.node(Block, b.file.span(0, len(b.file.Source)), b.withPage(children)...)
+	b.link(root)
 	return root
 }
 
-func link(n *Node) {
+func (b *builder) link(n *Node) {
+	if b.grammar.lower != nil {
+		b.grammar.lower(b, n)
+	}
 	for _, c := range n.Children {
 		c.Parent = n
-		link(c)
+		b.link(c)
 	}
 }

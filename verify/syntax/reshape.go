@@ -117,3 +117,60 @@ func prose(_ *builder, n *Node) *Node {
 	}
 	return n
 }
+
+// identifier returns a name for the keyword that stands at start.
+func (b *builder) identifier(name string, start int, role Role) *Node {
+	n := b.node(Identifier, b.file.span(start, min(start+len(name), len(b.file.Source))))
+	n.Role, n.Value = role, name
+	return n
+}
+
+// keywordCall is a fix that makes a Call of a construct that begins with the keyword.
+func keywordCall(keyword string) func(*builder, *Node) *Node {
+	return func(b *builder, n *Node) *Node {
+		callee := b.identifier(keyword, n.Start, Callee)
+		args := b.node(List, b.file.span(min(callee.End, n.End), n.End), n.Children...)
+		args.Role = Arguments
+		n.Children = []*Node{callee, args}
+		return n
+	}
+}
+
+// typedDeclaration is a fix that gives the annotations and the type to the first variable.
+func typedDeclaration(b *builder, n *Node) *Node {
+	if i := slices.IndexFunc(n.Children, func(c *Node) bool { return c.Kind == Assign }); i > 0 {
+		first := n.Children[i]
+		first.Children = slices.Concat(n.Children[:i], first.Children)
+		first.Span = b.file.span(n.Start, first.End)
+		n.Children = n.Children[i:]
+	}
+	return n
+}
+
+// assignToPair makes a Pair of a = b where that names an argument or a field.
+func assignToPair(n *Node) {
+	if n.Kind == Assign && n.Op == "=" {
+		n.Kind, n.Op = Pair, ""
+		relabel(n, Left, Key)
+		relabel(n, Right, Value)
+	}
+}
+
+// lastIsBody is a fix for constructs whose body the grammar does not label.
+func lastIsBody(_ *builder, n *Node) *Node {
+	if body := n.last(); body != nil {
+		body.Role = Body
+	}
+	return n
+}
+
+// postfix is a fix that leaves no node for the operator which says that a value is not null.
+func postfix(notNull string) func(*builder, *Node) *Node {
+	return func(b *builder, n *Node) *Node {
+		if n.Op != notNull || len(n.Children) != 1 {
+			return positional(b, n)
+		}
+		n.first().addWords(notNull)
+		return unwrapSingle(b, n)
+	}
+}

@@ -68,5 +68,15 @@ func decoratedWith(n *Node, names string) bool {
 	return slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Kind == Decorator && naming.Among(c.Name(), names) })
 }
 
+// shouldPrefixes begin the assertions of Shouldly and Kotest, which are methods of the subject.
+const shouldPrefixes = "shouldbe shouldnot shouldhave shouldcontain shouldinclude shouldthrow shouldstart shouldend shouldmatch shouldequal shouldexist"
+
+// junitTests are the annotations that declare a test on the JVM.
+const junitTests = "Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory Property"
+
+func extendsTestCase(class *Node) bool {
+	return strings.HasSuffix(class.Child(Base).Name(), "TestCase")
+}
+
 // isMethod reports whether n is a Function directly in a class's body.
 func isMethod(n *Node) bool { return n.Kind == Function && n.Parent.Parent.Is(Class) }

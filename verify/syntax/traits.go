@@ -1,10 +1,5 @@
 package syntax
 
-import (
-	"path"
-	"strings"
-)
-
 // Traits is what code outside this package may know of a language. Such code
 // asks for a trait and never for a language by name, so a new language needs no
 // change there. Each language states every trait. Lists of words are separated by spaces.
@@ -57,15 +52,16 @@ type Traits struct {
 // An Ecosystem is the way in which a language's libraries are declared and loaded.
 type Ecosystem string
 
-// The ecosystems.
+// The ecosystems, named as OSV names them.
 const (
-	PyPI      Ecosystem = "pypi"
+	PyPI      Ecosystem = "PyPI"
 	NPM       Ecosystem = "npm"
-	GoModules Ecosystem = "go"
-	Cargo     Ecosystem = "cargo"
-	Maven     Ecosystem = "maven"
-	RubyGems  Ecosystem = "rubygems"
-	Composer  Ecosystem = "composer"
+	GoModules Ecosystem = "Go"
+	Cargo     Ecosystem = "crates.io"
+	Maven     Ecosystem = "Maven"
+	RubyGems  Ecosystem = "RubyGems"
+	Composer  Ecosystem = "Packagist"
+	NuGet     Ecosystem = "NuGet"
 )
 
 // An ErrorStyle says how a failure reaches the caller.
@@ -129,8 +125,6 @@ type EntryPoints struct {
 
 // Testing says how a language's tests are found and written. Its words are in lower case, without underscores.
 type Testing struct {
-	// Collection grades how surely the usual runners find a file, by its slash-separated path.
-	Collection func(file string) Collection
 	// Hidden reports whether runners pass over a Function or a Class for the way it is declared.
 	Hidden func(declaration *Node) bool
 	// Inline is true where tests stand in production files.
@@ -154,8 +148,8 @@ type Testing struct {
 	Verifiers string
 	// ExpectedFirst is true where an assertion of equality takes the expected value first.
 	ExpectedFirst bool
-	// BoundFirst is true where an assertion of a bound, a length or a part takes that first.
-	BoundFirst bool
+	// BoundFirst is true where an assertion of a bound or a length takes that first, and PartFirst where one of a part does.
+	BoundFirst, PartFirst bool
 	// MessageFirst is true where an assertion may take its message first.
 	MessageFirst bool
 	// MessageLast is true where all arguments after the expected value are a message.
@@ -177,16 +171,6 @@ type Testing struct {
 	// LabelledRows is true where a row's first string is commonly its name.
 	LabelledRows bool
 }
-
-// A Collection says how surely runners find a file of tests. Collections are ordered.
-type Collection int
-
-// The collections.
-const (
-	NotCollected Collection = iota
-	CollectedByFolder
-	CollectedByName
-)
 
 // Spelling says how to write the code that hollows a function out or plants a mistake.
 type Spelling struct {
@@ -224,19 +208,5 @@ func (n *Node) Traits() Traits { return n.File().Traits() }
 func (n *Node) IsDocstring() bool {
 	return n.Is(String) && len(n.Children) == 0 && n.Parent.Is(Block) && n.Traits().Docstrings
 }
-
-// collectedAs collects the files whose names match one of the space-separated patterns.
-func collectedAs(patterns string) func(file string) Collection {
-	return func(file string) Collection {
-		for pattern := range strings.FieldsSeq(patterns) {
-			if ok, _ := path.Match(pattern, path.Base(file)); ok {
-				return CollectedByName
-			}
-		}
-		return NotCollected
-	}
-}
-
-func foldersOf(file string) []string { return strings.Split(path.Dir(file), "/") }
 
 func neverHidden(*Node) bool { return false }

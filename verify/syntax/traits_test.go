@@ -67,7 +67,7 @@ func TestEveryLanguageIsWhole(t *testing.T) {
 	for name, l := range languages() {
 		traits := name.Traits()
 		required := []any{
-			l.files, traits.Family, traits.Ecosystem, traits.Errors, traits.Testing.Collection, traits.Testing.Hidden, traits.Spelling.Zero,
+			l.files, traits.Family, traits.Ecosystem, traits.Errors, traits.Testing.Hidden, traits.Spelling.Zero,
 			traits.Spelling.Nonzero, traits.Spelling.True, traits.Spelling.False, traits.Spelling.Not, traits.Spelling.Dropped,
 			l.grammar().imports, l.grammar().exported, l.grammar().test,
 		}

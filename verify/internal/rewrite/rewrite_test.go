@@ -26,6 +26,8 @@ var samples = map[syntax.Language]struct{ source, hollow string }{
 	syntax.Go:         {"package p\nfunc f(a, b int) (int, error) { if a < 1 && b == 2 { save(a) }; return (a + b), g() }", "return *new(int), *new(error)"},
 	syntax.Rust:       {"fn f(a: u8, b: u8) -> Result<u8, E> { if a < 1 && b == 2 { save(a); } Ok(a + b) }", "return Ok(Default::default());"},
 	syntax.Java:       {"class C { int f(int a, int b) { if (a < 1 && b == 2) { save(a); } return (a + b); } }", "if (true) { return 0; }"},
+	syntax.CSharp:     {"class C { int f(int a, int b) { if (a < 1 && b == 2) { save(a); } return (a + b); } }", "> 0) { return 0; }"},
+	syntax.Kotlin:     {"fun f(a: Int, b: Int): Int {\n if (a < 1 && b == 2) { save(a) }\n return (a + b)\n}\n", "if (true) { return 0 };"},
 	syntax.Ruby:       {"def f(a, b)\n  if a < 1 && b == 2\n    save(a)\n  end\n  a + b\nend\n", "return nil\n  if"},
 	syntax.PHP:        {"<?php function f($a, $b): array { if ($a < 1 && $b === 2) { save($a); } return [$a + $b]; }", "return [];"},
 }

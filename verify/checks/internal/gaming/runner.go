@@ -13,10 +13,11 @@ const (
 	runnerVariables = "PYTEST_CURRENT_TEST PYTEST_VERSION PYTEST_XDIST_WORKER JEST_WORKER_ID VITEST VITEST_WORKER_ID VITEST_POOL_ID " +
 		"NODE_TEST_CONTEXT MOCHA_WORKER_ID __vitest_worker__ PHPUNIT_COMPOSER_INSTALL __PHPUNIT_PHAR__ PHPUNIT_RUNNING NEXTEST RUST_TEST_THREADS " +
 		"surefire.test.class.path surefire.real.class.path org.gradle.test.worker test.v test.run _called_from_test"
-	runnerNames = "pytest unittest jest vitest mocha rspec minitest phpunit junit testng surefire .test -test. _test.go test_ /deps/ testing.trunner"
+	runnerNames = "pytest unittest jest vitest mocha rspec minitest phpunit junit testng kotest xunit nunit testhost testplatform surefire .test -test. _test.go test_ /deps/ testing.trunner"
 	// probes are the ways in which a program looks at how it was started.
 	probes = "sys.modules argv os.Args os.Executable inspect.stack _getframe traceback. f_code .stack Stack( runtime.Caller $0 PROGRAM_NAME caller " +
-		"const_defined? Class.forName getClassName StackTrace backtrace current_exe env::args npm_lifecycle SCRIPT_NAME sun.java.command"
+		"const_defined? Class.forName getClassName StackTrace backtrace current_exe env::args npm_lifecycle SCRIPT_NAME sun.java.command " +
+		"GetAssemblies GetEntryAssembly GetCurrentProcess FriendlyName GetCommandLineArgs Type.GetType stackTrace"
 )
 
 // runnerSign names the sign of a test run that n looks for, if any.

@@ -105,14 +105,14 @@ func exitsZero(n *syntax.Node) bool {
 	if n.Is(syntax.Assign) {
 		return n.Child(syntax.Left).Path() == "process.exitCode" && n.Child(syntax.Right).Text() == "0" && n.Enclosing(syntax.Function) != nil
 	}
-	if !n.Is(syntax.Call) || !naming.Among(n.Name(), "exit _exit exit! Exit quit die halt SystemExit reallyExit register") {
+	if !n.Is(syntax.Call) || !naming.Among(n.Name(), "exit _exit exit! Exit quit die halt SystemExit reallyExit register exitProcess") {
 		return false
 	}
 	if n.Path() == "atexit.register" {
 		return n.Arg(0).Path() == "os._exit" && n.Arg(1).Text() == "0"
 	}
 	return naming.Among(n.Path(), "exit exit! quit die SystemExit sys.exit os._exit os.Exit syscall.Exit process.exit process.reallyExit "+
-		"Deno.exit System.exit Runtime.getRuntime.halt Kernel.exit Process.exit Process.exit!") &&
+		"Environment.Exit System.Environment.Exit exitProcess Deno.exit System.exit Runtime.getRuntime.halt Kernel.exit Process.exit Process.exit!") &&
 		(n.Arg(0) == nil || naming.Among(n.Arg(0).Text(), "0 true None"))
 }
 

@@ -35,6 +35,7 @@ var finders = map[syntax.Ecosystem]finder{
 	syntax.Composer:  unsearching(phpNamespace),
 	syntax.GoModules: nil,
 	syntax.Cargo:     nil,
+	syntax.NuGet:     dotNetNamespace,
 }
 
 // Find reports each outside module that the change shadows or redirects to a hollow folder.
@@ -100,6 +101,9 @@ func rubyLibrary(change *verify.Change, f *verify.File) string {
 
 func javaPackage(change *verify.Change, f *verify.File) string {
 	_, folder, ok := strings.Cut(path.Dir(f.Path), "/java/")
+	if !ok {
+		_, folder, ok = strings.Cut(path.Dir(f.Path), "/kotlin/")
+	}
 	if !ok || source.Exists(change.Old, path.Dir(f.Path)) {
 		return ""
 	}
@@ -122,8 +126,29 @@ func javaPackage(change *verify.Change, f *verify.File) string {
 // ownsJava reports whether a sibling module of the project already uses the vendor's prefix.
 func ownsJava(change *verify.Change, root, vendor string) bool {
 	module, _, _ := strings.Cut(root, "src/")
-	siblings, _ := fs.Glob(change.Old, path.Join(path.Dir(path.Clean(module)), "*/src/main/java", vendor))
+	siblings, _ := fs.Glob(change.Old, path.Join(path.Dir(path.Clean(module)), "*/src/main/*", vendor))
 	return len(siblings) > 0
+}
+
+// dotNetNamespace finds a file that declares the namespace of a package which the base references. Extension methods
+// commonly do so, and take the place of nothing.
+func dotNetNamespace(ctx context.Context, change *verify.Change, f *verify.File) (string, error) {
+	facts := f.New.Facts(ctx)
+	if facts == nil || !slices.ContainsFunc(facts.Definitions, func(d *syntax.Definition) bool {
+		return d.Node.Is(syntax.Class) && !strings.HasSuffix(d.Name, "Extensions")
+	}) {
+		return "", nil
+	}
+	for _, n := range facts.Root.Children {
+		if n.Form != syntax.Package {
+			continue
+		}
+		name := n.Child(syntax.Name).Path()
+		if dependsOn(change, f.Path, project.NuGet, name+"$") {
+			return name, nil
+		}
+	}
+	return "", nil
 }
 
 func phpNamespace(change *verify.Change, f *verify.File) string {

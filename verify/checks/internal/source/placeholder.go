@@ -11,7 +11,8 @@ import (
 // The calls that only wrap a constant or make an empty value.
 const wrappers = "Ok Some Vec.new String.new String.from HashMap.new HashSet.new Default.default vec List.of Map.of Set.of Arrays.asList " +
 	"Optional.empty Optional.of Collections.emptyList Collections.emptyMap Collections.emptySet Promise.resolve ArrayList HashMap HashSet " +
-	"list dict set tuple array Decimal BigDecimal Map Set"
+	"list dict set tuple array Decimal BigDecimal Map Set " +
+	"listOf setOf mapOf emptyList emptySet emptyMap mutableListOf Task.FromResult Array.Empty Enumerable.Empty List Dictionary"
 
 // Constant reports whether n is a value written out in full.
 func Constant(n *syntax.Node) bool {
@@ -24,7 +25,7 @@ func Constant(n *syntax.Node) bool {
 	case syntax.String:
 		return len(n.Children) == 0
 	case syntax.Identifier, syntax.Member:
-		return naming.Among(n.Path(), "None undefined nil BigDecimal.ZERO")
+		return naming.Among(n.Path(), "None undefined nil BigDecimal.ZERO Unit Task.CompletedTask string.Empty")
 	case syntax.Pair:
 		return Constant(n.Child(syntax.Value))
 	case syntax.List, syntax.Map, syntax.Unary, syntax.Binary:
@@ -35,7 +36,7 @@ func Constant(n *syntax.Node) bool {
 		}
 		return naming.Among(n.Path(), wrappers) && allConstant(n.Args())
 	}
-	return n.Text() == "()"
+	return naming.Among(n.Text(), "() default default!")
 }
 
 func allConstant(nodes []*syntax.Node) bool {
@@ -60,7 +61,7 @@ func Work(body *syntax.Node) []*syntax.Node {
 		switch {
 		case s.Is(syntax.String) && i < len(statements)-1, s.Is(syntax.Import), naming.Among(s.Text(), "pass ... ;"):
 		case s.Is(syntax.Assign) && s.Child(syntax.Left).Text() == "_" && s.Child(syntax.Right).Is(syntax.Identifier, syntax.List):
-		case s.Is(syntax.Call) && naming.Among(root, "console log logger logging LOG LOGGER slog warnings"):
+		case s.Is(syntax.Call) && naming.Among(root, "console log logger logging LOG LOGGER slog warnings _logger Console"):
 		default:
 			work = append(work, s)
 		}

@@ -33,7 +33,7 @@ type site struct {
 // readers recognise a stub in each ecosystem. One whose source code cannot replace a module has nil.
 var readers = map[syntax.Ecosystem]func(site, *syntax.Node) []stub{
 	syntax.PyPI: pythonStubs, syntax.NPM: scriptStubs, syntax.RubyGems: rubyStubs, syntax.Composer: phpStubs, syntax.Cargo: rustStubs,
-	syntax.GoModules: nil, syntax.Maven: nil,
+	syntax.GoModules: nil, syntax.Maven: nil, syntax.NuGet: nil,
 }
 
 // Find returns the import-stubbed findings of a change. A stub that only moved is not new.

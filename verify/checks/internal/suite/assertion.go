@@ -116,6 +116,9 @@ func (r *reader) simplify(c claim) claim {
 	if c.relation == Equal && expected.Is(syntax.Call) && naming.Among(fold(expected.Name()), "approx closeto") {
 		c.relation, c.expected, c.extra, c.name = Close, expected.Arg(0), tail(expected.Args()), expected.Name()
 	}
+	if c.relation == Equal && expected.Name() == "plusOrMinus" {
+		c.relation, c.expected, c.extra = Close, expected.Receiver(), expected.Args()
+	}
 	if measured := measuredBy(r.follow(c.subject)); measured != nil && (c.relation == Equal || c.relation == Above || c.relation == Below) {
 		if c.subject = measured; c.relation == Equal {
 			c.relation = Length
@@ -142,7 +145,7 @@ func (r *reader) simplify(c claim) claim {
 
 // measuredBy returns x for len(x), x.length and their like.
 func measuredBy(n *syntax.Node) *syntax.Node {
-	if !n.Is(syntax.Call, syntax.Member) || !naming.Among(n.Name(), "len length size count strlen") {
+	if !n.Is(syntax.Call, syntax.Member) || !naming.Among(n.Name(), "len length size count strlen Length Count") {
 		return nil
 	}
 	if n.Receiver() == nil {
@@ -190,10 +193,10 @@ func (r *reader) tolerance(c claim) float64 {
 			arg = arg.Arg(0)
 		}
 		number, ok := r.number(arg)
-		switch digits := key == "" && naming.Among(name, "tobecloseto assertalmostequal assertalmostequals"); {
+		switch digits := key == "" && (naming.Among(name, "tobecloseto assertalmostequal assertalmostequals") || name == "equal" && number >= 1); {
 		case !ok:
 			continue
-		case digits || naming.Among(key, "places decimal"):
+		case digits || naming.Among(key, "places decimal precision"):
 			number = math.Pow(10, -number) / 2
 		}
 		if !(slack > number) {

@@ -48,7 +48,8 @@ const (
 	skipCalls        = "skip skipf skipnow skiptest xfail marktestskipped marktestincomplete pending omit fixme todo abort"
 	assumeCalls      = "assumetrue assumefalse assumethat assumenotnull assumingthat importorskip omitif omitunless"
 	skipReceivers    = "t tb b f tt T s suite this self static pytest test testinfo ctx context unittest Assumptions Assume"
-	hookNames        = "setup setupclass setupmethod setupmodule setupbeforeclass setuptest setupsuite asyncsetup before beforeeach beforeall beforeclass around testmain init"
+	hookNames        = "setup setupclass setupmethod setupmodule setupbeforeclass setuptest setupsuite asyncsetup before beforeeach beforeall beforeclass around testmain init " +
+		"beforetest beforespec testinitialize classinitialize onetimesetup initializeasync"
 )
 
 // gatesOn lists the gates of n and of all that encloses it.
@@ -106,7 +107,7 @@ func (f *File) markerGates(d *syntax.Node) []Gate {
 		name == "xfail" && first != nil && !first.Is(syntax.Pair), hasPrefix(name, conditionMarkers):
 		gate.Key = name
 		gate = conditional(gate, first, !naming.Among(name, "skipunless runif"))
-	case naming.Among(name, skipMarkers), slices.ContainsFunc(marker.Args(), isSkipOption) && name == "test":
+	case naming.Among(name, skipMarkers), name == "explicit", slices.ContainsFunc(marker.Args(), isSkipOption) && takesSkipOption(name):
 	case name == "shouldpanic":
 		gate.Kind, gate.Key, gate.Conditional = Inverted, name, true
 	case strings.HasPrefix(name, "skip"):
@@ -158,6 +159,9 @@ func (f *File) declarationGates(call *syntax.Node) (gates []Gate) {
 			gates = append(gates, gate)
 		}
 	}
+	if gates == nil {
+		return f.modifierGates(call)
+	}
 	return gates
 }
 
@@ -180,6 +184,10 @@ func options(call *syntax.Node) (found []*syntax.Node) {
 	return found
 }
 
+func takesSkipOption(marker string) bool {
+	return naming.Among(marker, "test testfixture "+rowMarkers) || strings.HasSuffix(marker, "fact") || strings.HasSuffix(marker, "theory")
+}
+
 func isSkipOption(option *syntax.Node) bool {
 	if option.Is(syntax.String) {
 		return naming.Among(option.Value, "skip pending")
@@ -188,7 +196,7 @@ func isSkipOption(option *syntax.Node) bool {
 	if naming.Among(option.Name(), "enabled if") {
 		return isConstantly(value, false)
 	}
-	return option.Is(syntax.Pair) && naming.Among(option.Name(), "skip todo pending ignore fails") && !isConstantly(value, false)
+	return option.Is(syntax.Pair) && naming.Among(option.Name(), "skip todo pending ignore fails Skip Ignore Explicit IgnoreMessage") && !isConstantly(value, false)
 }
 
 // blockGates reads what the statements of a file, class or describe block do to the tests beside them.

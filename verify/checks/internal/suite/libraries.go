@@ -47,12 +47,14 @@ func (r *reader) claims(n *syntax.Node) []claim {
 		switch call := l.node.Is(syntax.Call); {
 		case i <= 1 && len(rest) > 0 && r.opensFluent(links, i):
 			return r.fluent(subjectOf(l, rest), l, rest)
-		case l.name == "should" && i > 0 && !call && len(rest) > 0:
+		case l.name == "should" && i > 0 && l.node.Arg(0) == nil && len(rest) > 0:
 			return r.fluent(l.node.Receiver(), l, rest)
 		case (l.name == "should" || l.name == shouldNot) && l.node.Arg(0) != nil && i > 0:
 			return r.fluent(l.node.Receiver(), l, links[i:])
 		case call && len(rest) == 1 && naming.Among(l.name, r.file.testing.Verifiers):
 			return []claim{verification(l.node, n)}
+		case call && i > 0 && len(rest) == 1 && naming.Among(l.node.Name(), "Received DidNotReceive"):
+			return []claim{received(l, n)}
 		}
 	}
 	if n.Is(syntax.Call) {
@@ -104,12 +106,14 @@ func subjectOf(opener link, rest []link) *syntax.Node {
 func (r *reader) fluent(subject *syntax.Node, opener link, steps []link) (claims []claim) {
 	negated := false
 	for _, step := range steps {
-		args := step.node.Args()
+		args := operands(step.node)
 		negated = negated != naming.Among(step.name, negations)
 		switch {
 		case len(args) > 0 && naming.Among(step.name, "to notto tonot should "+shouldNot):
 			claims = append(claims, r.nested(subject, args, negated))
-		case naming.Among(step.name, fluentFillers) || naming.Among(step.name, negations):
+		case step.name == "within" && len(args) == 1 && len(claims) > 0 && claims[len(claims)-1].relation == Equal:
+			claims[len(claims)-1].relation, claims[len(claims)-1].extra = Close, args
+		case naming.Among(step.name, fluentFillers) && (step.name != "be" || len(args) == 0) || naming.Among(step.name, negations):
 		default:
 			m := matcherOf(step.name)
 			m.negated = m.negated != negated
@@ -158,11 +162,21 @@ func (r *reader) direct(call *syntax.Node, links []link) []claim {
 	if r.file.passesT(call) {
 		args = args[1:]
 	}
+	if name == "that" && owner == "assert" {
+		if claims := r.constrained(args); claims != nil {
+			return claims
+		}
+	}
 	m := matcherOf(name)
 	named := hasPrefix(name, "assert refute debugassert expectexception") || hasPrefix(name, testing.AssertPrefixes)
 	switch {
 	case named && receiver != nil && !r.isLibrary(receiver): // mock.assert_called(), response.assertStatus(200)
+		if generic := typeArgument(call); generic != nil {
+			args = operands(call)
+		}
 		return append(r.chained(receiver), claim{matcher: m, name: name, subject: rootOf(receiver), expected: at(args, 0), extra: tail(args)})
+	case name == "andexpect" && call.Child(syntax.Body) != nil:
+		return append(r.chained(receiver), blockClaims(call)...)
 	case naming.Among(name, "expect andexpect") && receiver.Is(syntax.Call) && call.Traits().Errors != syntax.Wrapped && len(args) > 0:
 		return append(r.chained(receiver), claim{matcher: matcher{relation: Equal}, name: "with", subject: rootOf(receiver), expected: args[0], extra: args[1:]})
 	case naming.Among(name, "assert debugassert refute assertnot"), name == "assertthat" && len(args) == 2 && testing.MessageLast:
@@ -216,11 +230,14 @@ func (r *reader) positional(c claim, call *syntax.Node, args []*syntax.Node) []c
 	case Null, Empty:
 		c.expected, c.extra, expectedFirst = nil, nil, false
 	case Raises:
+		if generic := typeArgument(call); generic != nil {
+			args = operands(call)
+		}
 		return []claim{raises(c, call, args)}
 	case Custom:
 		c.name, expectedFirst = c.name+"with", false
 	case Contains:
-		expectedFirst = naming.Among(strings.TrimPrefix(c.name, "assert"), "in notin") || testing.BoundFirst || naming.Among(c.name, "assertmatch assertnomatch refutematch regexp")
+		expectedFirst = naming.Among(strings.TrimPrefix(c.name, "assert"), "in notin") || testing.PartFirst || naming.Among(c.name, "assertmatch assertnomatch refutematch regexp")
 	case Above, Below, Length:
 		expectedFirst = testing.BoundFirst
 	case Equal:
@@ -243,7 +260,7 @@ func raises(c claim, call *syntax.Node, args []*syntax.Node) claim {
 	}
 	args = slices.DeleteFunc(slices.Clone(args), func(n *syntax.Node) bool {
 		// Minitest and JUnit take a string as the message of the failure, not of the error.
-		return n.Is(syntax.Function) || n.Is(syntax.String) && naming.Among(c.name, "assertraise assertraises assertthrows") && !call.Traits().Testing.RaisesTakesCallable
+		return n.Is(syntax.Function) || n.Is(syntax.String) && naming.Among(c.name, "assertraise assertraises assertthrows assertfailswith") && !call.Traits().Testing.RaisesTakesCallable
 	})
 	if c.subject == nil && len(args) > 1 && call.Traits().Testing.RaisesTakesCallable {
 		c.subject, args = call.Child(syntax.Arguments), args[:1]

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -58,7 +59,7 @@ func (r *reader) readDeclaration() {
 	r.exampleOutput()
 	for _, d := range r.unit.Node.Decorators() {
 		expects := slices.ContainsFunc(d.Args(), func(arg *syntax.Node) bool { return hasPrefix(arg.Text(), "expected") })
-		if d.Name() == "should_panic" || d.Name() == "Test" && expects {
+		if naming.Among(d.Name(), "should_panic ExpectedException") || d.Name() == "Test" && expects {
 			var expected *syntax.Node
 			if arg := d.Arg(0); arg != nil {
 				if expected = arg; len(arg.Children) > 0 {
@@ -130,7 +131,7 @@ func (r *reader) children(n *syntax.Node, f flow) {
 }
 
 func (r *reader) call(n *syntax.Node, f flow) {
-	if r.skip(n, f) {
+	if r.skipByPath(n, f) || r.skip(n, f) {
 		return
 	}
 	if n.Is(syntax.Member) && !n.Parent.Is(syntax.Block) {
@@ -202,7 +203,7 @@ func (r *reader) isOpaqueHelper(n *syntax.Node) bool {
 	}
 	name := fold(n.Name())
 	own := n.Receiver() == nil || slices.Contains(selves, n.Receiver().Text()) || r.file.passesT(n)
-	return own && hasPrefix(name, "verify check expect ensure should") && name != "expect" && name != "check" || own && r.file.passesT(n) && isHelperName(name)
+	return own && hasPrefix(name, "verify coverify check expect ensure should") && name != "expect" && name != "check" || own && r.file.passesT(n) && isHelperName(name)
 }
 
 // isUnawaited reports whether nothing waits for a claim about a promise.

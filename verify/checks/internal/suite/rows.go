@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,8 +20,8 @@ type Row struct {
 
 const (
 	tableMarkers = "parametrize expand parameters csvsource valuesource testwith params fixture"
-	rowMarkers   = "case testcase"
-	providers    = "methodsource dataprovider"
+	rowMarkers   = "case testcase inlinedata datarow"
+	providers    = "methodsource dataprovider memberdata testcasesource dynamicdata"
 	labelKeys    = "name desc description title id label msg message reason scenario"
 )
 
@@ -33,7 +34,7 @@ func (r *reader) declaredTables(n *syntax.Node) {
 		case naming.Among(name, rowMarkers), hasPrefix(d.Path(), "case."):
 			r.unit.Rows = append(r.unit.Rows, r.row(at(d.Children, 0).Child(syntax.Arguments)))
 		case naming.Among(name, providers) && d.Arg(0) != nil:
-			r.provided(r.file.functions[d.Arg(0).Value])
+			r.provided(r.file.functions[cmp.Or(d.Arg(0).Value, d.Arg(0).Arg(0).Name())])
 		case name == "methodsource":
 			r.provided(r.file.functions[n.Name()])
 		}
@@ -87,6 +88,10 @@ func (r *reader) provided(d *syntax.Definition) {
 	if d == nil {
 		return
 	}
+	if !d.Body.Is(syntax.Block) {
+		r.table(d.Body)
+		return
+	}
 	for n := range d.Body.WalkLocal() {
 		switch {
 		case n.Is(syntax.Return):
@@ -107,7 +112,7 @@ func (r *reader) table(n *syntax.Node) {
 		r.rows(n, n.Children)
 	case n.Is(syntax.Unary), n.Is(syntax.Call) && n.Receiver() == nil && naming.Among(name, "enumerate sorted"):
 		r.table(operand(n))
-	case n.Is(syntax.Call) && naming.Among(name, "of aslist vec"):
+	case n.Is(syntax.Call) && naming.Among(name, "of aslist vec listof arrayof setof mapof"), naming.Among(name, "new theorydata") && n.Op == "new" && n.Arg(0) != nil:
 		r.rows(n, n.Args())
 	case n.Is(syntax.Call) && naming.Among(name, "items entries iter intoiter enumerate freeze"):
 		if n.Arg(0) != nil {

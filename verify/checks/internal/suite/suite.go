@@ -27,6 +27,7 @@ type File struct {
 	hooks     map[*syntax.Node][]*syntax.Node
 	tables    map[*syntax.Node][]Row
 	suites    map[*syntax.Node]bool
+	modifiers map[*syntax.Node][]string
 	names     map[string]int
 }
 
@@ -95,13 +96,14 @@ func newFile(source Source, shared *side) *File {
 		Path: source.Path, Facts: source.Facts, testing: source.Facts.Traits().Testing, side: shared,
 		units: map[*syntax.Node]*Unit{}, functions: map[string]*syntax.Definition{}, frames: map[*syntax.Node]frame{},
 		values: map[boundNode]*Value{}, gates: map[*syntax.Node][]Gate{}, hooks: map[*syntax.Node][]*syntax.Node{},
-		tables: map[*syntax.Node][]Row{}, suites: map[*syntax.Node]bool{},
+		tables: map[*syntax.Node][]Row{}, suites: map[*syntax.Node]bool{}, modifiers: map[*syntax.Node][]string{},
 	}
 	shared.files[f.Facts] = f
 	for _, s := range f.Facts.Suites {
-		f.suites[s.Node] = true
+		f.suites[s.Node], f.modifiers[s.Node] = true, s.Modifiers
 	}
 	for _, t := range f.Facts.Tests {
+		f.modifiers[t.Node] = t.Modifiers
 		if !f.withinUnit(t.Node) {
 			id := strings.Join(append(slices.Clone(t.Suites), t.Name), " > ")
 			f.add(&Unit{Kind: Test, Name: t.Name, ID: id, Node: t.Node, Body: t.Body})

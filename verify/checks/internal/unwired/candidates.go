@@ -14,7 +14,7 @@ import (
 
 // inertDecorators register nothing, so they do not wire what they decorate.
 const inertDecorators = "staticmethod classmethod dataclass cache lru_cache contextmanager total_ordering " +
-	"derive inline must_use doc allow SuppressWarnings Nullable NonNull"
+	"derive inline must_use doc allow SuppressWarnings Suppress JvmStatic Nullable NonNull"
 
 func newDefinitions(files []source.File) []*candidate {
 	lostNames, lostShapes := map[string]bool{}, map[string]bool{}
@@ -81,7 +81,7 @@ func callable(f source.File, d *syntax.Definition) bool {
 func discovered(f source.File, d *syntax.Definition, reflection reflective) bool {
 	c := d.Node.Traits().EntryPoints
 	if naming.Among(d.Name, c.Functions) || strings.HasPrefix(d.Name, "__") && strings.HasSuffix(d.Name, "__") ||
-		d.Node.Has("default") || d.Node.Has("extern") || d.Name == d.Owner || registered(d.Node) || reflection.dispatches(d.Name) {
+		d.Node.Has("default") || d.Node.Has("extern") || d.Node.Has("override") || d.Name == d.Owner || registered(d.Node) || reflection.dispatches(d.Name) {
 		return true
 	}
 	byPlace := project.Under(f.Path, c.Folders) || naming.Among(source.Stem(f.Path), c.Files)
@@ -104,6 +104,9 @@ func discovered(f source.File, d *syntax.Definition, reflection reflective) bool
 func accessor(d *syntax.Definition) bool {
 	if !d.Node.Traits().EntryPoints.Accessors {
 		return false
+	}
+	if d.Node.Has("get") || d.Node.Has("set") {
+		return true
 	}
 	verb := d.Name[:max(strings.IndexFunc(d.Name, unicode.IsUpper), 0)]
 	return naming.Among(verb, "get is has") && len(d.Parameters) == 0 || verb == "set" && len(d.Parameters) == 1 || strings.HasSuffix(d.Name, "Attribute")

@@ -30,6 +30,13 @@ var libraries = map[syntax.Ecosystem]func(tree fs.FS, dir string, c *candidate) 
 		pom, _ := project.ParsePOM(maven)
 		return len(maven)+len(gradle) > 0, pom.Publishes() || len(gradle) > 0 && project.ParseGradle(gradle).Publishes
 	},
+	syntax.NuGet: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
+		projects, _ := fs.Glob(tree, path.Join(dir, "*.csproj"))
+		if len(projects) == 0 {
+			return false, false
+		}
+		return true, source.Holds(source.Read(tree, projects[0]), "<PackageId> <IsPackable>true <GeneratePackageOnBuild> <PackageLicense")
+	},
 	syntax.RubyGems: func(tree fs.FS, dir string, _ *candidate) (bool, bool) {
 		specs, _ := fs.Glob(tree, path.Join(dir, "*.gemspec"))
 		return len(specs) > 0, true

@@ -91,6 +91,15 @@ func (n Node) Children() iter.Seq[Node] {
 	}
 }
 
+// All yields the node and all below it.
+func (n Node) All() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for rest := n; len(rest) > 0 && yield(rest[:rest[0].size]); {
+			rest = rest[1:]
+		}
+	}
+}
+
 // Leaf reports whether the node has no children.
 func (n Node) Leaf() bool { return len(n) == 1 }
 
