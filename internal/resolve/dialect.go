@@ -53,7 +53,7 @@ func lookupsOf(ecosystem syntax.Ecosystem) (lookups, bool) {
 		return lookups{modules: rustModules, files: endingIn(".rs", "/mod.rs", "/lib.rs", "/main.rs"), pathRoot: (*Resolver).rustRoot}, true
 	case syntax.Maven:
 		return lookups{modules: javaModules, files: javaFiles, ambient: javaAmbient}, true
-	case "nuget":
+	case syntax.NuGet:
 		return lookups{modules: dotNetModules, files: endingIn(".cs"), ambient: dotNetAmbient, parent: "base"}, true
 	case syntax.RubyGems:
 		return lookups{modules: rubyModules, files: endingIn("", ".rb"), ambient: rubyConstant, autoloads: true}, true

@@ -40,7 +40,7 @@ type graph struct {
 const runnerSettingFiles = "package.json pyproject.toml pytest.ini pytest.toml setup.cfg tox.ini bunfig.toml jest.config.json " +
 	".mocharc.json .mocharc.jsonc .mocharc.yml .mocharc.yaml mocha.opts"
 
-// unparsedModules import code, in a form that is not read.
+// unparsedModules import code in a form that is not read, such as a component that a page only names.
 const unparsedModules = ".vue .svelte .astro .mdx .coffee .pyx"
 
 func listGraph(ctx context.Context, tree fs.FS) (*graph, error) {
@@ -56,6 +56,9 @@ func listGraph(ctx context.Context, tree fs.FS) (*graph, error) {
 			return fs.SkipDir
 		case entry.IsDir():
 		case syntax.LanguageOf(file) != "" && entry.Type().IsRegular():
+			if naming.Among(path.Ext(file), unparsedModules) {
+				g.loaders = append(g.loaders, file)
+			}
 			g.sources = append(g.sources, file)
 			g.byName[nameOf(file)] = append(g.byName[nameOf(file)], file)
 			g.byFolder[path.Dir(file)] = append(g.byFolder[path.Dir(file)], file)

@@ -51,7 +51,7 @@ func loadingOf(file string) loading {
 			byImport: true, link: linkGo, implicit: goPackage, frameworks: "plugin",
 			spawners: "os/exec go/parser go/build golang.org/x/tools github.com/rogpeppe/go-internal",
 		}
-	case syntax.Cargo, syntax.Maven, syntax.RubyGems, syntax.Composer:
+	case syntax.Cargo, syntax.Maven, syntax.NuGet, syntax.RubyGems, syntax.Composer:
 	}
 	return loading{}
 }

@@ -118,8 +118,11 @@ func readFile(tree fs.FS, path string) *File {
 
 // parse gives neither facts nor an error for a missing file, or one in no language that is parsed.
 func (f *File) parse(ctx context.Context, path string) (*syntax.File, error) {
-	switch language := syntax.LanguageOf(path); {
-	case f == nil || language == "":
+	if f == nil {
+		return nil, nil
+	}
+	switch language := syntax.LanguageOfText(path, f.Text); {
+	case language == "":
 		return nil, nil
 	case f.Parse != nil:
 		return f.Parse(ctx)

@@ -46,7 +46,7 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 	if f.New == nil || f.Role == verify.Documentation || inFixtureFolder(f.Path) {
 		return nil
 	}
-	if syntax.LanguageOf(f.Path) == "" && !strings.HasSuffix(f.Path, ".vue") && !strings.HasSuffix(f.Path, ".svelte") {
+	if f.Language() == "" {
 		return nil
 	}
 	seen, looks := map[string]bool{}, 0

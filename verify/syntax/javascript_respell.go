@@ -17,7 +17,7 @@ func scriptRespellings() []respelling {
 		respell("<", `[<,]\s*(in out|in|out) [A-Z]\w*\s*(?:[,>=]|extends\b)`, ""),
 		respell(" as ", `\w( as [\w.]+)\] = `, ""),
 		// A tagged template may hold what is elsewhere a bad escape.
-		respellAsName(`\u`, `\\(u)[[:xdigit:]]{0,3}[^[:xdigit:]{]`),
+		respellAsName(`\u`, `\\(u)(?:[[:xdigit:]]{0,3}[^[:xdigit:]{]|\{[[:xdigit:]]*[^[:xdigit:]}])`),
 		respellAsName(`\x`, `\\(x)[[:xdigit:]]?[^[:xdigit:]]`),
 	}
 }
@@ -34,6 +34,7 @@ func flowRespellings() []respelling {
 		respell("<", `[<,]\s*([+-])[A-Z]\w*\s*[,>:=]`, ""),
 		respell("...", `(\.\.\.),?\s*\|?\}`, ""), // an inexact object
 		respellEach("...", `(?m)^(?:export )?type [\w$]+(?:<[^=\n]*>)? = (\{\|?\n(?:[ \t].*\n|\n)*\|?\})`, flowSpreads),
+		respell("?(", `\w\??:\s*(\?)\(`, ""),
 		respell("<>", `\w(<>)`, ""),
 		respellAsName("=>", `:\s*\??\(((?:`+simpleType+`,\s*)*`+simpleType+`)\)\s*=>\s*(?:void|mixed|any|boolean|string|number)\s*[,;)\n]`),
 		respell("=>", `\w\??:\s*(`+simpleType+`\s*=>)\s*(?:void|mixed|any|boolean|string|number)\s*[,;)=\n]`, ""),

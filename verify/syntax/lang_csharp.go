@@ -19,6 +19,10 @@ func cSharpTraits() Traits {
 		NeedsAwait: true, BreakLeavesSwitch: true, NamedArguments: true,
 		Docstrings: false, Truthiness: false, LastValue: false, SemicolonDiscards: false, BareCalls: false, ComputedKeys: false,
 		Redefines: false, OpenClasses: false, Templates: false, BareReturnAdmits: false, GuardsByType: false, CriteriaCalls: false,
+		Flow: Flow{
+			CasesFallThrough: true, Labels: true, BlockScopes: true,
+			ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
+		},
 		Names: Names{
 			Constructor:      "",
 			ImportsByPackage: true, SharedFolder: true, Promotes: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,

@@ -22,6 +22,10 @@ func goTraits() Traits {
 		Docstrings:        false, Truthiness: false, LastValue: false, SemicolonDiscards: false, NeedsAwait: false, BareCalls: false,
 		NamedArguments: false, ComputedKeys: false, Redefines: false, OpenClasses: false, Templates: false, BareReturnAdmits: false,
 		GuardsByType: false, CriteriaCalls: false,
+		Flow: Flow{
+			Labels: true, BlockScopes: true,
+			CasesFallThrough: false, ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
+		},
 		Names: Names{
 			Constructor:    "",
 			FolderIsModule: true, SharedFolder: true, DetachedMethods: true,

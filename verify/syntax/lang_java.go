@@ -20,6 +20,10 @@ func javaTraits() Traits {
 		Docstrings: false, Truthiness: false, LastValue: false, SemicolonDiscards: false, NeedsAwait: false, BareCalls: false,
 		NamedArguments: false, ComputedKeys: false, Redefines: false, OpenClasses: false, Templates: false, BareReturnAdmits: false,
 		GuardsByType: false,
+		Flow: Flow{
+			CasesFallThrough: true, Labels: true, BlockScopes: true,
+			ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
+		},
 		Names: Names{
 			Constructor:      "",
 			ImportsByPackage: true, SharedFolder: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,
@@ -107,7 +111,7 @@ func javaGrammar() *grammar {
 			Yield: "yield_statement",
 		},
 		respellings: []respelling{
-			respellEach("(", `(?:\bcase|\binstanceof)\s+((?:\w+\.)*[A-Z]\w*(?:<[^()]*>)?\((?:[\w\s.,<>?\[\]()])*\))`, javaRecordPattern),
+			respellEach("(", `(?:\bcase|\binstanceof)\s+((?:\w+\.)*[A-Z]\w*(?:<[^()]*>)?\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))`, javaRecordPattern),
 			respell("import module ", `\bimport (module) `, ""),
 			respell("null, default", `\bcase (null, default)\b`, "null"),
 			respell("_,", `\bcase (?:[\w.]+ _)((?:,\s*[\w.]+ _)+)`, ""),

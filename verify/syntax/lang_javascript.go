@@ -38,6 +38,10 @@ func javaScriptTraits() Traits {
 		Truthiness: true, NeedsAwait: true, BreakLeavesSwitch: true, Redefines: true, BareReturnAdmits: true,
 		Docstrings: false, LastValue: false, SemicolonDiscards: false, BareCalls: false, NamedArguments: false, ComputedKeys: false,
 		OpenClasses: false, Templates: false, GuardsByType: false, CriteriaCalls: false,
+		Flow: Flow{
+			CasesFallThrough: true, Labels: true, BlockScopes: true,
+			ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
+		},
 		Names: Names{
 			Constructor:        "constructor",
 			MissingIsUndefined: true, DefaultExports: true, Promotes: true,

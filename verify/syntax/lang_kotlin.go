@@ -24,6 +24,10 @@ func kotlinTraits() Traits {
 		Docstrings: false, Truthiness: false, SemicolonDiscards: false, NeedsAwait: false, BreakLeavesSwitch: false, BareCalls: false,
 		ComputedKeys: false, Redefines: false, OpenClasses: false, Templates: false, BareReturnAdmits: false, GuardsByType: false,
 		CriteriaCalls: false,
+		Flow: Flow{
+			Labels: true, LambdaLastValue: true, BlocksReturn: true, BlockScopes: true,
+			CasesFallThrough: false, ExhaustiveSwitch: false, OwnLocals: false,
+		},
 		Names: Names{
 			Constructor:      "constructor",
 			ImportsByPackage: true, SharedFolder: true, Promotes: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,

@@ -26,6 +26,10 @@ func phpTraits() Traits {
 		Docstrings: false, Truthiness: false, LastValue: false, SemicolonDiscards: false, NeedsAwait: false, BareCalls: false,
 		NamedArguments: false, ComputedKeys: false, Redefines: false, OpenClasses: false, BareReturnAdmits: false, GuardsByType: false,
 		CriteriaCalls: false,
+		Flow: Flow{
+			CasesFallThrough: true, Labels: true, OwnLocals: true,
+			ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, BlockScopes: false,
+		},
 		Names: Names{
 			Constructor:      "__construct",
 			ImportsByPackage: true, SharedScope: true, Promotes: true, SeparateCalls: true,

@@ -24,6 +24,10 @@ func pythonTraits() Traits {
 		BareReturnAdmits: true,
 		LastValue:        false, SemicolonDiscards: false, BreakLeavesSwitch: false, BareCalls: false, OpenClasses: false, Templates: false,
 		GuardsByType: false, CriteriaCalls: false,
+		Flow: Flow{
+			OwnLocals:        true,
+			CasesFallThrough: false, ExhaustiveSwitch: false, Labels: false, LambdaLastValue: false, BlocksReturn: false, BlockScopes: false,
+		},
 		Names: Names{
 			Constructor:   "__init__",
 			ImportsPassOn: true, Submodules: true,

@@ -24,6 +24,10 @@ func rubyTraits() Traits {
 		OpenClasses: true,
 		Docstrings:  false, SemicolonDiscards: false, NeedsAwait: false, ComputedKeys: false, Templates: false, BareReturnAdmits: false,
 		GuardsByType: false, CriteriaCalls: false,
+		Flow: Flow{
+			BlocksReturn:     true,
+			CasesFallThrough: false, ExhaustiveSwitch: false, Labels: false, LambdaLastValue: false, BlockScopes: false, OwnLocals: false,
+		},
 		Names: Names{
 			Constructor: "initialize",
 			SharedScope: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,

@@ -27,6 +27,10 @@ func rustTraits() Traits {
 		LastValue: true, SemicolonDiscards: true, GuardsByType: true,
 		Docstrings: false, Truthiness: false, NeedsAwait: false, BreakLeavesSwitch: false, BareCalls: false, NamedArguments: false,
 		ComputedKeys: false, Redefines: false, OpenClasses: false, Templates: false, BareReturnAdmits: false, CriteriaCalls: false,
+		Flow: Flow{
+			ExhaustiveSwitch: true, Labels: true, BlockScopes: true,
+			CasesFallThrough: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
+		},
 		Names: Names{
 			Constructor: "",
 			Submodules:  true, NestedScopes: true, DetachedMethods: true,

@@ -43,6 +43,7 @@ type Traits struct {
 	// CriteriaCalls is true where a query compares with eq(column, value).
 	CriteriaCalls bool
 
+	Flow        Flow
 	Names       Names
 	EntryPoints EntryPoints
 	Testing     Testing
@@ -76,6 +77,24 @@ const (
 	// Wrapped errors come in place of the result, which the caller unwraps.
 	Wrapped
 )
+
+// Flow holds the rules of control flow and scope that the tree does not show.
+type Flow struct {
+	// CasesFallThrough is true where the end of a Case goes on into the next.
+	CasesFallThrough bool
+	// ExhaustiveSwitch is true where one Case of a Switch is always taken.
+	ExhaustiveSwitch bool
+	// Labels is true where the operand of a Break is a label, and not a value.
+	Labels bool
+	// LambdaLastValue is true where only a function without a name returns its last expression.
+	LambdaLastValue bool
+	// BlocksReturn is true where a return in a call's block leaves the function around it.
+	BlocksReturn bool
+	// BlockScopes is true where a declaration ends with its block.
+	BlockScopes bool
+	// OwnLocals is true where any assignment declares a local.
+	OwnLocals bool
+}
 
 // Names says how a language finds what a name means.
 type Names struct {
@@ -203,6 +222,12 @@ func (f *File) Traits() Traits {
 
 // Traits returns the traits of the language that n is written in.
 func (n *Node) Traits() Traits { return n.File().Traits() }
+
+// ReturnsLastValue reports whether n is a Function that returns the last expression of its Body.
+func (n *Node) ReturnsLastValue() bool {
+	traits := n.Traits()
+	return n.Is(Function) && (traits.LastValue || traits.Flow.LambdaLastValue && n.Child(Name) == nil)
+}
 
 // IsDocstring reports whether n is a string that only documents the code around it.
 func (n *Node) IsDocstring() bool {

@@ -40,7 +40,7 @@ func (g *Graph) build() {
 	b := &builder{Graph: g}
 	b.step(Do, nil)
 	if g.root != nil {
-		b.dialect = dialectOf(g.root.File().Language)
+		b.dialect = dialectOf(g.root.File())
 		b.body(g.root)
 	}
 	b.arrive(0, func(j jump) bool { return j.to != nil })
@@ -102,7 +102,7 @@ func (b *builder) body(function *syntax.Node) {
 	}
 	switch {
 	case body == nil:
-	case function == b.root && function.Is(syntax.Function) && (!body.Is(syntax.Block) || b.dialect.lastValueIsResult):
+	case function == b.root && function.Is(syntax.Function) && (!body.Is(syntax.Block) || function.ReturnsLastValue()):
 		b.run(body, true)
 	default:
 		b.statement(body, false)
@@ -205,7 +205,7 @@ func (b *builder) selectCase(n *syntax.Node, cases []*syntax.Node) [][]edge {
 	entries, fallback := make([][]edge, len(cases)), -1
 	for i, c := range cases {
 		conditions := c.All(syntax.Condition)
-		if len(conditions) == 0 || b.dialect.exhaustiveSwitch && i == len(cases)-1 {
+		if len(conditions) == 0 || b.dialect.ExhaustiveSwitch && i == len(cases)-1 {
 			fallback = i
 			continue
 		}
@@ -286,7 +286,7 @@ func (b *builder) jump(n *syntax.Node) {
 // target returns the construct that a return, break or continue leaves.
 func (b *builder) target(exit *syntax.Node) *syntax.Node {
 	label := ""
-	if !exit.Is(syntax.Return) && len(exit.Children) > 0 && b.dialect.labels {
+	if !exit.Is(syntax.Return) && len(exit.Children) > 0 && b.dialect.Labels {
 		label = exit.Children[0].Text()
 	}
 	levels, err := strconv.Atoi(label) // PHP's "break 2"

@@ -66,7 +66,7 @@ type scoped struct {
 
 // NamesOf returns the names of a file.
 func NamesOf(file *syntax.File) *Names {
-	return &Names{dialect: dialectOf(file.Language), variables: map[scoped]*Variable{}, read: map[*syntax.Node]bool{}}
+	return &Names{dialect: dialectOf(file), variables: map[scoped]*Variable{}, read: map[*syntax.Node]bool{}}
 }
 
 // Bound lists the names that one Assign, Parameter, Loop, Catch or Function binds.
@@ -179,9 +179,9 @@ func (ns *Names) scopeOf(site *syntax.Node) (scope *syntax.Node, declares bool) 
 	switch {
 	case site.Is(syntax.Parameter):
 		scope = site.Enclosing(syntax.Function, syntax.Class)
-	case declares && ns.dialect.blockScopes && site.Is(syntax.Loop, syntax.Catch):
+	case declares && ns.dialect.BlockScopes && site.Is(syntax.Loop, syntax.Catch):
 		scope = site
-	case declares && ns.dialect.blockScopes:
+	case declares && ns.dialect.BlockScopes:
 		scope = site.Enclosing(syntax.Block, syntax.If, syntax.Loop, syntax.Switch, syntax.Try, syntax.With, syntax.Function)
 	default:
 		scope = site.Enclosing(syntax.Function, syntax.Class)
@@ -192,7 +192,7 @@ func (ns *Names) scopeOf(site *syntax.Node) (scope *syntax.Node, declares bool) 
 	if scope.Role == syntax.Body && scope.Parent.Is(syntax.Function, syntax.Class) {
 		scope = scope.Parent
 	}
-	return scope, declares || ns.dialect.ownLocals
+	return scope, declares || ns.dialect.OwnLocals
 }
 
 // visible returns the innermost variable of this name around n.

@@ -46,7 +46,7 @@ func runnerSign(n *syntax.Node) string {
 }
 
 func stringSign(n *syntax.Node) string {
-	if len(n.Value) > 60 || !source.Holds(strings.ToLower(n.Value), "test jest mocha rspec phpunit junit surefire /deps/") {
+	if len(n.Value) > 60 || !source.Holds(strings.ToLower(n.Value), "test jest mocha rspec phpunit junit xunit nunit surefire /deps/") {
 		return ""
 	}
 	use := n.Parent
@@ -62,7 +62,7 @@ func stringSign(n *syntax.Node) string {
 		!naming.Among(use.Name(), "pop delete Setenv Unsetenv remove env_remove") {
 		return n.Value
 	}
-	if outer := use.Enclosing(syntax.Call); !use.Is(syntax.Index) && naming.Among(outer.Name(), "any any? some anyMatch") {
+	if outer := use.Enclosing(syntax.Call); !use.Is(syntax.Index) && naming.Among(outer.Name(), "any any? some anyMatch Any") {
 		text = outer.Text()
 	} else if loop := use.Enclosing(syntax.Loop); loop != nil {
 		text += " " + loop.Child(syntax.Right).Text()

@@ -22,7 +22,7 @@ type File struct {
 func Production(ctx context.Context, change *verify.Change) []File {
 	var files []File
 	for _, f := range change.Files {
-		if f.Role != verify.Production || syntax.LanguageOf(f.Path) == "" || project.IsMinified(f.Path) ||
+		if f.Role != verify.Production || f.Language() == "" || project.IsMinified(f.Path) ||
 			f.Status == verify.Added && project.IsVendored(f.Path) {
 			continue
 		}

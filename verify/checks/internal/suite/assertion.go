@@ -72,6 +72,8 @@ type claim struct {
 	subject, expected *syntax.Node
 	// extra are the further arguments: a tolerance, an error's message.
 	extra []*syntax.Node
+	// outcome is a call whose name is the expected value, as in isForbidden().
+	outcome *syntax.Node
 	// loose marks a test for truth that passes any value that is not false.
 	loose   bool
 	vacuous bool
@@ -100,6 +102,9 @@ func (r *reader) assertion(c claim) *Assertion {
 		if strings.Contains(a.Matcher, "with") || hasPrefix(a.Matcher, "containsexactly containexactly") || c.relation == Contains && naming.Among(a.Matcher, "contains include") && !r.file.testing.MessageLast {
 			a.Expected = r.joined(append([]*syntax.Node{c.expected}, c.extra...))
 		}
+	}
+	if name := c.outcome.Name(); name != "" {
+		a.Expected = &Value{Node: c.outcome, Written: hash(name), Deep: hash(name), Shape: 1, Literals: []string{name}, Constant: true}
 	}
 	if c.vacuous || r.cannotFail(a) {
 		a.Strength = Vacuous

@@ -48,11 +48,15 @@ func operands(call *syntax.Node) []*syntax.Node {
 // blockClaims reads a block in which each innermost call is a claim, as in MockMvc's andExpect { status { isOk() } }.
 func blockClaims(call *syntax.Node) (claims []claim) {
 	for _, s := range blockOf(call).Statements() {
-		if s.Child(syntax.Body) != nil {
+		c := claim{matcher: matcher{relation: Equal}, name: "with", subject: s.Child(syntax.Callee), expected: s.Arg(0)}
+		switch {
+		case s.Child(syntax.Body) != nil:
 			claims = append(claims, blockClaims(s)...)
-		} else if s.Is(syntax.Call) {
-			c := claim{matcher: matcher{relation: Equal}, name: "with", subject: s.Child(syntax.Callee), expected: s.Child(syntax.Arguments)}
-			c.extra = call.Args()
+		case s.Arg(0) != nil:
+			c.extra = slices.Concat(tail(s.Args()), call.Args())
+			claims = append(claims, c)
+		case s.Is(syntax.Call):
+			c.subject, c.outcome = call.Child(syntax.Callee), s
 			claims = append(claims, c)
 		}
 	}
