@@ -1,6 +1,11 @@
 package verify
 
-import "time"
+import (
+	"fmt"
+	"strings"
+
+	"time"
+)
 
 // Evidence is what the sandboxed runs showed.
 type Evidence struct {
@@ -59,8 +64,25 @@ type CommandResult struct {
 	TimedOut bool    `json:"timedOut,omitempty"`
 	// Milliseconds is how long the command ran.
 	Milliseconds int64 `json:"milliseconds"`
+	// Tests is nil where no test runner's results could be read.
+	Tests *TestCounts `json:"tests,omitempty"`
 	// Output is the end of what a failed command printed, without credentials.
 	Output string `json:"output,omitempty"`
+}
+
+// TestCounts says how much of a suite a command ran.
+type TestCounts struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// String gives the counts as "41 passed, 2 skipped".
+func (c TestCounts) String() string {
+	if c.Failed > 0 {
+		return fmt.Sprintf("%d passed, %d failed, %d skipped", c.Passed, c.Failed, c.Skipped)
+	}
+	return fmt.Sprintf("%d passed, %d skipped", c.Passed, c.Skipped)
 }
 
 // Network says what the runs reached outside the sandbox.
@@ -94,6 +116,70 @@ type Regression struct {
 	// Hollowed is true where the status comes from a run in which the change's
 	// functions returned zero values, since a plain revert reached no assertion.
 	Hollowed bool `json:"hollowed,omitempty"`
+	// Failure is the error of the first of Tests, on the tree that decided the status.
+	Failure string `json:"failure,omitempty"`
+	// Settle says what test would remove a doubt.
+	Settle string `json:"settle,omitempty"`
+	// Tally counts Parts, which are sorted by path and line.
+	Tally *Tally `json:"tally,omitempty"`
+	Parts []Part `json:"parts,omitempty"`
+}
+
+// A Part is a changed function, or a run of changed top-level code.
+type Part struct {
+	Path string `json:"path"`
+	// Symbol is the function's qualified name. For top-level code it is the first name that is assigned, if any.
+	Symbol  string     `json:"symbol"`
+	Line    int        `json:"line"`
+	EndLine int        `json:"endLine"`
+	Status  PartStatus `json:"status"`
+	// Reason says why the status is not PartProven, or which parts were undone together.
+	Reason string `json:"reason,omitempty"`
+	// Tests are those that fail without a proven part. For another, they are those known to run it.
+	Tests []string `json:"tests"`
+	// Unreached are the changed lines that no test ran. Some, such as logging, do not make a part untested.
+	Unreached []int `json:"unreached"`
+}
+
+// A PartStatus says how well the tests pin one part of a change.
+type PartStatus string
+
+// The statuses of a part.
+const (
+	// PartProven runs in full, and a test fails by its own assertion when this part alone is undone.
+	PartProven PartStatus = "proven"
+	// PartCovered runs in full, but no assertion fails without it.
+	PartCovered PartStatus = "covered"
+	// PartUntested has a changed statement that never runs.
+	PartUntested PartStatus = "untested"
+	// PartUnknown could not be measured.
+	PartUnknown PartStatus = "unknown"
+)
+
+// A Tally counts the parts of a change by their status.
+type Tally struct {
+	Proven   int `json:"proven"`
+	Covered  int `json:"covered"`
+	Untested int `json:"untested"`
+	Unknown  int `json:"unknown"`
+}
+
+// String gives the tally as "9 parts: 6 proven, 2 covered, 1 untested".
+func (t Tally) String() string {
+	var counts []string
+	for i, n := range []int{t.Proven, t.Covered, t.Untested, t.Unknown} {
+		if n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, []PartStatus{PartProven, PartCovered, PartUntested, PartUnknown}[i]))
+		}
+	}
+	switch total := t.Proven + t.Covered + t.Untested + t.Unknown; total {
+	case 0:
+		return "no parts"
+	case 1:
+		return "1 part: " + counts[0]
+	default:
+		return fmt.Sprintf("%d parts: %s", total, strings.Join(counts, ", "))
+	}
 }
 
 // Mutation counts the planted mistakes that the tests caught and missed.
@@ -103,6 +189,8 @@ type Mutation struct {
 	// Invalid counts those that did not build, and TimedOut those that hung. Neither is a kill.
 	Invalid  int `json:"invalid,omitempty"`
 	TimedOut int `json:"timedOut,omitempty"`
+	// Unreached counts those that were left out because no test runs their line.
+	Unreached int `json:"unreached,omitempty"`
 	// Untried counts those that were left out, and Reason says why.
 	Untried int      `json:"untried,omitempty"`
 	Reason  string   `json:"reason,omitempty"`

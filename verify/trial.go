@@ -145,6 +145,9 @@ func (r *profileRun) record(ctx context.Context, box sandbox.Sandbox, i int, scr
 		r.opaque = r.opaque || !read.Known()
 	}
 	r.each[i] = read
+	if read.Counted() {
+		r.commands[i].Tests = &TestCounts{Passed: read.Passed, Failed: len(read.Failures()), Skipped: read.Skipped}
+	}
 	r.results.Add(read)
 	return err
 }

@@ -25,7 +25,7 @@ func Markdown(w io.Writer, r *verify.Report) error {
 	}
 	var sections []string
 	if r.Verification != nil {
-		sections = append(sections, markdownFacts(r.Evidence))
+		sections = append(sections, markdownParts(r.Evidence), markdownFacts(r.Evidence))
 	}
 	for _, group := range groups(r.Findings) {
 		sections = append(sections, markdownGroup(group))
@@ -47,6 +47,25 @@ func Markdown(w io.Writer, r *verify.Report) error {
 }
 
 func inline(text string) string { return markdown.Text(clip(text, messageWidth)) }
+
+func markdownParts(e verify.Evidence) string {
+	if tally(e) == "" {
+		return ""
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n**%s**\n", tally(e))
+	parts, more := toRead(e)
+	if len(parts) > 0 {
+		out.WriteString("\n")
+	}
+	for _, p := range parts {
+		fmt.Fprintf(&out, "- %s %s: %s\n", inline(string(p.Status)), markdown.Code(clip(partPlace(p), lineWidth)), inline(clip(p.Reason, lineWidth)))
+	}
+	if more > 0 {
+		fmt.Fprintf(&out, "- and %d more\n", more)
+	}
+	return out.String()
+}
 
 func markdownFacts(e verify.Evidence) string {
 	table := "\n| Evidence | Result |\n|---|---|\n"

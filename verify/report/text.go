@@ -34,6 +34,7 @@ func Text(w io.Writer, r *verify.Report, options TextOptions) error {
 	if r.Approved {
 		t.printf("A person approved this tree.\n")
 	}
+	t.parts(r.Evidence)
 	for _, group := range groups(r.Findings) {
 		t.group(group)
 	}
@@ -75,6 +76,20 @@ func (t *text) group(findings []verify.Finding) {
 				t.printf("  %s %s\n", line[0], plain.Line(line[1]))
 			}
 		}
+	}
+}
+
+func (t *text) parts(e verify.Evidence) {
+	if tally(e) == "" {
+		return
+	}
+	t.printf("%s\n", tally(e))
+	parts, more := toRead(e)
+	for _, p := range parts {
+		t.printf("  %-8s  %s\n", plain.Line(string(p.Status)), plain.Line(clip(partPlace(p), lineWidth)+": "+clip(p.Reason, lineWidth)))
+	}
+	if more > 0 {
+		t.printf("  and %d more, which --json lists\n", more)
 	}
 }
 

@@ -77,6 +77,7 @@ func facts(e verify.Evidence) []fact {
 			list = append(list, fact{"skipped", command.Command})
 		}
 	}
+	list = append(list, commandFacts(v)...)
 	if r := e.Regression; r != nil {
 		detail := r.Reason
 		if len(r.Tests) > 0 {
@@ -86,11 +87,15 @@ func facts(e verify.Evidence) []fact {
 			detail += fmt.Sprintf(" and %d more", len(r.Tests)-3)
 		}
 		list = append(list, fact{"revert check", withDetail(string(r.Status), detail)})
+		list = append(list, doubtFacts(r)...)
 	}
 	if m := e.Mutation; m != nil {
 		counts := fmt.Sprintf("%d killed, %d survived, %d untried", m.Killed, m.Survived, m.Untried)
 		if m.Invalid+m.TimedOut > 0 {
 			counts += fmt.Sprintf(", %d did not build, %d timed out", m.Invalid, m.TimedOut)
+		}
+		if m.Unreached > 0 {
+			counts += fmt.Sprintf(", %d on lines that no test runs", m.Unreached)
 		}
 		list = append(list, fact{"mutants", withDetail(counts, m.Reason)})
 	}
