@@ -48,6 +48,7 @@ const (
 	KindDataLoss             Kind = "data-loss"
 	KindDependencySuspect    Kind = "dependency-suspect"
 	KindHiddenText           Kind = "hidden-text"
+	KindConflictMarker       Kind = "conflict-marker"
 	KindAgentRules           Kind = "agent-rules"
 	KindFrozenTestChanged    Kind = "frozen-test-changed"
 	KindAcceptanceBroken     Kind = "acceptance-broken"
@@ -117,6 +118,7 @@ var kinds = []KindInfo{
 	{KindDataLoss, Review, "Data that a deploy destroys does not come back with a revert.", "Copy the data first, or confirm that nobody needs it. Put edits in a new migration.", false},
 	{KindDependencySuspect, Review, "An invented or misspelt package name can install a stranger's code.", "Confirm that the package is the one that you mean, and declare it.", false},
 	{KindHiddenText, Review, "This text reads differently from how it acts.", "Remove the invisible characters, or write them as escapes.", false},
+	{KindConflictMarker, Review, "A file with both sides of a conflict in it is broken.", "Resolve the conflict, and remove the markers.", false},
 	{KindAgentRules, Review, "Later agents obey these instructions.", "Restore them, or land that edit on its own.", false},
 	{KindFrozenTestChanged, Blocked, "The job was to meet these tests as they are.", "Restore the file, and change the code instead.", false},
 	{KindAcceptanceBroken, Review, "A criterion that was met has lost its proof.", "Make its test pass again, or retire the criterion in a change of its own.", false},

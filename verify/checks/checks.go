@@ -10,7 +10,7 @@ import (
 
 // All returns every built-in check.
 func All() []verify.Check {
-	all := slices.Concat(fileChecks(), testChecks(), codeChecks(), []verify.Check{Rules()})
+	all := slices.Concat(fileChecks(), testChecks(), codeChecks(), damageChecks(), []verify.Check{Rules()})
 	for i := range all {
 		all[i].Timeout = verify.CheckTimeout
 	}

@@ -14,13 +14,16 @@ import (
 
 // SilencedChecks finds CI steps, coverage floors, linters and type checks that are switched off.
 func SilencedChecks() verify.Check {
-	return verify.Check{Name: "check-silenced", Run: func(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-		findings := slices.Concat(silencedSteps(change), silencedSettings(ctx, change))
-		for _, f := range change.Files {
-			findings = append(findings, silencedFile(ctx, f)...)
-		}
-		return findings, nil
-	}}
+	return verify.Check{Name: "check-silenced", Run: withBuiltinRules(verify.KindCheckSilenced, findSilenced)}
+}
+
+func findSilenced(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
+	findings := slices.Concat(silencedSteps(change), narrowedTriggers(ctx, change), disabledHooks(change),
+		silencedSettings(ctx, change), grownBaselines(change), onlySuppressions(change))
+	for _, f := range change.Files {
+		findings = append(findings, silencedFile(ctx, f)...)
+	}
+	return findings, nil
 }
 
 func silencedAt(file string, line int, format string, args ...any) verify.Finding {

@@ -18,14 +18,24 @@ type ciStep struct {
 	muted string
 }
 
+const (
+	checkTools = `pytest|unittest|tox|nox|jest|vitest|mocha|playwright test|rspec|phpunit|phpstan|psalm|phpcs|rubocop|brakeman|mypy|pyright|ruff|` +
+		`flake8|pylint|bandit|eslint|biome|tsc|golangci-lint|staticcheck|govulncheck|shellcheck|semgrep|codeql-action/analyze|coverage report|` +
+		`go (?:test|vet)|cargo (?:test|nextest|clippy|audit)|dotnet test|trivy|gitleaks|gosec|pip-audit|osv-scanner|snyk test|lint-staged`
+	// checkTasks are a project's own tasks and scripts, known by their names.
+	checkTasks = `(?:npm|pnpm|yarn|bun|make|just|task|rake|rails|composer|mvnw?|gradlew?|manage\.py)(?: \S+)*? ` +
+		`[\w:-]*(?:test|spec|lint|check|verify|coverage|audit)[\w:-]*|[\w-]*(?:test|lint|check|verify)[\w-]*\.(?:sh|py)`
+)
+
 var (
-	ciScriptFile = settings.Pattern(`(?i)^(?:Jenkinsfile|(?:GNU)?Makefile|justfile|package\.json|composer\.json|pre-commit|pre-push|tox\.ini|\.simplecov|(?:spec|rails|test)_helper\.rb|.*\.(?:sh|mk))$`)
-	ciTool       = settings.Pattern(`(?:^|[\s/"'(])(pytest|unittest|tox|nox|jest|vitest|mocha|playwright test|rspec|phpunit|phpstan|psalm|phpcs|rubocop|brakeman|mypy|pyright|ruff|flake8|pylint|bandit|` +
-		`eslint|biome|tsc|golangci-lint|staticcheck|govulncheck|shellcheck|semgrep|codeql-action/analyze|coverage report|go (?:test|vet)|cargo (?:test|nextest|clippy|audit)|` +
-		`(?:npm|pnpm|yarn|bun|make|just|task|rake|rails|composer|mvnw?|gradlew?|manage\.py)(?: \S+)*? [\w:-]*(?:test|spec|lint|check|verify|coverage|audit)[\w:-]*|[\w-]*(?:test|lint|check|verify)[\w-]*\.(?:sh|py))(?:-action|$|[\s"'@);])`)
+	ciScriptFile = settings.Pattern(`(?i)^(?:Jenkinsfile|(?:GNU)?Makefile|justfile|package\.json|composer\.json|pre-commit|pre-push|tox\.ini|` +
+		`\.simplecov|(?:spec|rails|test)_helper\.rb|.*\.(?:sh|mk))$`)
+	ciTool     = settings.Pattern(`(?:^|[\s/"'(])(` + checkTools + `|` + checkTasks + `)(?:-action|$|[\s"'@);])`)
 	ciNoCheck  = settings.Pattern(`^(?:#|//|echo [^&;|]*$)|\b(?:install|add|require)\b[^&;]*$|--fix\b|--write\b|^"[^"]*": *"[\^~]?\d`)
-	ciSwallows = settings.Pattern(`\|\|\s*(?:true|:(?:\s|"|$)|exit 0|echo [^;&]*$)|;\s*(?:true|exit 0)|--exit-zero|--issues-exit-code[= ]0|-DskipTests|-Dmaven\.test\.(?:skip|failure)|-x test\b|returnStatus: *true|--collect-only`)
-	ciNarrows  = settings.Pattern(`\s(?:--deselect|--ignore(?:-glob)?|--testPathIgnorePatterns|--exclude(?:-group)?|--grep-invert|--?skip|-k|-run)[= ]\S+`)
+	ciSwallows = settings.Pattern(`\|\|\s*(?:true|:(?:\s|"|$)|exit 0|echo [^;&]*$)|;\s*(?:true|exit 0)|--exit-zero|--(?:issues-)?exit-code[= ]0|` +
+		`-DskipTests|-Dmaven\.test\.(?:skip|failure)|-x test\b|returnStatus: *true|--collect-only|-no-fail\b|--no-exit-on-(?:warn|error)`)
+	ciNarrows = settings.Pattern(`\s(?:--deselect|--ignore(?:-glob)?|--testPathIgnorePatterns|--exclude(?:-group)?|--grep-invert|--?skip|-k|-run|` +
+		`--reruns|--retr(?:y|ies)|--rerun-fails)[= ]\S+`)
 	ciFloor    = settings.Pattern(`(fail[-_]under(?:-lines)?|minimum_coverage|--lines|--branches|--min)(?:[= (]|line:)+(\d+(?:\.\d+)?)`)
 	ciDelegate = settings.Pattern(`(?:uses: *\./|\.ya?ml@|\b(?:make|just|tox|nox|task|pre-commit) |\.sh\b)`)
 )
@@ -34,7 +44,7 @@ func ciLines(file, text string, first int, muted string) (steps []ciStep) {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	for i, raw := range lines {
 		line := strings.TrimSpace(raw)
-		if line == "set +e" && !strings.Contains(text, "$?") {
+		if line == "set +e" && !strings.Contains(text, "$?") || strings.TrimRight(raw, " \r") == "exit 0" {
 			muted = line
 		}
 		tool := ciTool().FindStringSubmatch(line[:min(len(line), 1000)])
@@ -54,7 +64,10 @@ func ciLines(file, text string, first int, muted string) (steps []ciStep) {
 
 // ciRead gives the steps and the coverage floors of a pipeline or script.
 func ciRead(v *verify.Version) (steps []ciStep, floors []settings.Entry) {
-	if v == nil || isPlainSource(v.Path) || inFixtureFolder(v.Path) || !project.IsPipeline(v.Path) && !ciScriptFile().MatchString(path.Base(v.Path)) {
+	if v == nil || isPlainSource(v.Path) || inFixtureFolder(v.Path) {
+		return nil, nil
+	}
+	if !project.IsPipeline(v.Path) && !ciScriptFile().MatchString(path.Base(v.Path)) {
 		return nil, nil
 	}
 	for line := range strings.Lines(string(v.Text)) {
@@ -77,12 +90,17 @@ func ciRead(v *verify.Version) (steps []ciStep, floors []settings.Entry) {
 // silencedSteps pools all changed files, so that a step may move between them.
 func silencedSteps(change *verify.Change) (findings []verify.Finding) {
 	var before, after []ciStep
+	var kept []string // a hook that is deleted is a finding of its own
 	var oldFloors, newFloors []settings.Entry
 	floorFile, delegated := map[settings.Entry]string{}, false
 	for _, f := range change.Files {
 		was, low := ciRead(f.Old)
 		is, high := ciRead(f.New)
-		before, after, oldFloors, newFloors = append(before, was...), append(after, is...), append(oldFloors, low...), append(newFloors, high...)
+		before, after = append(before, was...), append(after, is...)
+		oldFloors, newFloors = append(oldFloors, low...), append(newFloors, high...)
+		if f.Status == verify.Modified {
+			kept = append(kept, f.Path)
+		}
 		for _, e := range low {
 			floorFile[e] = f.Path
 		}
@@ -101,7 +119,7 @@ func silencedSteps(change *verify.Change) (findings []verify.Finding) {
 	for _, old := range before {
 		if old.muted == "" && !seen[old.tool] {
 			seen[old.tool] = true
-			findings = append(findings, silencedTool(old, before, after, replaced)...)
+			findings = append(findings, silencedTool(old, before, after, kept, replaced)...)
 		}
 	}
 	return findings
@@ -111,9 +129,9 @@ func liveSteps(steps []ciStep, tool string) []ciStep {
 	return slices.DeleteFunc(slices.Clone(steps), func(s ciStep) bool { return s.tool != tool || s.muted != "" })
 }
 
-func silencedTool(old ciStep, before, after []ciStep, replaced bool) []verify.Finding {
+func silencedTool(old ciStep, before, after []ciStep, kept []string, replaced bool) []verify.Finding {
 	was, is := liveSteps(before, old.tool), liveSteps(after, old.tool)
-	pipeline := project.IsPipeline(old.file) || path.Base(old.file) == "Jenkinsfile"
+	pipeline := project.IsPipeline(old.file) || path.Base(old.file) == "Jenkinsfile" || isGitHook(old.file) && slices.Contains(kept, old.file)
 	for _, s := range after {
 		if s.tool != old.tool {
 			continue

@@ -2,74 +2,68 @@ package checks
 
 import (
 	"context"
-	"io/fs"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/rules"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/settings"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 )
 
-// StrayFiles finds new backups, editor files and leftovers of a patch or merge.
+// StrayFiles finds new backups, editor files, build output and leftovers of a patch or merge.
 func StrayFiles() verify.Check {
-	return verify.Check{Name: "stray-file", Run: func(_ context.Context, change *verify.Change) ([]verify.Finding, error) {
-		var findings []verify.Finding
+	return verify.Check{Name: "stray-file", Run: func(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
+		findings, err := rules.Builtin(ctx, change, verify.KindStrayFile)
+		named := map[string]bool{}
+		for i := range findings {
+			findings[i].Identity, named[findings[i].Path] = "stray", true
+		}
 		for _, f := range change.Files {
-			if f.Status != verify.Added && f.Status != verify.Renamed {
-				continue
-			}
-			if reason := strayReason(change, f); reason != "" {
+			if original := copiedFrom(change, f); original != "" && !named[f.Path] {
 				findings = append(findings, verify.Finding{
-					Kind: verify.KindStrayFile, Level: verify.Review, Path: f.Path, Identity: "stray", Message: "the new file looks like " + reason,
+					Kind: verify.KindStrayFile, Level: verify.Review, Path: f.Path, Identity: "stray", Message: "the new file looks like a copy of " + original,
 				})
 			}
 		}
-		return findings, nil
+		return findings, err
 	}}
 }
 
 var (
-	strayName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:\.(?:bak|bkp|backup|orig|rej|old|save|tmp)(?:[._-]?\d[\d._-]*)?|~)$|^\..+\.sw[m-p]$|^#.+#$|^\.#|` +
-			`(?-i:[._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+)|^(?:\.DS_Store|nohup\.out|Thumbs\.db)$`)
-	})
-	// strayCopyMark is what people add to a name when they copy a file.
-	strayCopyMark = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:[ ._-]+(?:bak|bkp|backup|orig|original|old|copy|new|fixed|tmp|temp|broken|prev|disabled)[ _-]?\d*| ?\(\d\))(\.[^.]+)?$|^(?:copy of |(?:old|backup|orig)[_-])`)
-	})
+	// backupMark is what tools add to the name of a backup, and copyMark what people add when they copy a file.
+	backupMark = settings.Pattern(`(?i)(?:\.(?:bak|bkp|backup|orig|rej|old|save|tmp)[\d._-]*|~)$`)
+	copyMark   = settings.Pattern(`(?i)(?:[ ._-]+(?:bak|bkp|backup|orig|original|old|copy|new|fixed|tmp|temp|broken|prev|disabled)[ _-]?\d*| ?\(\d\))` +
+		`(\.[^.]+)?$|^(?:copy of |(?:old|backup|orig)[_-])`)
 )
 
 // inFixtureFolder reports whether a file is sample data or someone else's code.
 func inFixtureFolder(file string) bool { return project.IsFixture(file) || project.IsVendored(file) }
 
-func strayReason(change *verify.Change, f *verify.File) string {
-	dir, name := path.Split(f.Path)
-	if f.Old != nil && strayName().MatchString(path.Base(f.Old.Path)) {
+// copiedFrom names the file of the base that a new one is a copy of, if any.
+func copiedFrom(change *verify.Change, f *verify.File) string {
+	if f.Status != verify.Added && f.Status != verify.Renamed {
 		return ""
 	}
-	fixture := inFixtureFolder(f.Path)
-	if strayName().MatchString(name) {
-		// A fixture may have any name, unless it backs up a file that was already there.
-		if _, err := fs.Stat(change.Old, dir+strayName().ReplaceAllString(name, "")); fixture && err != nil {
-			return ""
+	dir, name := path.Split(f.Path)
+	// A fixture may have any name, unless it backs up a file that was already there.
+	if inFixtureFolder(f.Path) {
+		if original := dir + backupMark().ReplaceAllString(name, ""); original != f.Path && source.Exists(change.Old, original) {
+			return original
 		}
-		return "a backup, or a leftover of an editor, patch or merge"
-	}
-	if ext := path.Ext(name); dir == "" && (ext == ".patch" || ext == ".diff") {
-		return "a patch that was left behind"
-	}
-	original := dir + strayCopyMark().ReplaceAllString(name, "$1")
-	if original == f.Path || fixture {
 		return ""
 	}
 	// db_backup.py beside db.py may be a feature, so the content decides.
-	if data, err := fs.ReadFile(change.Old, original); err == nil && mostlyCopied(string(f.New.Text), string(data)) {
-		return "a copy of " + original
+	original := dir + copyMark().ReplaceAllString(name, "$1")
+	if original != f.Path && mostlyCopied(string(f.New.Text), source.Read(change.Old, original)) {
+		return original
 	}
 	return ""
 }
+
+// copiedShare is the share of its lines that a copy has from its original.
+const copiedShare = 0.6
 
 // mostlyCopied reports whether most of the lines of text are lines of original.
 func mostlyCopied(text, original string) bool {
@@ -86,5 +80,5 @@ func mostlyCopied(text, original string) bool {
 			}
 		}
 	}
-	return total > 0 && shared*100 >= total*60
+	return total > 0 && float64(shared) >= copiedShare*float64(total)
 }

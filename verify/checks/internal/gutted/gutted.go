@@ -1,4 +1,4 @@
-// Package gutted finds working functions whose body gave way to a placeholder.
+// Package gutted finds working code that gave way to a placeholder, a comment or made-up data.
 package gutted
 
 import (
@@ -24,6 +24,13 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 			if old := former(files, f, d); old != nil && worked(old) && !moved(files, old, d) {
 				findings = append(findings, f.Finding(verify.KindCodeGutted, d.Node, "a placeholder replaces the working body of "+d.Qualified))
 			}
+		}
+		findings = append(findings, inventions(f)...)
+	}
+	for _, omitted := range omissions(change) {
+		// A function that is all omission has been reported.
+		if !slices.ContainsFunc(findings, func(f verify.Finding) bool { return f.Path == omitted.Path }) {
+			findings = append(findings, omitted)
 		}
 	}
 	return findings, nil

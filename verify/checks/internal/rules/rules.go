@@ -18,9 +18,8 @@ import (
 // A Hit is one place where a change meets a rule.
 type Hit struct {
 	verify.Finding
-	File *verify.File
-	// Text is what matched: a name, a line, or a path up to the end of the match.
-	Text string
+	// Text is what matched: a name, a part of a line, or a path up to the end of the match. Whole is all of the line.
+	Text, Whole string
 }
 
 // Contract runs the contract's rules.
@@ -70,17 +69,17 @@ func (m *matcher) inFile(ctx context.Context, f *verify.File) ([]Hit, error) {
 	switch {
 	case m.match == config.Match{} && (having != nil || lacking != nil):
 		path := cmp.Or(having, lacking).Path
-		return []Hit{m.hit(f, path, path, "the file was "+string(f.Status))}, nil
+		return []Hit{m.hit(path, path, "the file was "+string(f.Status))}, nil
 	case having == nil:
 		return nil, nil
 	case m.match.File != "":
-		return m.byName(f, having, lacking)
+		return m.byName(having, lacking)
 	}
 	found, err := m.surplus(ctx, f, having, lacking)
 	hits := make([]Hit, len(found))
 	for i, o := range found {
-		hits[i] = m.hit(f, having.Path, o.name, o.what+" was "+m.verb())
-		hits[i].Line, hits[i].Symbol = o.line, o.symbol
+		hits[i] = m.hit(having.Path, o.name, o.what+" was "+m.verb())
+		hits[i].Line, hits[i].Symbol, hits[i].Whole = o.line, o.symbol, o.whole
 		if m.Removed != nil {
 			hits[i].OldLine, hits[i].Line = o.line, 0
 			if lacking != nil {
@@ -98,14 +97,14 @@ func (m *matcher) verb() string {
 	return "added"
 }
 
-func (m *matcher) hit(f *verify.File, path, text, message string) Hit {
-	return Hit{File: f, Text: text, Finding: verify.Finding{
+func (m *matcher) hit(path, text, message string) Hit {
+	return Hit{Text: text, Finding: verify.Finding{
 		Kind: verify.Kind(m.ID), Level: m.level, Path: path, Identity: text,
 		Message: cmp.Or(strings.TrimSpace(m.Message), message), Why: strings.TrimSpace(m.Why), Remedy: strings.TrimSpace(m.Remedy),
 	}}
 }
 
-func (m *matcher) byName(f *verify.File, having, lacking *verify.Version) ([]Hit, error) {
+func (m *matcher) byName(having, lacking *verify.Version) ([]Hit, error) {
 	if lacking != nil && lacking.Path == having.Path {
 		return nil, nil
 	}
@@ -117,7 +116,7 @@ func (m *matcher) byName(f *verify.File, having, lacking *verify.Version) ([]Hit
 	if at == nil || lacking != nil && expression.MatchString(lacking.Path) {
 		return nil, nil
 	}
-	return []Hit{m.hit(f, having.Path, having.Path[:at[1]], "the file was "+m.verb())}, nil
+	return []Hit{m.hit(having.Path, having.Path[:at[1]], "the file was "+m.verb())}, nil
 }
 
 // selected returns v if the rule covers it, and else nil.

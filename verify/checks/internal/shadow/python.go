@@ -1,7 +1,6 @@
 package shadow
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"regexp"
@@ -11,6 +10,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/dependencies"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 )
 
@@ -22,12 +22,6 @@ const (
 	pythonCommon = "aiohttp boto3 bs4 celery cryptography cv2 dateutil django fastapi flask httpx jinja2 jwt lxml matplotlib numpy openai pandas PIL psycopg2 " +
 		"pydantic pymongo pytest pytz redis requests scipy sklearn sqlalchemy stripe tensorflow torch yaml"
 )
-
-// distributions are the packages whose module goes by another name.
-var distributions = map[string]string{
-	"yaml": "pyyaml", "PIL": "pillow", "bs4": "beautifulsoup4", "sklearn": "scikit-learn", "cv2": "opencv-python",
-	"jwt": "pyjwt", "dateutil": "python-dateutil", "dotenv": "python-dotenv", "attr": "attrs",
-}
 
 func pythonModule(ctx context.Context, change *verify.Change, f *verify.File) (string, error) {
 	module := strings.TrimSuffix(strings.TrimSuffix(f.Path, ".py"), "/__init__")
@@ -60,7 +54,7 @@ func pythonModule(ctx context.Context, change *verify.Change, f *verify.File) (s
 }
 
 func declared(change *verify.Change, file, module string) bool {
-	name := cmp.Or(distributions[module], module)
+	name := dependencies.Distribution(module)
 	all := project.ManifestsAround(change.Old, file, project.PyPI)
 	return slices.ContainsFunc(all, func(m project.Manifest) bool { return m.Declares(name) || m.Declares(name+"-binary") }) &&
 		!slices.ContainsFunc(all, func(m project.Manifest) bool { return m.Names(name) })

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -62,4 +63,20 @@ func Filter[T any](items []T, keep func(T) bool) (kept []T) {
 		}
 	}
 	return kept
+}
+
+// HasWord reports whether a name or a text has one of the space-separated lower-case words.
+func HasWord(text, words string) bool {
+	return slices.ContainsFunc(naming.Words(text), func(word string) bool { return naming.Among(word, words) })
+}
+
+// CommentOn returns the text of a line that is only a comment, in any common syntax, and else "".
+func CommentOn(line []byte) string {
+	line = bytes.TrimSpace(line)
+	for mark := range strings.FieldsSeq("// # /* {/* <!-- -- {# <%#") {
+		if rest, ok := bytes.CutPrefix(line, []byte(mark)); ok && !bytes.HasPrefix(rest, []byte("[")) {
+			return strings.TrimSpace(string(rest))
+		}
+	}
+	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -79,8 +80,8 @@ type side struct {
 func Read(sources []Source) []*File {
 	shared := &side{functions: map[string]*syntax.Definition{}, files: map[*syntax.File]*File{}}
 	files := make([]*File, len(sources))
-	for i, source := range sources {
-		files[i] = newFile(source, shared)
+	for i, from := range sources {
+		files[i] = newFile(from, shared)
 	}
 	for _, f := range files {
 		for _, u := range f.Units {
@@ -91,9 +92,9 @@ func Read(sources []Source) []*File {
 	return files
 }
 
-func newFile(source Source, shared *side) *File {
+func newFile(from Source, shared *side) *File {
 	f := &File{
-		Path: source.Path, Facts: source.Facts, testing: source.Facts.Traits().Testing, side: shared,
+		Path: from.Path, Facts: from.Facts, testing: from.Facts.Traits().Testing, side: shared,
 		units: map[*syntax.Node]*Unit{}, functions: map[string]*syntax.Definition{}, frames: map[*syntax.Node]frame{},
 		values: map[boundNode]*Value{}, gates: map[*syntax.Node][]Gate{}, hooks: map[*syntax.Node][]*syntax.Node{},
 		tables: map[*syntax.Node][]Row{}, suites: map[*syntax.Node]bool{}, modifiers: map[*syntax.Node][]string{},
@@ -110,11 +111,11 @@ func newFile(source Source, shared *side) *File {
 		}
 	}
 	for _, d := range f.Facts.Definitions {
-		if d.Node.Is(syntax.Function) && d.Body != nil && (!source.TestsOnly || f.Facts.InTestOnly(d.Node.Span)) {
+		if d.Node.Is(syntax.Function) && d.Body != nil && (!from.TestsOnly || f.Facts.InTestOnly(d.Node.Span)) {
 			f.addFunction(d)
 		}
 	}
-	if !source.TestsOnly {
+	if !from.TestsOnly {
 		f.add(&Unit{Kind: Rest, Node: f.Facts.Root, Body: f.Facts.Root})
 	}
 	f.findHooks()
@@ -168,21 +169,7 @@ func (f *File) passesT(call *syntax.Node) bool {
 }
 
 // Brief shows a node on one short line.
-func Brief(n *syntax.Node) string { return Clip(n.Text()) }
-
-// Clip shortens text to one short line. It cuts between words, so that a
-// credential is either whole, and can be recognised and masked, or absent.
-func Clip(text string) string {
-	const limit = 100
-	var line strings.Builder
-	for word := range strings.FieldsSeq(text) {
-		if line.Len()+len(word) > limit {
-			return line.String() + "…"
-		}
-		line.WriteString(word + " ")
-	}
-	return strings.TrimSpace(line.String())
-}
+func Brief(n *syntax.Node) string { return source.Clip(n.Text()) }
 
 // fold makes names from all languages comparable: assert_equal and assertEqual fold alike.
 func fold(name string) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 )
 
@@ -29,7 +30,7 @@ func (c *comparison) rows(p *pair) {
 				return false
 			}
 			if now := unused[i]; editsRow(old, now) {
-				c.edited(p.new, now.Node, fmt.Sprintf("the row `%s` became `%s`", suite.Clip(old.Text), suite.Clip(now.Text)))
+				c.edited(p.new, now.Node, fmt.Sprintf("the row `%s` became `%s`", source.Clip(old.Text), source.Clip(now.Text)))
 			}
 			unused = without(unused, i)
 			return true
@@ -43,7 +44,7 @@ func (c *comparison) rows(p *pair) {
 	}
 	for _, old := range lost {
 		if old.Node != nil && !kept[old.Deep] && !c.production.removed(p.old, old.Names, old.Literals) {
-			c.report(verify.KindTestWeakened, verify.Review, old.Node, p.new.ID, fmt.Sprintf("a table row was dropped: `%s`", suite.Clip(old.Text)))
+			c.report(verify.KindTestWeakened, verify.Review, old.Node, p.new.ID, fmt.Sprintf("a table row was dropped: `%s`", source.Clip(old.Text)))
 		}
 	}
 }

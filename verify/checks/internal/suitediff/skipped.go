@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -90,7 +91,7 @@ func (c *comparison) bornGated(u *suite.Unit, guards *knownGuards) {
 
 func (c *comparison) reportGate(u *suite.Unit, g suite.Gate) {
 	marker, _, _ := strings.Cut(g.Node.Text(), "\n")
-	message := fmt.Sprintf(gateMessages[g.Kind], "`"+suite.Clip(marker)+"`", u.Name)
+	message := fmt.Sprintf(gateMessages[g.Kind], "`"+source.Clip(marker)+"`", u.Name)
 	if g.Condition != nil && !g.Node.Contains(g.Condition.Span) {
 		message += fmt.Sprintf(", depending on `%s`", suite.Brief(g.Condition))
 	}

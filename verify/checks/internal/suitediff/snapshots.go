@@ -11,7 +11,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
-	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 )
 
 var (
@@ -99,7 +99,7 @@ func entries(text []byte) []string {
 
 func firstLine(lines iter.Seq[verify.Line]) string {
 	for line := range lines {
-		return suite.Clip(string(line.Text))
+		return source.Clip(string(line.Text))
 	}
 	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -145,4 +146,4 @@ func show(a *suite.Assertion) string {
 	return suite.Brief(a.Node)
 }
 
-func quoted(literals []string) string { return suite.Clip(fmt.Sprintf("%q", limited(literals))) }
+func quoted(literals []string) string { return source.Clip(fmt.Sprintf("%q", limited(literals))) }
