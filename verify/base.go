@@ -152,7 +152,7 @@ func (r *prover) blame(ctx context.Context) string {
 	case base.Status == NotRun:
 		return ""
 	case base.Status == Pass && len(fresh) > 0:
-		return "; the base does not fail " + listing(nameTests(fresh))
+		return "; the change fails " + listing(nameTests(fresh)) + ", which the base passes or lacks"
 	case base.Status == Pass:
 		return "; the base passes"
 	case len(failures) > 0 && len(fresh) == 0:

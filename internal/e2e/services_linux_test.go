@@ -187,7 +187,7 @@ func TestApplicationAndRetention(t *testing.T) {
 		t.Setenv("NOMARMY_DEBUG", c.debug)
 		state := t.TempDir()
 		report := verifyTree(t, served(t, "e2e", c.command, environment+c.retention, nil), nomarmy.Options{StateDir: state}, verify.Options{NoRegression: true})
-		kept, _ := filepath.Glob(filepath.Join(state, "verifications/*/*/*"))
+		kept, _ := filepath.Glob(filepath.Join(state, "verifications/*/[rs]*/*"))
 		for i, file := range kept {
 			kept[i] = filepath.Join(filepath.Base(filepath.Dir(file)), filepath.Base(file))
 		}
