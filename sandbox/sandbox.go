@@ -73,6 +73,9 @@ type Spec struct {
 	// Diff is laid over Base. Its files are dated later than anything in
 	// Base or CacheDir, so that no build tool takes them for unchanged.
 	Diff Diff
+	// Dated, if set, gives the Diff to lay instead, once the backend knows the
+	// dates of Base's files and of the Diff's. A git index has to hold them.
+	Dated func(base, diff time.Time) Diff
 	// Env is added to the recipe's variables. The host's are never passed.
 	Env    map[string]string
 	Limits Limits
@@ -87,6 +90,14 @@ type Spec struct {
 	Carry []string
 	// Hosts are names for the private loopback, in a sandbox that is a [Network].
 	Hosts []string
+}
+
+// Laid returns the diff that a backend lays, given the dates that it gives the files.
+func (s Spec) Laid(base, diff time.Time) Diff {
+	if s.Dated == nil {
+		return s.Diff
+	}
+	return s.Dated(base, diff)
 }
 
 // A Sandbox is a running, disposable machine. Its commands share files and a

@@ -23,7 +23,7 @@ func (j *jobRun) work(ctx context.Context) (said string, change *frozen.Worked, 
 	if err := j.awaitTurn(ctx); err != nil {
 		return "", nil, err
 	}
-	err = j.verification.WithSandbox(ctx, j.store, j.place.BaseTree, j.place.Start, func(box sandbox.Sandbox) error {
+	err = j.verification.WithSandbox(ctx, j.store, j.place.Base, j.place.Start, func(box sandbox.Sandbox) error {
 		if err := j.place.Enter(ctx, box); err != nil {
 			return err
 		}

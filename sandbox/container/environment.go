@@ -82,7 +82,9 @@ func (e *environment) withBase(ctx context.Context, base sandbox.Snapshot) (laye
 			if err != nil {
 				return err
 			}
-			return m.do(ctx, process{script: planPrelude + `eval "$plan"`, stdin: obstacles.line()})
+			// What is built before the base's date would look out of date, and git would miss an edit within its second.
+			wait := fmt.Sprintf(`; for _ in $(seq 20); do [ "$(date +%%s)" -gt %d ] || sleep 0.1; done`, e.baseDate().Unix())
+			return m.do(ctx, process{script: planPrelude + `eval "$plan"` + wait, stdin: obstacles.line()})
 		})
 	})
 }
@@ -105,11 +107,6 @@ func (e *environment) warmed(ctx context.Context, base layer, spec sandbox.Spec)
 		if err := e.inherit(ctx, source.machine, lineage, spec.Carry); err != nil {
 			return layer{}, err
 		}
-		// What is built before the base's date would look out of date.
-		wait := fmt.Sprintf(`for _ in 1 2 3 4 5 6 7 8 9 10; do [ "$(date +%%s)" -ge %d ] || sleep 0.1; done`, e.baseDate().Unix())
-		if err := source.do(ctx, process{script: wait}); err != nil {
-			return layer{}, err
-		}
 		for _, command := range spec.Warm {
 			if _, err := source.Run(ctx, command); err != nil {
 				return layer{}, err
@@ -127,13 +124,13 @@ func (e *environment) warmed(ctx context.Context, base layer, spec sandbox.Spec)
 
 // open boots a sandbox from an image that holds its base, and lays spec.Diff over that.
 func (e *environment) open(ctx context.Context, image layer, spec sandbox.Spec) (*box, error) {
-	m, err := e.backend.boot(ctx, image, grant{}, spec.Limits, spec.Hosts...)
+	m, err := e.backend.boot(ctx, image, grant{tree: true}, spec.Limits, spec.Hosts...)
 	if err != nil {
 		return nil, err
 	}
 	date := time.Unix(max(image.after().Unix(), e.baseDate().Unix()+1), 0)
 	atStart, err := list(func(stdout io.Writer) error {
-		return m.lay(ctx, spec.Diff, date, process{script: "tar -xof " + treeArchive + "\n" + applyDiff + listFiles, stdout: stdout})
+		return m.lay(ctx, spec.Laid(e.baseDate(), date), date, process{script: "tar -xof " + treeArchive + "\n" + applyDiff + listFiles, stdout: stdout})
 	})
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("lay out the tree: %w", err), m.Close())

@@ -22,6 +22,7 @@ const (
 	// storeLabel marks every container and image with the cache folder that it belongs to.
 	storeLabel = "dev.nomarmy.store"
 	namePrefix = "nomarmy-"
+	hostName   = "sandbox"
 
 	rootUser    = "0:0"
 	sandboxID   = "10001"
@@ -47,6 +48,8 @@ var proxyVariables = strings.Fields("http_proxy https_proxy ftp_proxy no_proxy H
 type grant struct {
 	network bool
 	root    bool
+	// tree keeps /tmp on WorkDir's mount, since no rename crosses mounts. Otherwise it is in memory, and in no snapshot.
+	tree bool
 }
 
 // A machine is one running container.
@@ -110,7 +113,7 @@ func (m *machine) launch(ctx context.Context, config *container.Config, host *co
 
 func (m *machine) config(image string, g grant) *container.Config {
 	config := &container.Config{
-		Image: image, User: keeperUser, Hostname: "sandbox", WorkingDir: "/",
+		Image: image, User: keeperUser, Hostname: hostName, WorkingDir: "/",
 		Entrypoint: []string{"/bin/sh", "-c"}, Cmd: []string{keeper},
 		OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true,
 		StopSignal: "SIGKILL", StopTimeout: new(0),
@@ -142,6 +145,11 @@ func (m *machine) hostConfig(g grant) *container.HostConfig {
 		ShmSize:     int64(m.limits.ShmMB) * megabyte,
 		Tmpfs:       map[string]string{"/tmp": fmt.Sprintf("exec,mode=1777,size=%dm", m.limits.ScratchMB)},
 		Resources:   container.Resources{Memory: memory, MemorySwap: memory, PidsLimit: new(int64(m.limits.Processes))},
+	}
+	if g.tree {
+		delete(config.Tmpfs, "/tmp")
+		config.ExtraHosts = []string{hostName + ":127.0.0.1"}
+		config.Sysctls = map[string]string{"net.ipv4.ip_unprivileged_port_start": "0"}
 	}
 	for _, name := range m.hosts {
 		config.ExtraHosts = append(config.ExtraHosts, name+":127.0.0.1")

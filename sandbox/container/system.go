@@ -12,7 +12,7 @@ import (
 )
 
 // furnish adds the sandbox's user and folders to a base image.
-const furnish = `for program in chmod chown date find mkdir rm rmdir sleep stat tar; do
+const furnish = `for program in chmod chown date find mkdir rm rmdir seq sleep stat tar; do
 	command -v $program >/dev/null || { echo "it has no $program" >&2; exit 1; }
 done
 echo 'sandbox:x:` + sandboxUser + `::` + sandbox.HomeDir + `:/bin/sh' >>/etc/passwd

@@ -21,7 +21,7 @@ import (
 // id of the cache entry that was being built, so replacing that id, from, with
 // the copy's, to, points it at the copy. Both are of one length, as binaries need.
 func copyLayers(ctx context.Context, dir string, layers []string, from, to string) error {
-	if err := os.Mkdir(dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	for _, layer := range slices.Backward(layers) {

@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -69,7 +71,11 @@ func (e *environment) Start(ctx context.Context, spec sandbox.Spec) (_ sandbox.S
 		limits: spec.Limits,
 		env:    e.backend.variables(e.recipe, made.Fetched, spec.Env),
 	}
-	newest := base.Made.Add(-baseAge)
+	dated, err := os.Stat(filepath.Join(base.Dir, dateFile))
+	if err != nil {
+		return nil, err
+	}
+	newest := dated.ModTime()
 	if len(spec.Warm) > 0 && e.backend.driver.isolates {
 		warm, err := e.warm(ctx, p, spec, installed, base)
 		if err != nil {
@@ -78,10 +84,10 @@ func (e *environment) Start(ctx context.Context, spec sandbox.Spec) (_ sandbox.S
 		held = append(held, warm)
 		p.layers[sandbox.CacheDir], newest = []string{folder(warm.Dir, sandbox.CacheDir)}, warm.Made
 	}
-	if p.diff = spec.Diff; len(p.diff.Write) > 0 {
+	if len(spec.Diff.Write) > 0 {
 		p.date = laterSecond(newest)
 	}
-	p.hosts = spec.Hosts
+	p.diff, p.hosts = spec.Laid(dated.ModTime(), p.date), spec.Hosts
 	box, err := e.backend.start(ctx, p)
 	if err != nil {
 		return nil, err
@@ -106,6 +112,9 @@ func laterSecond(t time.Time) time.Time {
 // baseAge is how old a tree's files are when new, so that a diff need not wait to be later.
 const baseAge = 3 * time.Second
 
+// dateFile lies beside a cached tree, and has the date of its files.
+const dateFile = "date"
+
 // layOut returns the cached files of a snapshot. A nil one is empty.
 func (b *Backend) layOut(ctx context.Context, base sandbox.Snapshot) (*store.Entry, error) {
 	var id string
@@ -113,11 +122,12 @@ func (b *Backend) layOut(ctx context.Context, base sandbox.Snapshot) (*store.Ent
 		id = base.ID()
 	}
 	return b.store.Get(ctx, store.Trees, key(id), func(dir string) (time.Duration, error) {
-		work := folder(dir, sandbox.WorkDir)
-		if err := b.mkdir(work); err != nil || base == nil {
+		work, date := folder(dir, sandbox.WorkDir), time.Now().Add(-baseAge)
+		err := errors.Join(b.mkdir(work), tree.Apply(dir, sandbox.Diff{Write: []sandbox.File{{Path: dateFile, Mode: 0o644}}}, date, nil))
+		if err != nil || base == nil {
 			return 0, err
 		}
-		if err := tree.LayOut(ctx, work, base, time.Now().Add(-baseAge), b.driver.owner()); err != nil {
+		if err := tree.LayOut(ctx, work, base, date, b.driver.owner()); err != nil {
 			return 0, fmt.Errorf("laying out the tree: %w", err)
 		}
 		return 0, nil
@@ -128,7 +138,7 @@ func (b *Backend) layOut(ctx context.Context, base sandbox.Snapshot) (*store.Ent
 func folder(entry, fixed string) string { return filepath.Join(entry, folders[fixed]) }
 
 // layoutVersion goes up when cached entries of an older build would not do.
-const layoutVersion = "2"
+const layoutVersion = "3"
 
 func key(parts ...string) string {
 	data, _ := json.Marshal(append(parts, layoutVersion)) // strings always encode

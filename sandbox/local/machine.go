@@ -71,9 +71,9 @@ type plan struct {
 
 const tempDir = "/tmp"
 
-// folders maps the writable folders to their names in the cache.
+// folders maps the writable folders to their names in the cache. WorkDir lies alone in a folder, as [jail.Folder] asks.
 var folders = map[string]string{
-	sandbox.WorkDir: "work", sandbox.DepsDir: "deps", sandbox.CacheDir: "cache", sandbox.HomeDir: "home", tempDir: "tmp",
+	sandbox.WorkDir: "work" + sandbox.WorkDir, sandbox.DepsDir: "deps", sandbox.CacheDir: "cache", sandbox.HomeDir: "home", tempDir: "tmp",
 }
 
 // variables returns a recipe's variables, with more laid over them.
@@ -113,7 +113,7 @@ func (b *Backend) runOnce(ctx context.Context, p plan, script string) (sandbox.R
 }
 
 func (b *Backend) mkdir(dir string) error {
-	if err := os.Mkdir(dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	if owner := b.driver.owner(); owner != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -16,6 +17,7 @@ func treeCases() []testCase {
 	return []testCase{
 		{"Tree", suite.tree},
 		{"Diff", suite.diff},
+		{"Dates", suite.dates},
 		{"PathsOutOfTheTree", suite.badPaths},
 		{"FileOperations", suite.fileOperations},
 		{"Changes", suite.changes},
@@ -45,6 +47,26 @@ func (s suite) diff(t *testing.T) {
 	// As in a checkout, a folder goes with its last file.
 	box = start(t, s.plain, sandbox.Spec{Diff: sandbox.Diff{Remove: []string{"src/deep/c.txt"}}})
 	expect(t, box, "ls src", "b.txt\n")
+}
+
+func (s suite) dates(t *testing.T) {
+	spec := sandbox.Spec{Diff: sandbox.Diff{Write: []sandbox.File{Text("dates", "")}}}
+	spec.Dated = func(base, diff time.Time) sandbox.Diff {
+		return sandbox.Diff{Write: []sandbox.File{Text("dates", fmt.Sprintf("%d\n%[1]d\n%d", base.Unix(), diff.Unix()))}}
+	}
+	expect(t, start(t, s.plain, spec), `test "$(stat -c %Y a.txt link dates)" = "$(cat dates)"`, "")
+}
+
+// likeAMachine does what tests take for granted on a developer's machine or in a plain container.
+func (s suite) likeAMachine(t *testing.T) {
+	box := start(t, s.plain, sandbox.Spec{})
+	expect(t, box, `echo saved >/tmp/file; mkdir /tmp/dir; touch /tmp/dir/in
+		perl -e 'rename "/tmp/file", "a.txt" or die $!; rename "/tmp/dir", "dir" or die $!; rename "src", "/tmp/src" or die $!'
+		cat a.txt /tmp/src/b.txt; test ! -w /
+		perl -MIO::Socket::INET -e 'IO::Socket::INET->new(Listen => 1, LocalAddr => "$ARGV[0]:80") or die $@' "$(uname -n)"`, "saved\nb")
+	if diff := cmp.Diff([]string{"+a.txt -rw-r--r--", "+dir/in -rw-r--r--"}, changed(t, box)[:2]); diff != "" {
+		t.Error(diff)
+	}
 }
 
 func (s suite) badPaths(t *testing.T) {

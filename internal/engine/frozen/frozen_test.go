@@ -23,7 +23,7 @@ import (
 
 type files = repotest.Files
 
-func tryFreeze(t *testing.T, dir, base, head string) (*frozen.Change, error) {
+func tryFreeze(t testing.TB, dir, base, head string) (*frozen.Change, error) {
 	t.Helper()
 	repo, err := git.Open(t.Context(), dir)
 	if err != nil {
@@ -37,7 +37,7 @@ func tryFreeze(t *testing.T, dir, base, head string) (*frozen.Change, error) {
 	return frozen.Range(t.Context(), repo, store, base, head)
 }
 
-func freeze(t *testing.T, dir, base, head string) *frozen.Change {
+func freeze(t testing.TB, dir, base, head string) *frozen.Change {
 	t.Helper()
 	change, err := tryFreeze(t, dir, base, head)
 	if err != nil {

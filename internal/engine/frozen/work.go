@@ -170,12 +170,19 @@ func (w *work) add(ctx context.Context, files []sandbox.Entry, skip func(sandbox
 	if err != nil {
 		return err
 	}
+	decode, err := w.store.Decoder(ctx, w.base, pathsOf(files))
+	if err != nil {
+		return err
+	}
 	var edits []git.Entry
 	err = w.box.Read(ctx, pathsOf(files), func(file sandbox.File) error {
 		if skip(file) {
 			return nil
 		}
 		if !lfs[file.Path] {
+			if file.Mode.IsRegular() {
+				file.Data = decode(file.Path, file.Data)
+			}
 			file.Data = w.cleanLineEnds(file, text[file.Path])
 		}
 		entry, err := write(w.store, file, lfs[file.Path])

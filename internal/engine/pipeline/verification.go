@@ -142,11 +142,14 @@ func (v *Verification) equip(ctx context.Context, plan *verify.Plan, change *fro
 	if environment, err = v.pipeline.Machine.Prepare(ctx, needs.Recipe); err != nil {
 		return environment, err
 	}
-	if plan.Layout, err = change.Layout(ctx); err != nil {
+	if plan.Layout, err = change.Layout(ctx); err == nil {
+		plan.Environment, err = frozen.CheckOut(ctx, environment, change.Store, change.Base)
+	}
+	if err != nil {
 		environment.Release()
 		return environment, err
 	}
-	plan.Environment, plan.Spec, plan.Artifacts = environment, sandboxSpec(needs), needs.Artifacts
+	plan.Spec, plan.Artifacts = sandboxSpec(needs), needs.Artifacts
 	plan.Setup = slices.Concat(needs.Setup, v.Contract.Environment.Setup)
 	if v.pipeline.Machine.Unconfined() {
 		plan.Parallel = 1 // its runs share the host's ports

@@ -10,8 +10,12 @@ import (
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
-// WithSandbox gives use a worker's sandbox, after its set-up: baseTree, with start laid over it.
-func (v *Verification) WithSandbox(ctx context.Context, store *git.Store, baseTree git.ID, start frozen.Start, use func(sandbox.Sandbox) error) error {
+// WithSandbox gives use a worker's sandbox, after its set-up: the commit base, with start laid over it.
+func (v *Verification) WithSandbox(ctx context.Context, store *git.Store, base git.ID, start frozen.Start, use func(sandbox.Sandbox) error) error {
+	baseTree, err := store.TreeOf(base)
+	if err != nil {
+		return err
+	}
 	needs, err := v.pipeline.compose(store.FS(start.Tree), v.Contract, v.grant)
 	if err != nil {
 		return err
@@ -28,7 +32,11 @@ func (v *Verification) WithSandbox(ctx context.Context, store *git.Store, baseTr
 	if spec.Base, err = frozen.Snapshot(ctx, store, baseTree); err != nil {
 		return err
 	}
-	box, err := environment.Start(ctx, spec)
+	checkout, err := frozen.CheckOut(ctx, environment, store, base)
+	if err != nil {
+		return err
+	}
+	box, err := checkout.Start(ctx, spec)
 	if err != nil {
 		return err
 	}

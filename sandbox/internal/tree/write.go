@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -116,7 +117,7 @@ func (w *Writer) create(dir *os.Root, name string, file sandbox.File, date time.
 		if err := dir.Symlink(string(file.Data), name); err != nil {
 			return err
 		}
-		return w.own(dir, name)
+		return errors.Join(w.own(dir, name), dateLink(filepath.Join(dir.Name(), name), date))
 	}
 	// O_NONBLOCK means nothing for a regular file, but spares package os four system calls.
 	f, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, file.Mode.Perm())

@@ -43,6 +43,7 @@ type Config struct {
 type Folder struct {
 	Path string
 	// Layers are host folders, topmost first, of which it is a copy-on-write view.
+	// Each of WorkDir's has that name, and lies alone in its parent.
 	Layers []string
 	// Source is a host folder that it writes through to.
 	Source string

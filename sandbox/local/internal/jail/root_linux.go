@@ -10,14 +10,19 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/nomarmy/nomarmy/sandbox"
 )
 
 // The root is put together over a host folder that always exists and holds
 // nothing that the jail needs.
 const (
-	stage   = "/dev/pts"
-	newRoot = stage + "/root"
-	scratch = stage + "/scratch"
+	stage      = "/dev/pts"
+	newRoot    = stage + "/root"
+	scratch    = stage + "/scratch"
+	sharedRoot = stage + "/shared"
+
+	tempDir = "/tmp"
 )
 
 const (
@@ -49,10 +54,18 @@ func enterRoot(config *Config) (map[string]overlay, error) {
 	b.tmpfs(scratch, fmt.Sprintf("size=%dm,nr_inodes=%d", config.Limits.ScratchMB, 4096+256*config.Limits.ScratchMB))
 	b.do("keeping attributes on tmpfs", func() error { return unix.Setxattr(scratch, "user.probe", nil, 0) })
 	overlays := map[string]overlay{}
+	var shared []string
+	for _, folder := range config.Folders {
+		// Only Landlock keeps commands from replacing what lies directly in a writable root.
+		if folder.Path == sandbox.WorkDir && landlockVersion() >= landlockRenames {
+			shared = folder.Layers
+		}
+	}
 	for _, folder := range config.Folders {
 		switch {
+		case len(shared) > 0 && (folder.Path == sandbox.WorkDir || folder.Path == tempDir):
 		case len(folder.Layers) > 0:
-			overlays[folder.Path] = b.overlay(folder)
+			overlays[folder.Path] = b.overlay(newRoot+folder.Path, folder.Layers)
 		case folder.Source != "":
 			b.bind(folder.Source, folder.Path, inert)
 		default:
@@ -62,14 +75,60 @@ func enterRoot(config *Config) (map[string]overlay, error) {
 	b.devices(config.Limits.ShmMB)
 	b.mount("proc", newRoot+"/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
 	b.hostFiles(config)
+	root := newRoot
+	b.do("sealing the root", func() error { return unix.MountSetattr(unix.AT_FDCWD, newRoot, 0, &unix.MountAttr{Attr_set: readOnly}) })
+	if len(shared) > 0 {
+		root, overlays[sandbox.WorkDir] = sharedRoot, b.share(shared)
+	}
 	b.do("entering the root", func() error {
-		if err := errors.Join(unix.Chdir(newRoot), unix.PivotRoot(".", ".")); err != nil {
+		if err := errors.Join(unix.Chdir(root), unix.PivotRoot(".", ".")); err != nil {
 			return err
 		}
-		return errors.Join(unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"),
-			unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: readOnly}))
+		return errors.Join(unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"))
 	})
 	return overlays, b.err
+}
+
+// share makes a root of one mount that holds both WorkDir and the temporary folder, since
+// no rename crosses mounts. All else is mounted on it from newRoot. It returns WorkDir's part.
+func (b *builder) share(layers []string) overlay {
+	var parents []string
+	for _, layer := range layers {
+		parents = append(parents, path.Dir(layer))
+	}
+	o, user := b.overlay(sharedRoot, parents), User()
+	b.do("making the temporary folder", func() error {
+		// The change of owner also gives WorkDir its upper part.
+		return errors.Join(os.Mkdir(sharedRoot+tempDir, 0o755),
+			os.Chown(sharedRoot+tempDir, user.UID, user.GID), os.Chown(sharedRoot+sandbox.WorkDir, user.UID, user.GID))
+	})
+	b.do("filling the root", func() error { return errors.Join(graft("/"), os.Chmod(sharedRoot, 0o555)) })
+	o.upper += sandbox.WorkDir
+	for i := range o.lowers {
+		o.lowers[i] += sandbox.WorkDir
+	}
+	return o
+}
+
+// graft shows the entries of one of newRoot's folders in sharedRoot.
+func graft(dir string) error {
+	entries, err := os.ReadDir(newRoot + dir)
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		source, target := newRoot+name, sharedRoot+name
+		switch {
+		case name == tempDir: // A toolchain may lie there.
+			err = errors.Join(err, graft(name))
+		case entry.Type() == fs.ModeSymlink:
+			link, readErr := os.Readlink(source)
+			err = errors.Join(err, readErr, os.Symlink(link, target))
+		case entry.IsDir():
+			err = errors.Join(err, os.Mkdir(target, 0o755), unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, ""))
+		default:
+			err = errors.Join(err, writeFile(target, ""), unix.Mount(source, target, "", unix.MS_BIND, ""))
+		}
+	}
+	return err
 }
 
 func (b *builder) hostFiles(config *Config) {
@@ -106,16 +165,16 @@ func (b *builder) devices(shmMB int) {
 	b.tmpfs(newRoot+"/dev/shm", fmt.Sprintf("mode=1777,size=%dm,nr_inodes=65536", shmMB))
 }
 
-func (b *builder) overlay(folder Folder) overlay {
+func (b *builder) overlay(target string, layers []string) overlay {
 	o := overlay{upper: b.pin(b.scratchDir())}
-	for _, layer := range folder.Layers {
+	for _, layer := range layers {
 		o.lowers = append(o.lowers, b.pin(layer))
 	}
 	// Without userxattr, removing a lower folder fails.
 	options := "userxattr,lowerdir=" + strings.Join(o.lowers, ":") + ",upperdir=" + o.upper + ",workdir=" + b.scratchDir()
-	b.mount("overlay", newRoot+folder.Path, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
+	b.mount("overlay", target, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
 	var stat unix.Stat_t
-	b.do("reading "+folder.Path, func() error { return unix.Stat(newRoot+folder.Path, &stat) })
+	b.do("reading an overlay", func() error { return unix.Stat(target, &stat) })
 	o.device = uint64(stat.Dev) //nolint:unconvert // narrower on some processors
 	return o
 }

@@ -113,6 +113,10 @@ func (w *warden) setUp(config *Config) error {
 	if err != nil {
 		return err
 	}
+	if !config.Network {
+		// As in a container, any user may listen on any port. Without this, only a test of that fails.
+		_ = os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
+	}
 	if work, ok := overlays[sandbox.WorkDir]; ok {
 		w.work = &workspace{overlay: work}
 	}
