@@ -28,6 +28,8 @@ type grammar struct {
 	test func(n *Node, parent *Test) (t *Test, suite bool)
 	// respellings give a source that failed to parse a second form, of the same length.
 	respellings []respelling
+	// prepare, if set, respells every source, for what the grammar misreads without an error.
+	prepare respelling
 	// fallback, if set, is the grammar of a dialect, for a source that this one cannot read even so.
 	fallback func() *grammar
 	// textTypes are the node types in which the grammar wrongly refuses a bare ampersand.

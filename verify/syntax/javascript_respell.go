@@ -4,10 +4,10 @@ import "bytes"
 
 // scriptRespellings cover the JavaScript and TypeScript that is newer than the grammars, or that they miss.
 func scriptRespellings() []respelling {
-	const module = `import\(\s*["'][\w@./~#:-]+["']\s*\)`
+	const module = `import\(\s*["'][\w@./~#:$+-]+["']\s*\)`
 	return []respelling{
 		respellAsName("typeof import(", `<\s*(typeof `+module+`)`),
-		respellAsName("import(", `(`+module+`)(?:\.[A-Z]\w*)+(?:\[\]|<)`),
+		respellAsName("import(", `(`+module+`)\.[A-Z]`),
 		respell("export type *", `\bexport (type) \*`, ""),
 		respell("import defer ", `\bimport (defer) \*`, ""),
 		respell("import source ", `\bimport (source) \w+ from\b`, ""),
@@ -18,6 +18,7 @@ func scriptRespellings() []respelling {
 		respell(" as ", `\w( as [\w.]+)\] = `, ""),
 		// A tagged template may hold what is elsewhere a bad escape.
 		respellAsName(`\u`, `\\(u)(?:[[:xdigit:]]{0,3}[^[:xdigit:]{]|\{[[:xdigit:]]*[^[:xdigit:]}])`),
+		respellAsName(`\0`, `(\\0)\D`),
 		respellAsName(`\x`, `\\(x)[[:xdigit:]]?[^[:xdigit:]]`),
 	}
 }

@@ -321,6 +321,9 @@ func (b *builder) kotlinOperator(n *Node) {
 			n.words = "is"
 			b.negate(n)
 		}
+	case n.Op == "||" && b.file.Source[n.opStart] != '|': // respelt, since the grammar assigns to nothing that follows a call
+		n.Kind, n.Op = Assign, strings.TrimSpace(b.file.Source[n.opStart:n.opEnd])
+		n.words, n.opEnd = n.Op, n.opStart+uint32(len(n.Op))
 	case n.Op == "!in":
 		n.Op = "not in"
 	case n.Type != "infix_expression":

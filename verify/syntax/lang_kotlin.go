@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/smacker/go-tree-sitter/kotlin"
 
@@ -56,7 +57,7 @@ func kotlinTraits() Traits {
 
 // kotlinGrammar goes by position, since the grammar names no fields.
 func kotlinGrammar() *grammar {
-	operators := precedence{"||", "&&", "== != === !==", "< > <= >=", "in !in is !is", "?:", "infix", ".. ..<", "+ -", "* / %", "as as?"}
+	operators := precedence{"= += -= *= /=", "||", "&&", "== != === !==", "< > <= >=", "in !in is !is", "?:", "infix", ".. ..<", "+ -", "* / %", "as as?"}
 	typed := []Role{Name, Annotation, Value}
 	return grammar{
 		language: kotlin.GetLanguage(), endsLineAtReturn: true,
@@ -127,23 +128,48 @@ func kotlinGrammar() *grammar {
 		forms: forms{
 			Package: "package_header", TypeAlias: "type_alias", Singleton: "companion_object", Enum: "enum_entry", Super: "super_expression",
 		},
-		respellings: []respelling{
-			respell("[]", `[=(,]\s*(\[\])`, "00"),
-			respell(",", `(,)\s*(?://[^\n"]*\s*)*(?:\]|->|>)`, ""),
-			respell("fun interface", `\b(fun) interface `, ""),
-			respellEach("by ", `(?m)^[^/\n]*?(\r?\n)[ \t]*by `, func(lineBreak []byte) { copy(lineBreak, "  ") }),
-			respell("..<", `\.\.(<)`, ""),
-			respellEach(`$$"`, `(\$\$+(?:"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"))`, kotlinDollars),
-			respell(" if ", `(?m)^\s*!?i[sn] [\w.<>*?, ]+ (if) .*->`, ","),
-			respell("else if ", `(?m)^\s*(else if) [^({][^{]*->`, ""),
-			respell("context(", `(?m)^\s*(context\([\w\s:,.<>?*]*\))\s*(?:@|[a-z ]*\b(?:fun|va[lr]) )`, ""),
-			respell(" }", `\b(?:class|object|interface)\b[^{}"\n]*\{[^{}"\n]*\b(?:fun|va[lr])\b(?:[^{}\n]|\{[^{}\n]*\})*( )\}`, ";"),
-		},
+		respellings: kotlinRespellings(), prepare: kotlinCapitals,
 		lower:    kotlinLower,
 		imports:  kotlinImports,
 		exported: func(d *Definition) bool { return !d.Node.Has("private") && !d.Node.Has("internal") },
 		test:     kotlinTest,
 	}.compiled()
+}
+
+func kotlinRespellings() []respelling {
+	return []respelling{
+		respell("[]", `[=(,]\s*(\[\])`, "00"),
+		respell(",", `(,)\s*(?://[^\n"]*\s*)*(?:\]|->|>)`, ""),
+		respell("fun interface", `\b(fun) interface `, ""),
+		respellEach("by ", `(?m)^[^/\n]*?(\r?\n)[ \t]*by `, func(lineBreak []byte) { copy(lineBreak, "  ") }),
+		respell("..<", `\.\.(<)`, ""),
+		respell("0b", `\b0(b)[01]`, "x"),
+		respellEach(`$$"`, `(\$\$+(?:"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"))`, kotlinDollars),
+		respell(" if ", `(?m)^\s*!?i[sn] [\w.<>*?, ]+ (if) `, ","), // a guard in a when
+		respell("else if ", `(?m)^\s*(else if) [^({][^{]*->`, ""),
+		respell("->", `[^{,\s]\s*\n\s*([ \t])in [^\n{]* ->`, ";"), // an entry of a when that could continue the last
+		respell("context(", `(?m)(?:^|:)\s*(context\([\w\s:,.<>?*]*\))\s*(?:@|[a-z ]*\b(?:fun|va[lr]) |[A-Z(])`, ""),
+		respell("?.(", `(\?)\.\(`, ""),
+		respellAsName(".(", `\b((?:\w+\.)+)\w+(?:<[^()]*>)? ?\.\(`),                      // a function type's qualified receiver
+		respell("= ", `[)}](?:!!)?(?:\??\.\w+(?:!!)?|\[[^\]\n]*\])+ (= |[-+*/]=)`, "||"), // see kotlinOperator
+		respellAsName("", `(?m)^\s*(suspend|enum|value|data|open|inner|operator|expect|actual|annotation) *(?:\{|=[^=])`),
+		respell(" }", `\b(?:class|object|interface)\b[^{}"\n]*\{[^{}"\n]*\b(?:fun|va[lr])\b(?:[^{}\n]|\{[^{}\n]*\})*( )\}`, ";"),
+	}
+}
+
+// kotlinCapitals capitalises the names that the grammar mistakes. It ends a statement before
+// a word that begins with an e, as in "a eq b", and reads !isAdmin as "!is Admin".
+func kotlinCapitals(source []byte) {
+	for at := range len(source) - 1 {
+		if start := string(source[at : at+2]); start != " e" && start != "!i" {
+			continue
+		}
+		word := source[at+1:]
+		word = word[:len(word)-len(bytes.TrimLeftFunc(word, func(r rune) bool { return r < utf8.RuneSelf && naming.InWord(byte(r)) }))]
+		if !naming.Among(string(word), "else enum expect external is in if") {
+			word[0] -= 'a' - 'A'
+		}
+	}
 }
 
 // kotlinDollars respells $$"...", in which only as many dollars as lead the string begin a template.

@@ -20,16 +20,18 @@ import (
 const (
 	MaxSize   = 16 << 20  // bytes
 	MaxDepth  = 2000      // levels of nesting; each link of an operator or else-if chain is one or two
-	MaxTokens = 1_000_000 // words and marks, in strings and comments too; memory grows with these, not with bytes
+	MaxTokens = 1_000_000 // words and marks, in strings and comments too; this bounds what is spent before MaxNodes is known
+	MaxNodes  = 500_000   // constructs and tokens in the grammar's tree; both sides of an edit to such a file take about 350 MB
 	MaxTime   = 20 * time.Second
 )
 
 // The errors that Parse returns for a file past a limit.
 var (
-	ErrTooLarge = fmt.Errorf("the source is larger than %d MiB", MaxSize>>20)
-	ErrTooDeep  = fmt.Errorf("the source nests deeper than %d levels", MaxDepth)
-	ErrTooDense = fmt.Errorf("the source has more than %d words and marks", MaxTokens)
-	ErrTooSlow  = fmt.Errorf("the source took longer than %v to parse", MaxTime)
+	ErrTooLarge     = fmt.Errorf("the source is larger than %d MiB", MaxSize>>20)
+	ErrTooDeep      = fmt.Errorf("the source nests deeper than %d levels", MaxDepth)
+	ErrTooDense     = fmt.Errorf("the source has more than %d words and marks", MaxTokens)
+	ErrTooManyNodes = fmt.Errorf("the source has more than %d syntax nodes", MaxNodes)
+	ErrTooSlow      = fmt.Errorf("the source took longer than %v to parse", MaxTime)
 )
 
 // Parse reads source. Bad syntax is no error: see [File.Errors]. It fails only for an
@@ -53,13 +55,17 @@ func ParseBoth(ctx context.Context, language Language, before, after []byte) (ol
 		return nil, nil, first.err
 	}
 	root := first.flatten(tree)
+	if root == nil {
+		tree.Close()
+		return nil, nil, first.err
+	}
 	var building errgroup.Group
 	building.Go(func() (err error) {
 		now, err = first.finish(after, root)
 		return err
 	})
 	var oldRoot flat.Node
-	if root != nil && !root.HasError() {
+	if !root.HasError() {
 		flat.Edit(tree, after, before)
 		oldRoot = second.parse(before, tree)
 	}
@@ -98,7 +104,14 @@ func newBuilder(ctx context.Context, language Language, source []byte) *builder 
 }
 
 // prepare gives the text that the parser reads, which has the length of source.
-func (b *builder) prepare(source []byte) []byte { return b.withLineFeeds(b.withoutPage(source)) }
+func (b *builder) prepare(source []byte) []byte {
+	source = b.withLineFeeds(b.withoutPage(source))
+	if b.err == nil && b.grammar.prepare != nil {
+		source = bytes.Clone(source)
+		b.grammar.prepare(source)
+	}
+	return source
+}
 
 // finish turns the parse of source into its facts.
 func (b *builder) finish(source []byte, root flat.Node) (_ *File, err error) {
@@ -135,6 +148,10 @@ func (b *builder) parse(source []byte, edited *sitter.Tree) flat.Node {
 }
 
 func (b *builder) flatten(tree *sitter.Tree) (root flat.Node) {
+	if flat.Count(tree) > MaxNodes {
+		b.err = ErrTooManyNodes
+		return nil
+	}
 	root, b.err = flat.Copy(tree)
 	return root
 }

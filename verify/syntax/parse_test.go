@@ -89,6 +89,8 @@ func TestNoCommentHidesCode(t *testing.T) {
 	}{
 		{syntax.Python, "# note\rdef hidden(): pass\n", false},
 		{syntax.Java, "class C { // note\rvoid hidden() {}\n}", false},
+		{syntax.Kotlin, "// note\rfun hidden() {}\n", false},
+		{syntax.CSharp, "class C { // note\u2028void hidden() {}\n}", true},
 		{syntax.Python, "# coding: utf-7\n# +AAo-def hidden(): pass\n", true},
 		{syntax.Java, `class C { // \uu000A void hidden() {}` + "\n}", true},
 	} {

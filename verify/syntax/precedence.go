@@ -9,7 +9,7 @@ import "strings"
 type precedence []string
 
 func (p precedence) of(n *Node) int {
-	written, infix := n.file.Source[n.opStart:n.opEnd], len(p)
+	written, infix := strings.TrimSpace(n.file.Source[n.opStart:n.opEnd]), len(p)
 	for level, operators := range p {
 		for operator := range strings.FieldsSeq(operators) {
 			switch operator {

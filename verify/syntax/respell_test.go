@@ -57,6 +57,7 @@ var todaysSyntax = map[syntax.Language][]string{
 	},
 	syntax.Kotlin: {
 		"@A(b = [], c = [1,])\nfun f() = guard($$\"${a:#{b}} $$c\", 0..<2)", "fun f() = when (a) {\n  is B if guard() -> 1\n  C, D, -> 2\n}",
+		"fun f(a: B.C.() -> Unit) {\n  a().b = c eq guard(0b10)\n  d(1)[2] += 3\n}", "fun f() = when (a) {\n  1 -> guard()\n  in b -> 2\n}",
 		"fun interface I { fun f() }\nval a: Int\n  by guard()", "context(a: A)\nfun f() = guard()", "data object O\nvalue class V(val a: Int = guard())",
 	},
 	syntax.Vue: {

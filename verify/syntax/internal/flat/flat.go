@@ -69,13 +69,20 @@ import (
 // A Node is one node followed by all its descendants, in Go's memory.
 type Node []C.flat_node
 
+// rootOf relies on a sitter.Node beginning with the library's own node.
+func rootOf(tree *sitter.Tree) C.ts_node { return *(*C.ts_node)(unsafe.Pointer(tree.RootNode())) }
+
+// Count returns the number of the tree's nodes, without walking it.
+func Count(tree *sitter.Tree) int {
+	defer runtime.KeepAlive(tree)
+	return int(C.ts_node_descendant_count(rootOf(tree)))
+}
+
 // Copy returns the tree's root.
 func Copy(tree *sitter.Tree) (Node, error) {
 	defer runtime.KeepAlive(tree)
-	// A sitter.Node begins with the library's own node.
-	root := *(*C.ts_node)(unsafe.Pointer(tree.RootNode()))
-	nodes := make(Node, max(1, C.ts_node_descendant_count(root)))
-	count := C.flatten(root, &nodes[0], C.uint32_t(len(nodes)))
+	nodes := make(Node, max(1, Count(tree)))
+	count := C.flatten(rootOf(tree), &nodes[0], C.uint32_t(len(nodes)))
 	if count == 0 {
 		return nil, errors.New("the parser miscounted its nodes")
 	}
