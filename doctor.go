@@ -61,8 +61,13 @@ func Doctor(ctx context.Context, dir string, options Options) []Diagnosis {
 	}
 	files, err := Validate(ctx, dir, options)
 	all = append(all, diagnosis("configuration", cmp.Or(strings.Join(files, ", "), "no contract, so the defaults apply"), err))
+	if err == nil {
+		found, err := repo.pipeline.CheckProfiles(ctx)
+		all = append(all, diagnosis("tests", found, err))
+	}
 	if err == nil && namespaces.OK {
-		tools := diagnosis("toolchains", "the host has all that this repository declares", repo.pipeline.CheckToolchains(ctx))
+		found, err := repo.pipeline.CheckToolchains(ctx)
+		tools := diagnosis("toolchains", found, err)
 		tools.Optional = containers.OK
 		all = append(all, tools)
 	}

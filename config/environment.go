@@ -1,6 +1,14 @@
 package config
 
-import "cmp"
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
 
 // Environment describes what a repository's commands need around them.
 type Environment struct {
@@ -8,6 +16,8 @@ type Environment struct {
 	Env map[string]string `yaml:"env,omitempty" json:"env,omitempty"`
 	// Setup commands run offline before the profile.
 	Setup []string `yaml:"setup,omitempty" json:"setup,omitempty"`
+	// Install lists further installs, for what no harness covers.
+	Install []Install `yaml:"install,omitempty" json:"install,omitempty"`
 	// Image replaces the base image, and Packages are system packages to add to it.
 	Image       string             `yaml:"image,omitempty" json:"image,omitempty"`
 	Packages    []string           `yaml:"packages,omitempty" json:"packages,omitempty"`
@@ -19,6 +29,34 @@ type Environment struct {
 	Browser     Browser            `yaml:"browser,omitempty" json:"browser,omitzero"`
 	// AllowedHosts are the hosts that the repository says it needs. They grant no network access.
 	AllowedHosts []string `yaml:"allowed_hosts,omitempty" json:"allowed_hosts,omitempty"`
+}
+
+// Install is a command that runs with the network before any sandbox starts. What it leaves in the
+// repository's folder and in /deps is kept until the command or one of its files changes.
+type Install struct {
+	// Files are globs, from the repository's root, of the only files that it sees.
+	Files []string `yaml:"files,omitempty" json:"files,omitempty"`
+	// Tools are conda-forge packages, such as elixir=1.17, to put on PATH for it and for every sandbox.
+	Tools []string `yaml:"tools,omitempty" json:"tools,omitempty"`
+	Run   string   `yaml:"run,omitempty" json:"run,omitempty"`
+}
+
+// Validate says what is wrong with the install, if anything.
+func (i Install) Validate() error {
+	if strings.TrimSpace(i.Run) == "" && len(i.Tools) == 0 {
+		return errors.New("needs run, tools or both")
+	}
+	for _, glob := range i.Files {
+		if !doublestar.ValidatePattern(glob) || !fs.ValidPath(path.Clean(glob)) {
+			return errors.New("each of files must be a path or glob inside the repository")
+		}
+	}
+	for _, tool := range i.Tools {
+		if tool == "" || !madeOf(tool[:1], alphanumerics) || !madeOf(tool, alphanumerics+"._-=<>!,|*") {
+			return errors.New("each of tools must be one conda-forge package, such as elixir or elixir=1.17")
+		}
+	}
+	return nil
 }
 
 // Python selects the Python dependencies to install.
@@ -116,6 +154,11 @@ func (r Retention) OnDebug() Keep { return cmp.Or(r.Debug, KeepAll) }
 
 func (e Environment) check(at place) {
 	checkEnv(e.Env, at.Key("env"))
+	for i, step := range e.Install {
+		if err := step.Validate(); err != nil {
+			at.Key("install").Index(i).Errorf("%v", err)
+		}
+	}
 	checkWord(e.Image, at.Key("image"))
 	checkEach(e.Packages, at.Key("packages"), func(name string, at place) {
 		if !madeOf(name, alphanumerics+".+-_:=~/") || !madeOf(name[:1], alphanumerics) {

@@ -20,7 +20,9 @@ type Plan struct {
 	// lifecycle scripts, and the wiring that makes its packages resolve to the tree.
 	Setup []string
 	// Warm fills the build caches from the base, and runs no test. It needs Env.
-	Warm   []string
+	Warm []string
+	// Carry names the build caches that may start as an earlier base left them, for [sandbox.Spec].
+	Carry  []string
 	Limits sandbox.Limits
 	// Artifacts are globs of the files to keep from a run.
 	Artifacts []string
@@ -30,6 +32,8 @@ type Plan struct {
 	Env map[string]string
 	// Notes say what was left out, and why.
 	Notes []string
+	// Programs are those that the contract's commands start by name, and that nothing in Recipe can provide. The host or the image has to.
+	Programs []string
 	// Uncredentialed is the note that says why declared credentials were not used, if they were not.
 	Uncredentialed string
 }
@@ -42,8 +46,9 @@ type draft struct {
 	steps []install.Step
 }
 
-// Compose plans the environment for tree. The contract may be nil. A faulty manifest is no error
-// here: its install step fails, with the package manager's own message.
+// Compose plans the environment for tree. It prepares only the toolchains, projects and workspace members that the contract's
+// commands use, and everything if those cannot be followed, or the contract is nil or has no profile.
+// A faulty manifest is no error here: its install step fails, with the package manager's own message.
 func (c *Catalogue) Compose(tree fs.FS, contract *config.Contract) (*Plan, error) {
 	plan, err := c.compose(tree, contract, nil)
 	if err != nil {
@@ -63,24 +68,60 @@ func (c *Catalogue) compose(tree fs.FS, contract *config.Contract, credentials *
 	plan := &draft{request: r, Plan: &Plan{Recipe: sandbox.Recipe{Image: environment.Image, Packages: slices.Clone(environment.Packages)}}}
 	// CI takes test runners out of watch mode, and stops them from writing missing snapshots.
 	all := install.Plan{RunEnv: map[string]string{"CI": "true"}}
-	planned := map[string]bool{"": true}
+	parts, programs := planEcosystems(r, matches)
+	plan.Programs = programs
 	for _, match := range matches {
 		h := match.Harness
-		if !planned[h.Image.Builtin] {
-			planned[h.Image.Builtin] = true
-			part := ecosystems()[h.Image.Builtin].Plan(r)
-			plan.addSteps(part.Steps)
-			all.Merge(part)
-		}
+		part := parts[h.Image.Builtin]
+		delete(parts, h.Image.Builtin)
+		plan.addSteps(part.Steps)
+		all.Merge(part)
 		all.Merge(install.Plan{RunEnv: h.Env})
 		plan.addHarness(h)
+		all.Merge(plan.addInstalls(h.Name, h.installs(r), h.Env))
 	}
+	all.Merge(plan.addInstalls("environment.install", environment.Install, environment.Env))
 	all.Merge(install.Plan{RunEnv: environment.Env})
 	plan.finish(all)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
 	return plan, nil
+}
+
+// planEcosystems plans the matches' installers, by name, each for as much of the repository as the contract's commands use.
+func planEcosystems(r install.Request, matches []Match) (parts map[string]install.Plan, programs []string) {
+	matched, whole := map[string]install.Ecosystem{}, map[string]bool{}
+	installs := r.Contract.Environment.Install
+	for _, match := range matches {
+		h := match.Harness
+		installs = slices.Concat(installs, h.Install)
+		if e, known := ecosystems()[h.Image.Builtin]; known {
+			matched[h.Image.Builtin] = e
+		}
+		// A harness that the contract names needs those that it comes after.
+		for _, name := range append([]string{h.Image.Builtin}, h.After...) {
+			whole[name] = whole[name] || slices.Contains(r.Contract.Harnesses, h.Name)
+		}
+	}
+	commands := r.Commands()
+	for _, step := range installs {
+		commands = append(commands, step.Run)
+	}
+	usage := r.Follow(commands, matched)
+	parts = map[string]install.Plan{}
+	for name, e := range matched {
+		if scoped, needed := r.For(usage, name, whole[name] || len(r.Contract.Verification) == 0); needed {
+			parts[name] = e.Plan(scoped)
+		} else if e.Example == "" {
+			parts[name] = install.Plan{Notes: []string{fmt.Sprintf("no command uses %s, so it is not prepared; `harnesses: [%[1]s]` asks for it", name)}}
+		}
+	}
+	// An install of the user's, and a virtual environment, can put any program on PATH.
+	if len(installs) == 0 && !slices.ContainsFunc(slices.Collect(maps.Values(parts)), func(p install.Plan) bool { return p.AddsPrograms }) {
+		programs = install.Unclaimed(commands, matched)
+	}
+	return parts, programs
 }
 
 func (p *draft) addSteps(steps []install.Step) {
@@ -93,6 +134,9 @@ func (p *draft) addSteps(steps []install.Step) {
 
 func (p *draft) addHarness(h Harness) {
 	p.Recipe.Packages = append(p.Recipe.Packages, h.Image.Apt...)
+	if len(h.Image.Run) > 0 {
+		p.Recipe.Inputs = append(p.Recipe.Inputs, p.request.Inputs(h.detected(p.request)...)...)
+	}
 	for i, script := range h.Image.Run {
 		p.Recipe.Steps = append(p.Recipe.Steps, sandbox.Step{Name: fmt.Sprintf("%s, step %d", h.Name, i+1), Script: script, Root: true})
 		p.steps = append(p.steps, install.Step{Phase: install.Build})
@@ -118,7 +162,7 @@ func (p *Plan) finish(all install.Plan) {
 	recipe.Packages = slices.Compact(slices.Sorted(slices.Values(recipe.Packages)))
 	slices.SortStableFunc(recipe.Inputs, func(a, b sandbox.File) int { return strings.Compare(a.Path, b.Path) })
 	recipe.Inputs = slices.CompactFunc(recipe.Inputs, func(a, b sandbox.File) bool { return a.Path == b.Path })
-	p.Setup, p.Warm, p.Env = all.Setup, all.Warm, maps.Clone(all.RunEnv)
+	p.Setup, p.Warm, p.Carry, p.Env = all.Setup, all.Warm, all.Carry, maps.Clone(all.RunEnv)
 	p.Notes = append(p.Notes, all.Notes...)
 	// A contract's own GOFLAGS must not bring cached test results back.
 	if flags, set := p.Env["GOFLAGS"]; set && !strings.Contains(flags, "-count=") {

@@ -134,7 +134,7 @@ func TestToolchainChecks(t *testing.T) {
 		t.Skip("the checks are shell scripts")
 	}
 	bin := t.TempDir()
-	for name, prints := range map[string]string{"node": "20011", "npm": "", "python3": "3011 /bin/true", "go": "go version go1.19.4 linux/amd64"} {
+	for name, prints := range map[string]string{"node": "20.11.1", "npm": "", "python3": "3011 /bin/true", "go": "go version go1.19.4 linux/amd64"} {
 		if err := os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\necho "+prints), 0o755); err != nil {
 			t.Fatal(err)
 		}
@@ -168,7 +168,8 @@ func TestLifecycleScripts(t *testing.T) {
 		"lib/package.json": `{"name": "lib", "scripts": {"prepare": "tsc"}}`,
 	}.fs()
 	const run = "npm run --ignore-scripts "
-	if diff := cmp.Diff([]string{"cd lib && " + run + "prepare", "cd app && " + run + "prepare", run + "postinstall"}, compose(t, files, "").Setup); diff != "" {
+	want := []string{"cd lib && " + run + "prepare", "cd app && " + run + "prepare", run + "postinstall"}
+	if diff := cmp.Diff(want, compose(t, files, running("cd app", "node x")).Setup); diff != "" {
 		t.Error(diff)
 	}
 	if plan := compose(t, files, "environment: {node: {install: false}}"); len(plan.Recipe.Steps)+len(plan.Setup) > 0 || len(plan.Notes) != 1 {
@@ -195,14 +196,6 @@ func TestSymlinksStayInTheTree(t *testing.T) {
 		}
 	}
 	if diff := cmp.Diff(tree{"go.mod": "module a", "go.sum": "", "go.work": ""}, inputs(compose(t, os.DirFS(dir), ""))); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestGoIsWarmedAsTheProfilesCompileIt(t *testing.T) {
-	const contract = "verification:\n  quick: {commands: ['go test ./...']}\n  full: {commands: ['go vet ./... && go test -race -count=2 -tags e2e ./...']}\n"
-	want := []string{"go test -exec=true ./...", "go test -race -tags=e2e -exec=true ./..."}
-	if diff := cmp.Diff(want, compose(t, tree{"go.mod": "module a"}.fs(), contract).Warm); diff != "" {
 		t.Error(diff)
 	}
 }

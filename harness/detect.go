@@ -72,18 +72,29 @@ func (h Harness) reasons(r install.Request) (reasons []string) {
 	if slices.Contains(r.Contract.Harnesses, h.Name) {
 		reasons = append(reasons, "the contract names it")
 	}
-	if h.Image.Builtin == "python" && len(r.Contract.Environment.Python.Requirements) > 0 {
-		reasons = append(reasons, "the contract lists requirements")
+	if asked := ecosystems()[h.Image.Builtin].Asked; asked != nil && asked(r) != "" {
+		reasons = append(reasons, asked(r))
 	}
+	for _, sign := range h.Detect {
+		if sign.Package == "" {
+			continue
+		}
+		if manifest := declares(r, sign.Package); manifest != "" {
+			reasons = append(reasons, manifest+" depends on "+sign.Package)
+		}
+	}
+	return append(reasons, h.detected(r)...)
+}
+
+// detected lists the files that match the harness's signs.
+func (h Harness) detected(r install.Request) []string {
 	var globs []string
 	for _, sign := range h.Detect {
 		if sign.Package == "" {
 			globs = append(globs, sign.File+sign.Lockfile)
-		} else if manifest := declares(r, sign.Package); manifest != "" {
-			reasons = append(reasons, manifest+" depends on "+sign.Package)
 		}
 	}
-	return append(reasons, r.Wanted(globs...)...)
+	return r.Wanted(globs...)
 }
 
 func declares(r install.Request, name string) string {

@@ -18,6 +18,8 @@ type Harness struct {
 	// After names the harnesses that are installed first, where they match too.
 	After []string `yaml:"after,omitempty" json:"after,omitempty"`
 	Image Image    `yaml:"image,omitempty" json:"image,omitzero"`
+	// Install is like the contract's environment.install. Each step also sees the files that Detect found.
+	Install []config.Install `yaml:"install,omitempty" json:"install,omitempty"`
 	// Verification holds the profiles that the harness proposes.
 	Verification map[string]config.Profile `yaml:"verification,omitempty" json:"verification,omitempty"`
 	// Artifacts are globs of the files to keep from a run.
@@ -36,7 +38,7 @@ type Sign struct {
 	// File and Lockfile are globs: of a name in any project folder, or with a slash, of a path from the root.
 	File     string `yaml:"file,omitempty" json:"file,omitempty"`
 	Lockfile string `yaml:"lockfile,omitempty" json:"lockfile,omitempty"`
-	// Package is a direct dependency, in npm, PyPI, Go modules or crates.io.
+	// Package is a direct dependency, in the registry of any built-in harness.
 	Package string `yaml:"package,omitempty" json:"package,omitempty"`
 }
 
@@ -100,6 +102,11 @@ func (h *Harness) check(at strictyaml.At) {
 		sign.check(at.Key("detect").Index(i))
 	}
 	h.Image.check(at.Key("image"))
+	for i, step := range h.Install {
+		if err := step.Validate(); err != nil {
+			at.Key("install").Index(i).Errorf("%v", err)
+		}
+	}
 	for i, glob := range h.Artifacts {
 		if !doublestar.ValidatePattern(glob) || strings.HasPrefix(glob, "/") || strings.Contains("/"+glob+"/", "/../") {
 			at.Key("artifacts").Index(i).Errorf("must be a glob inside the repository")

@@ -47,8 +47,8 @@ func (h Harness) propose(r install.Request, profiles map[string]config.Profile) 
 		found = tests(r)
 	}
 	for name, profile := range h.Verification {
-		// Only the installer knows in which folders Playwright runs, and under which package manager.
-		if h.Image.Builtin == "browser-playwright" && slices.Equal(profile.Commands, []string{"npx playwright test"}) {
+		// Only the installer knows in which folders its tests run, and under which package manager.
+		if slices.Equal(profile.Commands, []string{ecosystems()[h.Image.Builtin].Example}) {
 			profile.Commands = found
 		}
 		extend(profiles, name, profile)

@@ -45,10 +45,13 @@ func (c *Credentials) nodeSetup(d Download, all []sandbox.File) (setup, error) {
 		"npm_config_ignore_scripts": "true", "npm_config_script_shell": "/bin/false", "npm_config_git": "/bin/false",
 		"npm_config_ignore_pnpmfile": "true", "npm_config_manage_package_manager_versions": "false",
 		"pnpm_config_ignore_pnpmfile": "true", "pnpm_config_manage_package_manager_versions": "false",
+		"pnpm_config_ignore_scripts": "true", "pnpm_config_script_shell": "/bin/false", "pnpm_config_git": "/bin/false",
 		"YARN_IGNORE_PATH": "1", "YARN_IGNORE_SCRIPTS": "true",
 	}}
 	if u := routes.fallback(); u != nil {
-		s.env["npm_config_registry"], s.env["NPM_CONFIG_REGISTRY"] = u.String(), u.String()
+		for _, name := range []string{"npm_config_registry", "NPM_CONFIG_REGISTRY", "pnpm_config_registry"} {
+			s.env[name] = u.String()
+		}
 	}
 	return s, nil
 }

@@ -3,6 +3,7 @@ summary: Python with uv, Poetry or pip
 detect:
   - lockfile: uv.lock
   - lockfile: poetry.lock
+  - lockfile: pylock.toml
   - file: pyproject.toml
   - file: setup.py
   - file: requirements.txt

@@ -89,6 +89,13 @@ type PythonLock struct {
 // A LockedPythonPackage is one package of a [PythonLock].
 type LockedPythonPackage struct {
 	Name, Version string
+	// Marker is pylock.toml's condition on the platform, and VCS and Archive are its other sources.
+	Marker string
+	VCS    struct {
+		Type, URL string
+		Commit    string `toml:"commit-id"`
+	}
+	Archive struct{ URL, Path string }
 	// Source has uv's one key, such as registry or editable, or Poetry's type and url.
 	Source    map[string]string
 	Directory struct{ Path string }
@@ -109,6 +116,24 @@ func (p LockedPythonPackage) Folder() string {
 		return p.Source["url"]
 	}
 	return cmp.Or(p.Source["editable"], p.Source["directory"], p.Source["virtual"], p.Directory.Path)
+}
+
+// Requirement returns the line with which pip installs a package of a pylock.toml.
+func (p LockedPythonPackage) Requirement() string {
+	line := p.Name + "==" + p.Version
+	switch {
+	case p.Directory.Path+p.Archive.Path != "":
+		return "./" + p.Directory.Path + p.Archive.Path
+	case p.VCS.URL != "":
+		line = p.Name + " @ " + p.VCS.Type + "+" + p.VCS.URL + "@" + p.VCS.Commit
+	case p.Archive.URL != "":
+		line = p.Name + " @ " + p.Archive.URL
+	}
+	// Only a lockfile can ask about groups and extras, and all of them are installed.
+	if p.Marker == "" || strings.Contains(p.Marker, "dependency_groups") || strings.Contains(p.Marker, "extras") {
+		return line
+	}
+	return line + " ; " + p.Marker
 }
 
 func pythonLockManifest(file string, data []byte) (m Manifest, err error) {

@@ -18,9 +18,6 @@ import (
 // maxSize is the size of the largest file that is read. Real lockfiles reach a tenth of it.
 const maxSize = 64 << 20
 
-// generated names the folders that tools fill in a checkout.
-var generated = []string{".git", "node_modules", ".venv", "venv", ".tox", ".nox", "__pycache__", "site-packages", ".next", ".turbo"}
-
 // An Index holds the names of a tree's files. It is not safe for concurrent use.
 type Index struct {
 	tree   fs.FS
@@ -51,7 +48,7 @@ func (x *Index) walk(dir string) error {
 		file := path.Join(dir, name)
 		switch {
 		case !fs.ValidPath(file): // Not UTF-8, so no manifest can name it.
-		case kind.IsDir() && !slices.Contains(generated, name):
+		case kind.IsDir() && !project.IsToolOutput(name):
 			if err := x.walk(file); err != nil {
 				return err
 			}
@@ -65,6 +62,9 @@ func (x *Index) walk(dir string) error {
 	}
 	return nil
 }
+
+// Tree returns the tree that was indexed.
+func (x *Index) Tree() fs.FS { return x.tree }
 
 // Has reports whether the tree has the file.
 func (x *Index) Has(file string) bool {
@@ -117,6 +117,16 @@ func (x *Index) Find(patterns ...string) []string {
 					found = append(found, paths...)
 				}
 			}
+		}
+	}
+	return Shallowest(found)
+}
+
+// Manifests lists an ecosystem's manifests, the shallowest first.
+func (x *Index) Manifests(ecosystem project.Ecosystem) (found []string) {
+	for name, paths := range x.byName {
+		if format, _ := project.FormatOf(name); format.Ecosystem == ecosystem && !format.Lock {
+			found = append(found, paths...)
 		}
 	}
 	return Shallowest(found)

@@ -11,12 +11,13 @@ import (
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
 	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
 // Ecosystem returns the Go ecosystem.
 func Ecosystem() install.Ecosystem {
-	return install.Ecosystem{Plan: plan, Tests: tests, Declares: declares}
+	return install.Ecosystem{Programs: "go gofmt gotestsum golangci-lint staticcheck ginkgo", Plan: plan, Tests: tests, Declares: declares}
 }
 
 func plan(r install.Request) install.Plan {
@@ -25,50 +26,48 @@ func plan(r install.Request) install.Plan {
 		Env: map[string]string{"GOMODCACHE": sandbox.DepsDir + "/go/mod", "GOFLAGS": "-modcacherw", "GOTOOLCHAIN": "auto"},
 		// -count=1 keeps a cached result from standing in for a run.
 		RunEnv: map[string]string{"GOCACHE": sandbox.CacheDir + "/go-build", "GOFLAGS": "-modcacherw -count=1", "GOPROXY": "off"},
+		Carry:  []string{"go-build"},
 	}
 	newest := "1"
-	for _, dir := range modules(r) {
+	chosen := chosenModules(r)
+	for _, dir := range chosen {
 		if wanted := parse(r, dir).Go; version.Compare("go"+wanted, "go"+newest) > 0 {
 			newest = wanted
 		}
 		step := install.Step{Name: "go mod download", Manager: install.GoModules, Phase: install.Download, Dir: dir, Script: download}
+		if !r.Credentials.Covers(install.GoModules) {
+			step.Script = throughCache + download
+		}
 		if vendored(r, dir) {
 			// The go command may still have to fetch the toolchain that go.mod names.
 			step.Name, step.Script = "go version", "go version"
 		}
 		step.Inputs = r.Inputs(inputs(r, dir)...)
 		p.Add(step)
-		// -exec builds and vets the tests, and starts none.
-		for _, flags := range buildFlags(r) {
-			p.Warm = append(p.Warm, install.In(dir, "go test"+flags+" -exec=true ./..."))
-		}
 	}
+	if len(chosen) > 0 && !r.Credentials.Covers(install.GoModules) {
+		keep := install.Keep("go-modules", `"$GOMODCACHE/cache/download"`)
+		p.Add(install.Step{Name: "keep the Go modules", Manager: install.GoModules, Phase: install.Build, Dir: ".", Script: keep})
+	}
+	p.Warm = warm(r, chosen)
 	p.Require(toolchain(newest))
 	return p
 }
 
-// buildFlags lists the ways in which the contract's commands compile, since each has its own cache entries.
-func buildFlags(r install.Request) (ways []string) {
-	for _, profile := range r.Contract.Verification {
-		for _, command := range profile.Commands {
-			for _, call := range strings.Split(command, "go test")[1:] {
-				var flags string
-				for _, word := range strings.Fields(strings.Replace(call, "-tags ", "-tags=", 1)) {
-					name, _, _ := strings.Cut(word, "=")
-					if slices.Contains([]string{"-race", "-trimpath", "-cover", "-covermode", "-tags"}, name) && install.Quote(word) == word {
-						flags += " " + word
-					}
-				}
-				ways = append(ways, flags)
-			}
+// chosenModules lists the modules that the commands use. In a workspace, any command can use them all.
+func chosenModules(r install.Request) []string {
+	all := modules(r)
+	dirs := r.ChosenDirs(all)
+	for _, dir := range dirs {
+		if work := r.Nearest(dir, "go.work"); work != "" {
+			dirs = append(dirs, members(r, work)...)
 		}
 	}
-	if ways == nil {
-		return []string{""}
-	}
-	slices.Sort(ways)
-	return slices.Compact(ways)
+	return slices.DeleteFunc(files.Shallowest(dirs), func(dir string) bool { return !slices.Contains(all, dir) })
 }
+
+// throughCache serves the last install's downloads as the first proxy, so that only what go.mod still names arrives, checked against go.sum.
+const throughCache = `export GOPROXY="file://$NOMARMY_CACHE/go-modules,$(cd / && go env GOPROXY)"` + "\n"
 
 // download leaves the sums as they were, and with them the go command's verdict on an untidy module.
 const download = `had=$(ls go.sum 2>/dev/null || true)
@@ -128,9 +127,12 @@ func toolchain(wanted string) sandbox.Tool {
 	return sandbox.Tool{
 		Name:  fmt.Sprintf("go >=1.%d", minor),
 		Check: fmt.Sprintf(`[ "$(cd / && go version | sed 's/^[^.]*\.\([0-9]*\).*/\1/')" -ge %d ]`, minor),
+		Conda: "go-nocgo", CondaEnv: "CGO_ENABLED=1 CC=cc CXX=c++",
 		Install: install.Fetcher() + `release=$(curl -fsSL 'https://go.dev/VERSION?m=text' | head -n 1)
 rm -rf /usr/local/go
-curl -fsSL "https://go.dev/dl/$release.linux-$arch.tar.gz" | tar -xz -C /usr/local
+archive="https://dl.google.com/go/$release.linux-$arch.tar.gz"
+fetch "$archive" /tmp/go.tgz "$archive.sha256"
+tar -xzf /tmp/go.tgz -C /usr/local && rm /tmp/go.tgz
 ln -sf /usr/local/go/bin/go /usr/local/go/bin/gofmt /usr/local/bin`,
 	}
 }
@@ -148,7 +150,7 @@ func tests(r install.Request) (commands []string) {
 		if work := r.Nearest(dir, "go.work"); work != "" && !slices.Contains(members(r, work), dir) {
 			command = "GOWORK=off " + command
 		}
-		commands = append(commands, install.In(dir, command))
+		commands = append(commands, shell.In(dir, command))
 	}
 	return commands
 }

@@ -3,8 +3,11 @@ package install
 
 import (
 	"maps"
+	"path"
 	"slices"
 
+	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/registry"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
@@ -25,6 +28,10 @@ const (
 	GoModules         = registry.GoModules
 	Cargo             = registry.Cargo
 	Maven     Manager = "maven"
+	Gradle    Manager = "gradle"
+	Bundler   Manager = "bundler"
+	Composer  Manager = "composer"
+	NuGet     Manager = "nuget"
 )
 
 // Phase says whose code a step runs.
@@ -47,6 +54,8 @@ type Step struct {
 	// Dir is the project's folder, in which Script starts. Script stops at its first failure.
 	Dir    string
 	Script string
+	// Optional marks a step that the tests may well do without, so that its failure is no reason to install again.
+	Optional bool
 	// Inputs are the dependency files that decide what the step fetches.
 	Inputs []sandbox.File
 	// Requirements are the Python requirements behind a download with credentials, as they were written.
@@ -56,7 +65,8 @@ type Step struct {
 // Sandbox returns the step as a backend runs it.
 func (s Step) Sandbox() sandbox.Step {
 	// A folder without a dependency file is not among the inputs.
-	return sandbox.Step{Name: s.Name + Where(s.Dir), Script: "set -e\nmkdir -p " + Folder(s.Dir) + "\ncd " + Folder(s.Dir) + "\n" + s.Script}
+	dir := shell.Folder(s.Dir)
+	return sandbox.Step{Name: s.Name + Where(s.Dir), Script: "set -e\nmkdir -p " + dir + "\ncd " + dir + "\n" + s.Script, Optional: s.Optional}
 }
 
 // A Plan is one ecosystem's part of an environment.
@@ -66,8 +76,12 @@ type Plan struct {
 	// Env and Path hold for the steps and the sandboxes; RunEnv for the sandboxes alone.
 	Env, RunEnv map[string]string
 	Path        []string
-	Setup, Warm []string
-	Notes       []string
+	// AddsPrograms is set if the dependencies' own commands are on Path.
+	AddsPrograms bool
+	Setup, Warm  []string
+	// Carry names the folders of CacheDir that one warm-up may take from an earlier one. Each has to go by content.
+	Carry []string
+	Notes []string
 }
 
 // Require adds a tool, once.
@@ -96,6 +110,7 @@ func (p *Plan) Merge(other Plan) {
 	p.Path = append(p.Path, other.Path...)
 	p.Setup = append(p.Setup, other.Setup...)
 	p.Warm = append(p.Warm, other.Warm...)
+	p.Carry = append(p.Carry, other.Carry...)
 	p.Notes = append(p.Notes, other.Notes...)
 }
 
@@ -108,19 +123,30 @@ func over(below, above map[string]string) map[string]string {
 
 // An Ecosystem is the code behind a built-in harness.
 type Ecosystem struct {
-	Plan func(Request) Plan
+	// Programs lists, with spaces between them, its commands and the extensions of its scripts.
+	Programs string
+	// Launcher is the name of the script that a repository commits to start its build tool, and Scripts that of the manifest
+	// whose scripts can run its packages' commands. Either may be "".
+	Launcher, Scripts string
+	Plan              func(Request) Plan
+	// Asked says how the contract asks for it other than by name, or gives "". It may be nil.
+	Asked func(Request) string
+	// Example is the command of its harness.yml that stands for those of Tests, or "".
+	Example string
 	// Tests proposes the commands that run the repository's tests. Unlike Plan, it may look at source files.
 	Tests func(Request) []string
 	// Declares returns the manifest that depends on a package, or "". It may be nil.
 	Declares func(r Request, name string) string
 }
 
-// Inputs reads those of the files that the tree has.
-func (r Request) Inputs(paths ...string) (inputs []sandbox.File) {
-	for _, file := range paths {
-		if r.Has(file) {
-			inputs = append(inputs, sandbox.File{Path: file, Mode: 0o644, Data: r.Read(file)})
+// Declares returns an [Ecosystem]'s Declares for one whose manifests need no more than their own parser.
+func Declares(ecosystem project.Ecosystem) func(r Request, name string) string {
+	return func(r Request, name string) string {
+		for _, file := range r.Manifests(ecosystem) {
+			if m, _ := project.ParseManifest(file, r.Read(file)); r.Wants(path.Dir(file)) && m.Declares(name) {
+				return file
+			}
 		}
+		return ""
 	}
-	return inputs
 }

@@ -1,21 +1,16 @@
 package install
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness/internal/files"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/registry"
 )
-
-// aside names the folders whose projects are samples, copies or test data, not the product.
-var aside = []string{
-	"vendor", "third_party", "third-party", "testdata", "test-data", "test_data", "fixture", "fixtures", "test", "tests",
-	"example", "examples", "sample", "samples", "demo", "demos", "template", "templates", "playground", "playgrounds",
-	"doc", "docs", "website", "bench", "benches", "benchmark", "benchmarks", "fuzz", "target", "dist",
-}
 
 // A Request is the repository that an ecosystem plans for.
 type Request struct {
@@ -23,6 +18,9 @@ type Request struct {
 	Contract *config.Contract
 	// Credentials, which may be nil, tell which managers' downloads to write for them.
 	Credentials *registry.Credentials
+	// Uses are the commands that need the ecosystem. Scoped is set if nothing else does.
+	Uses   []Use
+	Scoped bool
 	// named holds the words of the contract's commands, and the folders above each.
 	named map[string]bool
 }
@@ -33,16 +31,26 @@ func NewRequest(index *files.Index, contract *config.Contract) Request {
 		contract = &config.Contract{}
 	}
 	r := Request{Index: index, Contract: contract, named: map[string]bool{}}
-	commands := append(slices.Clone(contract.Environment.Setup), contract.Environment.Application.Command)
-	for _, profile := range contract.Verification {
-		commands = append(commands, profile.Commands...)
-	}
-	for _, word := range strings.FieldsFunc(strings.Join(commands, " "), func(c rune) bool { return strings.ContainsRune(" \t\n;&|()='\"", c) }) {
+	separates := func(c rune) bool { return strings.ContainsRune(" \t\n;&|()='\"", c) }
+	for _, word := range strings.FieldsFunc(strings.Join(r.Commands(), " "), separates) {
 		for dir := path.Clean(word); dir != "." && dir != "/"; dir = path.Dir(dir) {
 			r.named[dir] = true
 		}
 	}
 	return r
+}
+
+// Commands lists all that the contract runs in a sandbox.
+func (r Request) Commands() []string {
+	environment := r.Contract.Environment
+	commands := append(slices.Clone(environment.Setup), environment.Application.Command)
+	for _, name := range slices.Sorted(maps.Keys(environment.Services)) {
+		commands = append(commands, environment.Services[name].Command)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Contract.Verification)) {
+		commands = append(commands, r.Contract.Verification[name].Commands...)
+	}
+	return slices.DeleteFunc(commands, func(command string) bool { return command == "" })
 }
 
 // Names reports whether a command of the contract has any of the words.
@@ -52,9 +60,7 @@ func (r Request) Names(words ...string) bool {
 
 // Wants reports whether a project in dir is installed: it is part of the product, or the contract names it.
 func (r Request) Wants(dir string) bool {
-	return dir == "." || r.Names(dir) || !slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool {
-		return name[0] == '.' || name[0] == '_' || slices.Contains(aside, strings.ToLower(name))
-	})
+	return r.Names(dir) || !project.IsAside(dir)
 }
 
 // Wanted is Find in the folders that r wants.

@@ -1,34 +1,17 @@
 package install
 
-import "strings"
+import (
+	"github.com/nomarmy/nomarmy/internal/shell"
+)
 
-// Quote makes each word one literal word of a shell script.
-func Quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./@:,+=") != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
+// Quote is [shell.Quote].
+func Quote(words ...string) string { return shell.Quote(words...) }
 
-// Folder quotes a relative path so that no command takes it for an option.
-func Folder(dir string) string {
-	if strings.HasPrefix(dir, "-") {
-		dir = "./" + dir
-	}
-	return Quote(dir)
-}
+// Folder is [shell.Folder].
+func Folder(dir string) string { return shell.Folder(dir) }
 
-// In returns a command that runs command in dir.
-func In(dir, command string) string {
-	if dir == "." {
-		return command
-	}
-	return "cd " + Folder(dir) + " && " + command
-}
+// In is [shell.In].
+func In(dir, command string) string { return shell.In(dir, command) }
 
 // Where is the end of a name that says which folder it is about.
 func Where(dir string) string {
@@ -40,11 +23,31 @@ func Where(dir string) string {
 
 // Apt returns a command that installs Debian packages.
 func Apt(packages ...string) string {
-	return "{ apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends " + Quote(packages...) + "; }\n"
+	const install = "DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "
+	return "{ apt-get update -qq && " + install + shell.Quote(packages...) + "; }\n"
 }
 
-// Fetcher starts a tool's install script: it stops at a failure, has curl, and sets $arch to amd64 or arm64.
+// Fetch defines the shell function "fetch ADDRESS FILE SUMS". It fails unless the list of SHA-256 sums at the address SUMS has the file's.
+const Fetch = `fetch() {
+	curl -fsSL -o "$2" "$1"
+	curl -fsSL "$3" | grep -qF "$(sha256sum <"$2" | cut -c1-64)" || { rm -f "$2"; echo "$1 does not match its checksum"; return 1; }
+}
+`
+
+// Fetcher starts a tool's install script: it stops at a failure, has [Fetch], and sets $arch to amd64 or arm64.
 func Fetcher() string {
-	return "set -e\ncommand -v curl >/dev/null || " + Apt("ca-certificates", "curl") +
+	return "set -e\ncommand -v curl >/dev/null || " + Apt("ca-certificates", "curl") + Fetch +
 		`case $(uname -m) in x86_64) arch=amd64 ;; aarch64) arch=arm64 ;; *) arch=$(uname -m) ;; esac` + "\n"
+}
+
+// Restore returns a line that copies into dir, a word of the script, what the repository's last install kept under name.
+func Restore(name, dir string) string {
+	kept := `"$NOMARMY_CACHE/` + name + `"`
+	return "[ ! -d " + kept + " ] || { mkdir -p " + dir + " && cp -a " + kept + "/. " + dir + "; }\n"
+}
+
+// Keep returns a line that keeps dir for the next install, whole or not at all.
+func Keep(name, dir string) string {
+	kept := `"$NOMARMY_CACHE/` + name + `"`
+	return "rm -rf " + kept + "; { mkdir -p " + kept + " && cp -a " + dir + "/. " + kept + "; } 2>/dev/null || rm -rf " + kept + "\n"
 }

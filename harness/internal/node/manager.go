@@ -9,8 +9,9 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/harness/internal/versions"
 	"github.com/nomarmy/nomarmy/internal/project"
-	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
 // A manager is a package manager and the npm package that provides it. npm itself comes with Node.
@@ -33,6 +34,11 @@ func chooseManager(r install.Request, m manifest) (manager, string) {
 	version, _, _ = strings.Cut(version, "+")
 	if _, err := semver.StrictNewVersion(version); err != nil {
 		version = ""
+	}
+	for _, name := range strings.Fields(managers) {
+		if allowed := m.DevEngines[name]; allowed != "" && (declared == "" || declared == name) && version == "" {
+			declared, version = name, strings.TrimPrefix(allowed, "*")
+		}
 	}
 	name, lockfile := install.Manager(declared), ""
 	for _, lock := range lockfiles {
@@ -78,7 +84,7 @@ func yarnFor(format, settings, version string) manager {
 	case strings.Contains("\n"+settings, "\nyarnPath:"):
 		// Yarn 1 hands over to the release that the repository has committed.
 		return manager{install.YarnBerry, "yarn", "1"}
-	case version != "" && !strings.HasPrefix(version, "1."):
+	case version != "" && versions.Major(version) != 1:
 		return manager{install.YarnBerry, "@yarnpkg/cli-dist", version}
 	case format != "":
 		return manager{install.YarnBerry, "@yarnpkg/cli-dist", cmp.Or(map[string]string{"4": "2", "5": "3", "6": "3"}[format], "4")}
@@ -109,11 +115,20 @@ func (m manager) preamble() string {
 	return `export PATH="$NOMARMY_DEPS` + m.bin() + `:$PATH"` + "\n"
 }
 
+// caches keeps the managers' downloads for the repository's next install. Since version 12, npm needs leave to fetch from git or an address.
+const caches = `export npm_config_cache="$NOMARMY_CACHE/npm" YARN_CACHE_FOLDER="$NOMARMY_CACHE/yarn" BUN_INSTALL_CACHE_DIR="$NOMARMY_CACHE/bun"
+export npm_config_store_dir="$NOMARMY_CACHE/pnpm" pnpm_config_store_dir="$NOMARMY_CACHE/pnpm"
+export npm_config_allow_git=all npm_config_allow_remote=all
+`
+
+// allowScripts gives npm 12 the rule of the earlier releases, which ignore it.
+const allowScripts = "npm_config_dangerously_allow_all_scripts=true "
+
 func (m manager) tooling() install.Step {
 	return install.Step{
 		Name: "install " + m.command() + " " + m.version, Manager: m.name, Phase: install.Tooling, Dir: ".",
 		Script: `mkdir -p "$NOMARMY_DEPS` + m.home() + `" && cd "$NOMARMY_DEPS` + m.home() + `"
-npm install --prefix . ` + install.Quote(m.pkg+"@"+m.version),
+` + allowScripts + `npm install --prefix . ` + shell.Quote(m.pkg+"@"+m.version),
 	}
 }
 
@@ -128,7 +143,8 @@ fi
 var rebuild string
 
 // steps returns the download, then the build. Without a lockfile there is nothing to freeze.
-func (m manager) steps(dir string, locked bool, inputs []sandbox.File) []install.Step {
+func (p workspace) steps(r install.Request, filter string) []install.Step {
+	m, locked := p.manager, p.lockfile != ""
 	pick := func(frozen, loose string) string {
 		if locked {
 			return frozen
@@ -136,32 +152,45 @@ func (m manager) steps(dir string, locked bool, inputs []sandbox.File) []install
 		return loose
 	}
 	var name, before, options string
-	build := rebuild
+	npmRebuild := allowScripts + "npm rebuild"
+	if p.Fields["allowScripts"] != nil {
+		npmRebuild = "npm rebuild" // The project has a list of its own.
+	}
+	build := rebuildWith(npmRebuild, npmRebuild)
 	switch m.name {
 	case install.PNPM:
-		name, options = "pnpm install", pick("--frozen-lockfile", "--no-frozen-lockfile")+" --ignore-scripts"
-		build = "[ ! -d node_modules ] || pnpm rebuild --recursive --pending"
-		if major, _, _ := strings.Cut(m.version, "."); major == "7" {
+		name, options = "pnpm install", pick("--frozen-lockfile", "--no-frozen-lockfile")+" --ignore-scripts"+filter
+		all := "pnpm rebuild --recursive --pending" + filter
+		if versions.Major(m.version) == 7 {
 			// Its rebuild writes the commands in node_modules/.bin without NODE_PATH, and an install mends them.
-			build = "[ ! -d node_modules ] || { pnpm rebuild --recursive --pending && pnpm install --offline " + options + "; }"
+			all += " && pnpm install --offline " + options
 		}
+		build = rebuildWith(all, "pnpm rebuild --recursive"+filter)
 	case install.Yarn:
 		// Alone among the managers, Yarn 1 installs nothing if one dependency asks for another Node.
-		name, before, options = "yarn install", yarnMirror, pick("--frozen-lockfile", "--no-lockfile")+" --ignore-scripts --ignore-engines --non-interactive"
+		name, before, options = "yarn install", yarnMirror, pick("--frozen-lockfile", "--no-lockfile")
+		options += " --ignore-scripts --ignore-engines --non-interactive"
 	case install.YarnBerry:
-		name, options = "yarn install", pick("--immutable", "--no-immutable")+` $(case $(yarn --version) in 2.*) echo --skip-builds ;; *) echo --mode=skip-build ;; esac)`
+		name, options = "yarn install", pick("--immutable", "--no-immutable")
+		options += ` $(case $(yarn --version) in 2.*) echo --skip-builds ;; *) echo --mode=skip-build ;; esac)`
 		build = "yarn install --inline-builds"
 	case install.Bun:
 		name, options = "bun install", pick("--frozen-lockfile", "--no-save")+" --ignore-scripts"
 	default:
 		// A library's lockless dev dependencies often disagree about peers.
-		name, options = pick("npm ci", "npm install"), pick("", "--no-package-lock ")+"--ignore-scripts --include=dev"
+		name, options = pick("npm ci", "npm install"), pick("--prefer-offline ", "--no-package-lock ")+"--ignore-scripts --include=dev"
 		options += " || " + name + " " + options + " --legacy-peer-deps"
 	}
 	return []install.Step{
-		{Name: name, Manager: m.name, Phase: install.Download, Dir: dir, Inputs: inputs, Script: m.preamble() + before + name + " " + options},
-		{Name: "dependencies' install scripts", Manager: m.name, Phase: install.Build, Dir: dir, Script: m.preamble() + headers + build},
+		{Name: name, Manager: m.name, Phase: install.Download, Dir: p.dir, Inputs: p.inputs(r), Script: m.preamble() + before + name + " " + options},
+		// Many only download a browser or a binary that the tests never start.
+		{Name: "dependencies' install scripts", Manager: m.name, Phase: install.Build, Optional: true, Dir: p.dir, Script: m.preamble() + headers + build},
 	}
+}
+
+// rebuildWith returns the script that runs the install scripts of all packages, or failing that of each one.
+func rebuildWith(all, one string) string {
+	return "rebuild_all() { " + all + "; }\nrebuild_one() { " + one + ` "$1"; }` + "\n" + rebuild
 }
 
 // headers spares node-gyp a download, where Node came with them.

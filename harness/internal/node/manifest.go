@@ -1,7 +1,6 @@
 package node
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"strings"
@@ -51,20 +50,4 @@ func (m manifest) localPaths() (paths []string) {
 		}
 	}
 	return paths
-}
-
-// withoutScripts keeps the repository's own scripts out of an install, which has the network and no sources.
-func withoutScripts(data []byte) []byte {
-	parsed, err := project.ParsePackageJSON(data)
-	if err != nil {
-		return data
-	}
-	fields := parsed.Fields
-	delete(fields, "scripts")
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(fields) // It was just decoded.
-	return []byte(out.String())
 }

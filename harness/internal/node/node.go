@@ -2,22 +2,29 @@
 package node
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
 // Ecosystem returns the Node ecosystem.
 func Ecosystem() install.Ecosystem {
-	return install.Ecosystem{Plan: plan, Tests: tests, Declares: declares}
+	return install.Ecosystem{
+		Programs: managers + ` node nodejs npx pnpx bunx corepack tsx ts-node tsc jest vitest mocha ava tap karma playwright cypress eslint prettier
+			turbo nx lerna vite next ng .js .mjs .cjs .ts .mts`,
+		Scripts: manifestName, Plan: plan, Tests: tests, Declares: declares,
+	}
 }
 
 func plan(r install.Request) install.Plan {
 	p := install.Plan{Env: sharedEnv(), RunEnv: runEnv()}
-	all := projects(r)
+	all := chosen(r)
 	// One sandbox has one Node, so the outermost project decides.
 	first := workspace{manifest: readManifest(r, ".")}
 	if len(all) > 0 {
@@ -33,12 +40,26 @@ func plan(r install.Request) install.Plan {
 			p.Add(m.fit(r, m.tooling())...)
 			p.Path = append(p.Path, sandbox.DepsDir+m.bin())
 		}
+		needs := w.needs(r)
 		if w.manager.name != install.NPM || len(w.members)+len(w.dependencies()) > 0 {
-			p.Add(w.manager.fit(r, w.manager.steps(w.dir, w.lockfile != "", w.inputs(r))...)...)
+			p.Add(w.manager.fit(r, w.steps(r, w.filter(r, needs))...)...)
 		}
-		p.Setup = append(p.Setup, w.setup(r)...)
+		p.Setup = append(p.Setup, w.setup(r, needs)...)
+		w.warmJest(r, &p)
 	}
 	return p
+}
+
+// chosen lists the workspaces that the commands use. The root of a monorepo without workspaces installs the packages below it from a script.
+func chosen(r install.Request) []workspace {
+	all := projects(r)
+	descends := len(r.Calls("lerna")) > 0 || len(all) > 0 && slices.ContainsFunc(lifecycleEvents, func(event string) bool {
+		return slices.ContainsFunc(shell.Calls(".", all[0].Scripts[event]), func(c shell.Call) bool { return c.Has("cd --prefix --cwd bootstrap") })
+	})
+	if descends {
+		return all
+	}
+	return install.Chosen(r, all, func(w workspace) string { return w.dir })
 }
 
 func sharedEnv() map[string]string {
@@ -69,18 +90,24 @@ func testScript(m manifest) string {
 		script := strings.TrimSpace(m.Scripts[name])
 		placeholder := strings.HasPrefix(script, "echo") && (strings.Contains(script, "exit") || !strings.ContainsAny(script, "&;"))
 		watches := strings.Contains(script+" ", " --watch ") || strings.Contains(script+" ", " --watchAll ")
-		if script != "" && !placeholder && !watches && !strings.HasPrefix(script, "playwright test") {
+		if script != "" && !placeholder && !watches && !drivesBrowser(script) {
 			return name
 		}
 	}
 	return ""
 }
 
+// drivesBrowser reports whether a script starts with end-to-end tests, which need a running application.
+func drivesBrowser(script string) bool {
+	calls := shell.Calls(".", script)
+	return len(calls) > 0 && naming.Among(calls[0].Program()[0], "playwright cypress")
+}
+
 func tests(r install.Request) (commands []string) {
 	for _, p := range projects(r) {
 		packages := []manifest{p.manifest}
-		if !hasTests(p.manifest) {
-			packages = slices.DeleteFunc(p.members, func(m manifest) bool { return !hasTests(m) || !r.Wants(m.dir) })
+		if !hasTests(p.manifest) || p.onlyDrivesBrowser(r) {
+			packages = slices.DeleteFunc(slices.Clone(p.members), func(m manifest) bool { return !hasTests(m) || !r.Wants(m.dir) })
 		}
 		for _, m := range packages {
 			command := p.manager.command() + " run " + testScript(m)
@@ -88,13 +115,25 @@ func tests(r install.Request) (commands []string) {
 			if testScript(m) == "test" && p.manager.name != install.Bun {
 				command = p.manager.command() + " test"
 			}
-			commands = append(commands, install.In(m.dir, command))
+			commands = append(commands, shell.In(m.dir, command))
 		}
 		if len(packages) == 0 && p.manager.name == install.Bun && len(r.Glob(p.dir, "**/*.test.{ts,tsx,js}")) > 0 {
-			commands = append(commands, install.In(p.dir, "bun test"))
+			commands = append(commands, shell.In(p.dir, "bun test"))
 		}
 	}
 	return commands
+}
+
+// onlyDrivesBrowser reports whether the root's test script just hands over to a member's end-to-end tests.
+func (p workspace) onlyDrivesBrowser(r install.Request) bool {
+	command := shell.In(p.dir, p.manager.command()+" run "+testScript(p.manifest))
+	var programs []string
+	for _, call := range shell.Follow(context.Background(), r.Tree(), []string{command}, nil).Calls {
+		if name := call.Program()[0]; !naming.Among(name, managers+" cd") {
+			programs = append(programs, name)
+		}
+	}
+	return len(programs) > 0 && naming.Among(programs[0], "playwright cypress")
 }
 
 // dependents lists the packages that depend on name, each as a project of the root's manager.

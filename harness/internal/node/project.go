@@ -96,7 +96,9 @@ func (p workspace) inputs(r install.Request) []sandbox.File {
 	inputs := r.Inputs(append(paths, packed...)...)
 	for i, file := range inputs {
 		if path.Base(file.Path) == manifestName && !slices.Contains(packed, file.Path) {
-			inputs[i].Data = withoutScripts(file.Data)
+			inputs[i].Data = p.forInstall(readManifest(r, path.Dir(file.Path)), file.Data)
+		} else if file.Path == p.lockfile && p.manager.name == install.NPM {
+			inputs[i].Data = p.unversionLock(file.Data)
 		}
 	}
 	return inputs

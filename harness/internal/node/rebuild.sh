@@ -1,6 +1,7 @@
+# shellcheck shell=sh
 [ -d node_modules ] || exit 0
-npm rebuild && exit 0
-# npm stops at the first package that fails, so each gets its own try.
+rebuild_all && exit 0
+# A manager stops at the first package that fails, so each gets its own try.
 failed=
 for name in $(find . -path '*/node_modules/*' -name package.json | node -e '
 	const names = new Set();
@@ -12,6 +13,6 @@ for name in $(find . -path '*/node_modules/*' -name package.json | node -e '
 	}
 	console.log([...names].filter((name) => /^[@\w][\w./-]*$/.test(name)).join("\n"));
 '); do
-	npm rebuild "$name" >/dev/null 2>&1 || failed="$failed $name"
+	rebuild_one "$name" >/dev/null 2>&1 || failed="$failed $name"
 done
 [ -z "$failed" ] || { echo "the install scripts of these packages failed:$failed"; exit 1; }

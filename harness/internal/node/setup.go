@@ -9,6 +9,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
 // chores are lifecycle commands that tests do not need, and that want a real clone or the network.
@@ -18,7 +19,7 @@ var chores = []string{
 }
 
 // setup finishes in the tree what an install without sources could not.
-func (p workspace) setup(r install.Request) (commands []string) {
+func (p workspace) setup(r install.Request, needs map[string]need) (commands []string) {
 	if script := p.relink(); script != "" && p.manager.name != install.YarnBerry {
 		commands = append(commands, script)
 	}
@@ -26,34 +27,54 @@ func (p workspace) setup(r install.Request) (commands []string) {
 		commands = append(commands, script)
 	}
 	for _, m := range p.dependenciesFirst() {
-		if m.Scripts["install"] == "" && m.Scripts["preinstall"] == "" && r.First(m.dir, "binding.gyp") != "" {
-			commands = append(commands, install.In(m.dir, "{\n"+headers+"npm exec --offline -c 'node-gyp rebuild'\n}"))
-		}
-		for _, event := range []string{"preinstall", "install", "postinstall", "prepare"} {
-			if needed(m.Scripts[event]) {
-				commands = append(commands, install.In(m.dir, p.lifecycle(event)))
+		for _, script := range p.lifecycle(r, m) {
+			switch command := shell.In(m.dir, script); needs[m.dir] {
+			case certain:
+				commands = append(commands, command)
+			case possible:
+				// If the tests do need this member, they fail and say so.
+				commands = append(commands, "("+command+") || echo "+shell.Quote("going on without the install scripts of "+m.dir))
+			case unused:
 			}
 		}
 	}
 	return commands
 }
 
-// lifecycle runs one script without its pre and post scripts, which have their own turn.
-func (p workspace) lifecycle(event string) string {
-	command := "npm run --ignore-scripts " + event
-	if p.manager.name == install.YarnBerry {
-		command = "yarn run " + event
+var lifecycleEvents = []string{"preinstall", "install", "postinstall", "prepare"}
+
+// lifecycle lists the commands that installing a package from its sources would run, each with the project's own manager.
+func (p workspace) lifecycle(r install.Request, m manifest) (commands []string) {
+	if m.Scripts["install"] == "" && m.Scripts["preinstall"] == "" && r.First(m.dir, "binding.gyp") != "" {
+		// --force gets npm past a devEngines that names another manager.
+		commands = append(commands, headers+"npm exec --offline --force -c 'node-gyp rebuild'")
 	}
-	if event == "install" {
-		return "{\n" + headers + command + "\n}"
+	run, events := p.manager.command()+" run ", lifecycleEvents
+	switch p.manager.name {
+	case install.NPM:
+		run += "--ignore-scripts " // That leaves out only the pre and post scripts, which have their own turn.
+	case install.PNPM:
+		run = "pnpm --config.enable-pre-post-scripts=false run "
+	case install.Yarn, install.Bun:
+		if needed(m.Scripts["install"]) {
+			events = []string{"install", "prepare"} // These two always run a script's pre and post scripts.
+		}
 	}
-	return command
+	for _, event := range events {
+		if script := m.Scripts[event]; needed(script) && event == "install" {
+			commands = append(commands, headers+p.manager.preamble()+run+event)
+		} else if needed(script) {
+			commands = append(commands, p.manager.preamble()+run+event)
+		}
+	}
+	return commands
 }
 
 func needed(script string) bool {
 	return slices.ContainsFunc(strings.FieldsFunc(script, func(c rune) bool { return strings.ContainsRune("&|;", c) }), func(part string) bool {
 		part = strings.TrimSpace(part)
-		return part != "" && part != "true" && part != "exit 0" && !slices.ContainsFunc(chores, func(chore string) bool { return strings.Contains(part, chore) })
+		isChore := slices.ContainsFunc(chores, func(chore string) bool { return strings.Contains(part, chore) })
+		return part != "" && part != "true" && part != "exit 0" && !isChore
 	})
 }
 
@@ -72,7 +93,7 @@ func (p workspace) relink() string {
 				continue
 			}
 			for _, dir := range files.Shallowest([]string{p.dir, m.dir}) {
-				lines = append(lines, "relink "+install.Quote("./"+path.Join(dir, "node_modules", name), "./"+target))
+				lines = append(lines, "relink "+shell.Quote("./"+path.Join(dir, "node_modules", name), "./"+target))
 			}
 		}
 	}
@@ -104,11 +125,11 @@ func (p workspace) linkBins() string {
 		bins := m.bins()
 		for _, name := range slices.Sorted(maps.Keys(bins)) {
 			lines = append(lines, fmt.Sprintf("ln -sf %s; [ ! -f %[2]s ] || chmod +x %[2]s",
-				install.Quote("./"+files.Rel(binDir, bins[name]), "./"+path.Join(binDir, name)), install.Folder(bins[name])))
+				shell.Quote("./"+files.Rel(binDir, bins[name]), "./"+path.Join(binDir, name)), shell.Folder(bins[name])))
 		}
 	}
 	if lines == nil {
 		return ""
 	}
-	return "mkdir -p " + install.Folder(binDir) + "\n" + strings.Join(lines, "\n")
+	return "mkdir -p " + shell.Folder(binDir) + "\n" + strings.Join(lines, "\n")
 }

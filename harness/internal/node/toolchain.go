@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/harness/internal/install"
@@ -16,6 +15,9 @@ import (
 var ltsMajors = map[string]string{
 	"erbium": "12", "fermium": "14", "gallium": "16", "hydrogen": "18", "iron": "20", "jod": "22", "krypton": "24",
 }
+
+// preferredMajors puts the long-term releases first.
+var preferredMajors = []int{24, 22, 20, 26, 18, 16}
 
 // toolchain is the Node that a project declares: the major release that it pins, else its engines,
 // from the first release that its package manager runs on.
@@ -29,6 +31,9 @@ func toolchain(r install.Request, m workspace) sandbox.Tool {
 	if allowed == nil {
 		name, allowed = fmt.Sprintf("node %s (engines)", m.Engines["node"]), versions.Parse(m.Engines["node"])
 	}
+	if declared := m.DevEngines["node"]; allowed == nil {
+		name, allowed = fmt.Sprintf("node %s (devEngines)", declared), versions.Parse(declared)
+	}
 	if allowed == nil {
 		name, allowed = "node", versions.Parse("*")
 	}
@@ -39,7 +44,8 @@ func toolchain(r install.Request, m workspace) sandbox.Tool {
 	}
 	return sandbox.Tool{
 		Name:  name,
-		Check: `command -v npm >/dev/null && v=$(node -p 'const [a, b] = process.versions.node.split("."); a * 1000 + +b') && [ $((` + allowed.Test() + `)) = 1 ]`,
+		Check: "command -v npm >/dev/null && " + allowed.Check("node -p process.versions.node"),
+		Conda: allowed.OfMajor("nodejs", preferredMajors...),
 		// The index is newest first, and its tenth column names a long-term release.
 		Install: install.Fetcher() + `mirror=${NODEJS_ORG_MIRROR:-${NVM_NODEJS_ORG_MIRROR:-https://nodejs.org/dist}}
 release=$(curl -fsSL "${mirror%/}/index.tab" | awk -F '\t' 'NR > 1 {
@@ -48,15 +54,15 @@ release=$(curl -fsSL "${mirror%/}/index.tab" | awk -F '\t' 'NR > 1 {
 } END { print lts ? lts : any }')
 [ "$arch" != amd64 ] || arch=x64
 rm -rf /usr/local/lib/node_modules/npm /usr/local/include/node
-curl -fsSL "${mirror%/}/$release/node-$release-linux-$arch.tar.gz" | tar -xz -C /usr/local --strip-components=1 --no-same-owner`,
+fetch "${mirror%/}/$release/node-$release-linux-$arch.tar.gz" /tmp/node.tgz "${mirror%/}/$release/SHASUMS256.txt"
+tar -xzf /tmp/node.tgz -C /usr/local --strip-components=1 --no-same-owner && rm /tmp/node.tgz`,
 	}
 }
 
 // leastNode is the start of the manager's own engines, where that is recent enough to matter.
 func (m manager) leastNode() string {
-	text, _, _ := strings.Cut(m.version, ".")
-	switch major, _ := strconv.Atoi(text); {
-	case m.name == install.PNPM && major >= 11:
+	switch major := versions.Major(m.version); {
+	case m.name == install.PNPM && major == 11:
 		return "22.13"
 	case m.name == install.PNPM && major >= 9, m.name == install.YarnBerry && major >= 4:
 		return "18.12"

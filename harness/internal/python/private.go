@@ -8,6 +8,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/registry"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
@@ -61,7 +62,7 @@ func (b builder) privateSteps() []install.Step {
 			for _, line := range requires {
 				written = append(written, registry.Requirement{Source: path.Join(m.Dir, "pyproject.toml"), Line: line})
 			}
-			list := " -- " + install.Quote(requires...)
+			list := " -- " + shell.Quote(requires...)
 			add("the build backend of "+m.label(), "pip install"+list, `pip install --target "$home/build-`+strconv.Itoa(i)+`"`+list, written)
 		}
 	}

@@ -31,7 +31,7 @@ type venv struct {
 }
 
 func projects(r install.Request) (all []venv) {
-	dirs := files.Dirs(r.Wanted("pyproject.toml", "setup.py", "requirements.txt", "requirements[-_]*.txt", "*[-_]requirements.txt"))
+	dirs := files.Dirs(r.Wanted("pyproject.toml", "pylock.toml", "setup.py", "requirements.txt", "requirements[-_]*.txt", "*[-_]requirements.txt"))
 	for _, file := range r.Wanted("**/requirements/*.txt") {
 		dirs = append(dirs, path.Dir(path.Dir(file)))
 	}
@@ -44,7 +44,8 @@ func projects(r install.Request) (all []venv) {
 		claimed[path.Dir(file)] = true
 	}
 	for _, dir := range files.Shallowest(dirs) {
-		if dir != "." && (claimed[dir] || path.Base(dir) == "requirements" || r.First(dir, "__init__.py") != "" && r.First(dir, "pyproject.toml", "requirements.txt") == "") {
+		insidePackage := r.First(dir, "__init__.py") != "" && r.First(dir, "pyproject.toml", "requirements.txt") == ""
+		if dir != "." && (claimed[dir] || path.Base(dir) == "requirements" || insidePackage) {
 			continue
 		}
 		p := readProject(r, dir)
@@ -54,8 +55,8 @@ func projects(r install.Request) (all []venv) {
 		all = append(all, p)
 	}
 	// A pyproject.toml with nothing but linters' settings is no project, nor is a module named setup.py.
-	if real := slices.DeleteFunc(slices.Clone(all), venv.empty); len(real) > 0 {
-		return real
+	if filled := slices.DeleteFunc(slices.Clone(all), venv.empty); len(filled) > 0 {
+		return filled
 	}
 	return []venv{readProject(r, ".")}
 }
@@ -83,13 +84,15 @@ func readProject(r install.Request, dir string) venv {
 	case r.First(dir, "poetry.lock") != "" || p.TOML.Tool.Poetry != nil && p.TOML.Tool.Poetry.Dependencies != nil:
 		p.manager = install.Poetry
 		p.addLocked(r, "poetry.lock")
+	case r.First(dir, "pylock.toml") != "":
+		p.addPyLock(r)
 	case lists == nil:
 		lists = Requirements(r, dir)
 	}
 	for _, file := range lists {
 		p.addBatch(newBatch(r, dir, file, []string{"-r " + files.Rel(dir, path.Clean(file))}))
 	}
-	if p.manager == install.Pip {
+	if p.manager == install.Pip && r.First(dir, "pylock.toml") == "" {
 		p.addDeclared(r, len(lists) > 0)
 	}
 	for _, b := range p.batches {
@@ -132,6 +135,17 @@ func (p *venv) addLocked(r install.Request, name string) {
 			p.addLocal(readMetadata(r, dir))
 		}
 	}
+}
+
+// addPyLock installs a pylock.toml's packages by name and version, since its addresses would go past any mirror.
+func (p *venv) addPyLock(r install.Request) {
+	file := path.Join(p.Dir, "pylock.toml")
+	lock, _ := project.ParsePythonLock(r.Read(file))
+	var lines []string
+	for _, locked := range lock.Package {
+		lines = append(lines, locked.Requirement())
+	}
+	p.addBatch(newBatch(r, p.Dir, file, lines))
 }
 
 // mentions reports whether the project asks for a package directly.

@@ -9,12 +9,24 @@ import (
 
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
 // Ecosystem returns the Python ecosystem.
 func Ecosystem() install.Ecosystem {
-	return install.Ecosystem{Plan: plan, Tests: tests, Declares: declares}
+	return install.Ecosystem{
+		Programs: `python py pip uv uvx poetry pipenv pdm hatch pytest py.test unittest coverage tox nox django-admin flask alembic celery uvicorn gunicorn
+			mypy ruff black flake pylint isort bandit .py`,
+		Plan: plan, Tests: tests, Declares: declares, Asked: asked,
+	}
+}
+
+func asked(r install.Request) string {
+	if len(r.Contract.Environment.Python.Requirements) > 0 {
+		return "the contract lists requirements"
+	}
+	return ""
 }
 
 func plan(r install.Request) install.Plan {
@@ -26,18 +38,20 @@ func plan(r install.Request) install.Plan {
 		// Python would trust bytecode after an edit that keeps the size and the second, so
 		// a run writes none. It has that of the install and of the warm-up.
 		RunEnv: map[string]string{"PYTHONDONTWRITEBYTECODE": "1", "UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"},
-		Path:   []string{sandbox.DepsDir + home(0) + "/venv/bin", sandbox.DepsDir + toolsBin},
+		Path:   []string{sandbox.DepsDir + home(0) + "/venv/bin", sandbox.DepsDir + toolsBin}, AddsPrograms: true,
 	}
-	for i, v := range projects(r) {
+	all := install.Chosen(r, projects(r), func(v venv) string { return v.Dir })
+	for i, v := range all {
 		b := builder{v, r, home(i)}
 		p.Require(v.interpreter(r).tool())
 		p.Steps = append(p.Steps, b.steps()...)
 		p.Setup = append(p.Setup, b.setup()...)
-		p.Warm = append(p.Warm, b.warm())
+		p.Warm = append(p.Warm, b.warm(all))
 	}
 	if len(p.Warm) > 0 {
 		first := builder{home: home(0)}
-		p.Warm = append(p.Warm, first.wire(" -IS", "keep"))
+		p.Warm = slices.Concat([]string{first.wire(" -IS", "adopt")}, p.Warm, []string{first.wire(" -IS", "keep")})
+		p.Carry = []string{"python-bytecode"}
 		p.Setup = append(p.Setup, first.wire(" -IS", "restore")+" || true")
 	}
 	return p
@@ -45,7 +59,8 @@ func plan(r install.Request) install.Plan {
 
 // usesPytest is true for all but Django's own runner, since pytest also runs unittest's tests.
 func (p venv) usesPytest(r install.Request) bool {
-	return r.First(p.Dir, "manage.py") == "" || p.mentions("pytest") || p.mentions("pytest-django")
+	django := r.First(p.Dir, "manage.py") != "" && (p.mentions("django") || strings.Contains(r.Text(path.Join(p.Dir, "manage.py")), "django"))
+	return !django || p.mentions("pytest") || p.mentions("pytest-django") || len(r.Calls("pytest")) > 0
 }
 
 func tests(r install.Request) (commands []string) {
@@ -71,7 +86,7 @@ func tests(r install.Request) (commands []string) {
 		if i > 0 {
 			command = ". .venv/bin/activate && " + command
 		}
-		commands = append(commands, install.In(p.Dir, command))
+		commands = append(commands, shell.In(p.Dir, command))
 	}
 	return commands
 }
@@ -93,7 +108,7 @@ func (p venv) pytestArguments(r install.Request, all []venv) (arguments string) 
 		}
 	}
 	for _, dir := range ignored {
-		arguments += " " + install.Quote("--ignore="+files.Rel(p.Dir, dir))
+		arguments += " " + shell.Quote("--ignore="+files.Rel(p.Dir, dir))
 	}
 	return arguments
 }

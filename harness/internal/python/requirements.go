@@ -124,5 +124,6 @@ func Requirements(r install.Request, dir string) []string {
 		r.Glob(dir, "requirements/requirements.txt"),
 		r.Glob(dir, "{requirements[-_.]"+kinds+","+kinds+"[-_]requirements}.txt"),
 		r.Glob(dir, "{test,tests}/requirements.txt"),
+		slices.DeleteFunc(r.Glob(dir, "{dev,development}.txt"), func(file string) bool { return !strings.Contains("\n"+r.Text(file), "\n-r ") }),
 	)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
 	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -38,6 +39,9 @@ type builder struct {
 
 func (b builder) step(name string, phase install.Phase, script string, inputs ...sandbox.File) install.Step {
 	preamble := `home="$NOMARMY_DEPS` + b.home + `"` + "\n" + `export VIRTUAL_ENV="$home/venv" PATH="$home/venv/bin:$PATH"` + "\n"
+	if b.resumes() {
+		preamble += `export PIP_CACHE_DIR="$NOMARMY_CACHE/pip"` + "\n"
+	}
 	return install.Step{Name: name, Manager: b.manager, Phase: phase, Dir: b.Dir, Script: preamble + script, Inputs: inputs}
 }
 
@@ -50,8 +54,7 @@ func (b builder) twice(name, wheels, rest string, inputs ...sandbox.File) []inst
 }
 
 func (b builder) steps() []install.Step {
-	// The link is where uv run and poetry run look.
-	steps := []install.Step{b.step("python -m venv", install.Tooling, b.interpreter(b.r).find()+"\n"+`"$python" -I -m venv "$home/venv" && ln -s "$home/venv" .venv`+writeWire)}
+	steps := []install.Step{b.create()}
 	if b.r.Credentials.Covers(b.manager) {
 		return append(steps, b.privateSteps()...)
 	}
@@ -65,14 +68,19 @@ func (b builder) steps() []install.Step {
 		steps = append(steps, b.pip(batch, i)...)
 	}
 	if b.usesPytest(b.r) {
-		steps = append(steps, b.step("pip install pytest", install.Download, `[ -e "$home/venv/bin/pytest" ] || pip install --only-binary=:all: pytest`))
+		const script = `[ -e "$home/venv/bin/pytest" ] || pip install --only-binary=:all: pytest`
+		steps = append(steps, b.step("pip install pytest", install.Download, script))
 	}
 	for i, m := range b.local {
 		if requires := m.buildRequires(); requires != nil {
-			command := `pip install --target "$home/build-` + strconv.Itoa(i) + `" `
-			list := "-- " + install.Quote(requires...)
-			steps = append(steps, b.twice("pip install the build backend of "+m.label(), command+"--only-binary=:all: "+list, command+list)...)
+			folder := "build-" + strconv.Itoa(i)
+			command, list := `pip install --target "$home/`+folder+`" `, "-- "+shell.Quote(requires...)
+			wheels, rest := unlessDone(folder, command+"--only-binary=:all: "+list), unlessDone(folder, command+list)
+			steps = append(steps, b.twice("pip install the build backend of "+m.label(), wheels, rest)...)
 		}
+	}
+	if b.resumes() {
+		steps = append(steps, b.settle(b.usesPytest(b.r)))
 	}
 	return steps
 }
@@ -80,7 +88,7 @@ func (b builder) steps() []install.Step {
 func (b builder) pip(batch *batch, index int) []install.Step {
 	name := "pip install " + files.Rel(b.Dir, batch.source)
 	if len(batch.missing) > 0 {
-		return []install.Step{b.step(name, install.Tooling, "echo the repository has no "+install.Quote(batch.missing...)+"; exit 1")}
+		return []install.Step{b.step(name, install.Tooling, "echo the repository has no "+shell.Quote(batch.missing...)+"; exit 1")}
 	}
 	requirements, constraints := b.lists(batch, index)
 	r, c := path.Base(requirements.Path), path.Base(constraints.Path)
@@ -112,7 +120,8 @@ func mayBuild(line string) bool {
 
 // tool installs a package manager into an environment of its own.
 func (b builder) tool(name string, requirements ...string) install.Step {
-	return b.step("install "+name, install.Tooling, `python -m venv "$home/tool" && "$home/tool/bin/pip" install --only-binary=:all: `+install.Quote(requirements...)+`
+	create := `python -m venv "$home/tool" && "$home/tool/bin/pip" install --only-binary=:all: ` + shell.Quote(requirements...)
+	return b.step("install "+name, install.Tooling, unlessDone("tool", create)+`
 mkdir -p "$NOMARMY_DEPS`+toolsBin+`" && ln -sf "$home/tool/bin/`+name+`" "$NOMARMY_DEPS`+toolsBin+`"`)
 }
 
@@ -122,10 +131,16 @@ func (b builder) lockInputs(names ...string) []sandbox.File {
 	for _, name := range names {
 		paths = append(paths, path.Join(b.Dir, name))
 	}
+	var own []string
 	for _, m := range b.local {
-		paths = append(paths, path.Join(m.Dir, "pyproject.toml"))
+		paths, own = append(paths, path.Join(m.Dir, "pyproject.toml")), append(own, project.PyPI.Normal(m.Name))
 	}
-	return b.r.Inputs(paths...)
+	inputs := b.r.Inputs(paths...)
+	// An export of the lockfile compares no versions. Without one, Poetry resolves, and does.
+	if b.r.First(b.Dir, names[0]) != "" {
+		install.UnversionTOML(inputs, names[0], own)
+	}
+	return inputs
 }
 
 // selected returns flag with each of the names that the project wants.
@@ -133,7 +148,7 @@ func (b builder) selected(flag string, names []string) (flags string) {
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		if slices.Contains(b.wanted, project.PyPI.Normal(name)) {
-			flags += " " + install.Quote(flag+"="+name)
+			flags += " " + shell.Quote(flag+"="+name)
 		}
 	}
 	return flags
@@ -158,8 +173,8 @@ func (b builder) uv() []install.Step {
 	flags := b.uvSelection()
 	const pip = `uv pip install --compile-bytecode --no-deps -r "$home/locked.txt"`
 	export := "uv export --no-emit-workspace" + flags + ` >"$home/export.txt" && ` + withoutLocal
-	return append([]install.Step{b.tool("uv", requirement)}, b.twice("uv sync", export+" && "+pip+" --no-build",
-		pipEach+pip+" || uv sync --inexact --no-install-workspace"+flags+` || pip_each "$home/locked.txt" --no-deps`, b.lockInputs("uv.lock", "uv.toml")...)...)
+	rest := pipEach + pip + " || uv sync --inexact --no-install-workspace" + flags + ` || pip_each "$home/locked.txt" --no-deps`
+	return append([]install.Step{b.tool("uv", requirement)}, b.twice("uv sync", export+" && "+pip+" --no-build", rest, b.lockInputs("uv.lock", "uv.toml")...)...)
 }
 
 // withoutLocal drops the packages of the tree from an export.

@@ -80,6 +80,7 @@ func (i interpreter) tool() sandbox.Tool {
 	return sandbox.Tool{
 		Name:  i.name,
 		Check: i.find(),
+		Conda: i.allowed.OfMinor("python", i.releases()...) + " pip",
 		Install: "set -e\n" + install.Apt("ca-certificates", "python3", "python3-venv", "python3-dev") + "if (" + i.find() + `); then exit 0; fi
 python3 -m venv /tmp/uv && /tmp/uv/bin/pip install --quiet --only-binary=:all: '` + uvRequirement + `'
 UV_PYTHON_INSTALL_DIR=/opt/python UV_PYTHON_BIN_DIR=/usr/local/bin /tmp/uv/bin/uv python install ` + release + `

@@ -2,7 +2,7 @@
 import marshal, os, sys
 
 CACHE, TREE = os.environ["NOMARMY_CACHE"], os.environ["NOMARMY_WORKDIR"]
-KEPT = os.path.join(CACHE, "python-bytecode")
+KEPT = os.path.join(CACHE, "python-bytecode", "files")
 SITE = os.path.join(sys.prefix, "lib", "python%d.%d" % sys.version_info[:2], "site-packages")
 SCRIPT = "#!{}\nimport sys\nfrom {} import {}\nif __name__ == '__main__':\n    sys.exit({}())\n"
 
@@ -124,6 +124,12 @@ def add_commands(info):
             os.chmod(file.name, 0o755)
 
 
+def digest(source):
+    import hashlib
+
+    return hashlib.sha256(read(source)).digest() if os.path.isfile(source) else None
+
+
 def keep():
     """Keeps the tree's bytecode, and what pytest made of its plugins."""
     kept = []
@@ -131,26 +137,50 @@ def keep():
         for folder, _, names in os.walk(os.path.realpath(root)):
             for name in names:
                 if os.path.basename(folder) == "__pycache__" and name.endswith(".pyc") and mark in name:
-                    path = os.path.join(folder, name)
-                    kept.append((os.path.join(os.path.dirname(folder), name.split(".")[0] + ".py"), path, read(path)))
+                    path, source = os.path.join(folder, name), os.path.join(os.path.dirname(folder), name.split(".")[0] + ".py")
+                    code = read(path)
+                    if os.path.isfile(source) and code[4:16] == header(source):
+                        kept.append((source, path, code, digest(source)))
+    os.makedirs(os.path.dirname(KEPT), exist_ok=True)
     with open(KEPT, "wb") as file:
         marshal.dump(kept, file)
 
 
-def restore():
+def header(source):
+    """Is the part of a bytecode file that ties it to its source's date and size."""
+    status = os.stat(source)
+    return bytes(4) + b"".join((number & 0xFFFFFFFF).to_bytes(4, "little") for number in (int(status.st_mtime), status.st_size))
+
+
+def place(source, name, code):
     """Python checks each file against its source's date and size. A link could lend it those of another."""
-    if not os.path.exists(KEPT):
-        return
-    for source, name, code in marshal.loads(read(KEPT)):
-        dated = code[4:8] == bytes(4)
-        if dated and os.path.isfile(source) and os.path.realpath(source) == source:
-            try:
-                os.makedirs(os.path.dirname(name), exist_ok=True)
-                with open(name, "xb") as file:
-                    file.write(code)
-            except OSError:
-                pass  # Python compiles the source instead.
+    if os.path.isfile(source) and os.path.realpath(source) == source:
+        try:
+            os.makedirs(os.path.dirname(name), exist_ok=True)
+            with open(name, "xb") as file:
+                file.write(code)
+        except OSError:
+            pass  # Python compiles the source instead.
+
+
+def bytecode():
+    return marshal.loads(read(KEPT)) if os.path.exists(KEPT) else []
+
+
+def adopt():
+    """Starts a warm-up from an earlier base's bytecode. Two bases can share a date, so only the source's content counts."""
+    kept = bytecode()
+    if kept:
+        os.remove(KEPT)
+    for source, name, code, content in kept:
+        if digest(source) == content:
+            place(source, name, code[:4] + header(source) + code[16:])
+
+
+def restore():
+    for source, name, code, _ in bytecode():
+        place(source, name, code)
 
 
 if __name__ == "__main__":
-    {"install": install, "keep": keep, "restore": restore}[sys.argv[1]](*sys.argv[2:])
+    {"install": install, "adopt": adopt, "keep": keep, "restore": restore}[sys.argv[1]](*sys.argv[2:])

@@ -8,13 +8,15 @@ import (
 
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
 // Ecosystem returns the Rust ecosystem.
 func Ecosystem() install.Ecosystem {
-	return install.Ecosystem{Plan: plan, Tests: tests, Declares: declares}
+	return install.Ecosystem{Programs: "cargo rustc rustfmt rustup", Plan: plan, Tests: tests, Declares: install.Declares(project.Crates)}
 }
 
 // A workspace is one Cargo.lock: a root, and the crates of the repository that it reaches.
@@ -57,8 +59,9 @@ func plan(r install.Request) install.Plan {
 			"CARGO_NET_OFFLINE": "true", "CARGO_TARGET_DIR": sandbox.CacheDir + "/cargo-target", "CARGO_INCREMENTAL": "0",
 			"CARGO_PROFILE_DEV_DEBUG": "1",
 		},
+		Carry: []string{"cargo-target"},
 	}
-	all := workspaces(r)
+	all := install.Chosen(r, workspaces(r), func(w workspace) string { return w.dir })
 	first := workspace{dir: "."}
 	if len(all) > 0 {
 		first = all[0]
@@ -66,9 +69,45 @@ func plan(r install.Request) install.Plan {
 	addToolchain(&p, r, first)
 	for _, w := range all {
 		p.Add(w.fetch(r))
-		p.Warm = append(p.Warm, w.test()+" --no-run")
 	}
+	p.Warm = warm(r, all)
 	return p
+}
+
+// warm compiles as the commands will, with their packages, features and profile.
+func warm(r install.Request, all []workspace) (scripts []string) {
+	for _, use := range r.Calls("cargo") {
+		args := use.Args[:slices.Index(append(slices.Clone(use.Args), "--"), "--")]
+		switch {
+		case len(args) == 0:
+		case args[0] == "test":
+			args = slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == "--doc" || word == "--no-run" })
+			scripts = append(scripts, shell.In(use.Dir, "cargo "+shell.Quote(args...)+" --no-run"))
+		case naming.Among(args[0], "build check clippy"):
+			scripts = append(scripts, shell.In(use.Dir, "cargo "+shell.Quote(use.Args...)))
+		}
+	}
+	if scripts == nil {
+		for _, w := range all {
+			scripts = append(scripts, w.test()+" --no-run")
+		}
+	}
+	return slices.Compact(scripts)
+}
+
+// unversion hides the crates' own versions from the download, unless one crate asks for another by version.
+func (w workspace) unversion(r install.Request, inputs []sandbox.File) {
+	var names []string
+	for _, crate := range w.crates {
+		m, _ := project.ParseManifest(path.Join(crate, manifestName), r.Read(path.Join(crate, manifestName)))
+		if slices.ContainsFunc(m.Dependencies, func(d project.Dependency) bool { return d.Dir != "" && (d.Version != "" || d.Override) }) {
+			return
+		}
+		names = append(names, m.Name)
+	}
+	if r.First(w.dir, "Cargo.lock") != "" {
+		install.UnversionTOML(inputs, "Cargo.lock", names)
+	}
 }
 
 // fetch works in a copy with empty sources, which must not stay in the environment.
@@ -85,30 +124,34 @@ func (w workspace) fetch(r install.Request) install.Step {
 		step.Script = "echo 'the crates are vendored'"
 		return step
 	}
+	w.unversion(r, step.Inputs)
 	var inputs []string
 	for _, file := range step.Inputs {
 		inputs = append(inputs, file.Path)
 	}
 	stubs = slices.DeleteFunc(stubs, func(file string) bool { return strings.HasPrefix(file, "../") })
 	step.Script = `home=$PWD copy=$(mktemp -d)
-cd "$NOMARMY_WORKDIR" && cp --parents -- ` + install.Quote(inputs...) + ` "$copy" && cd "$copy"
-for file in ` + install.Quote(stubs...) + `; do mkdir -p "./$(dirname "./$file")" && touch "./$file"; done
-cd ` + install.Folder(w.dir) + `
+cd "$NOMARMY_WORKDIR" && cp --parents -- ` + shell.Quote(inputs...) + ` "$copy" && cd "$copy"
+for file in ` + shell.Quote(stubs...) + `; do mkdir -p "./$(dirname "./$file")" && touch "./$file"; done
+cd ` + shell.Folder(w.dir) + `
 cargo fetch
 [ -e "$home/Cargo.lock" ] || cp Cargo.lock "$home"
 rm -rf "$copy"`
 	if r.Credentials.Covers(install.Cargo) {
 		// A step with credentials has none of the recipe's PATH.
 		step.Script = `PATH="$NOMARMY_DEPS/rust:$PATH"` + "\n" + step.Script
+	} else {
+		const registry = `"$CARGO_HOME/registry"`
+		step.Script = install.Restore("crates", registry) + step.Script + "\n" + install.Keep("crates", registry)
 	}
 	return step
 }
 
 func (w workspace) test() string {
 	if w.root.Workspace != nil && w.root.Workspace.DefaultMembers == nil {
-		return install.In(w.dir, "cargo test --workspace")
+		return shell.In(w.dir, "cargo test --workspace")
 	}
-	return install.In(w.dir, "cargo test")
+	return shell.In(w.dir, "cargo test")
 }
 
 func tests(r install.Request) (commands []string) {
@@ -116,13 +159,4 @@ func tests(r install.Request) (commands []string) {
 		commands = append(commands, w.test())
 	}
 	return commands
-}
-
-func declares(r install.Request, name string) string {
-	for _, file := range r.Wanted(manifestName) {
-		if m, _ := project.ParseManifest(file, r.Read(file)); m.Declares(name) {
-			return file
-		}
-	}
-	return ""
 }

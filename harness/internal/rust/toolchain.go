@@ -8,6 +8,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/harness/internal/install"
 	"github.com/nomarmy/nomarmy/harness/internal/versions"
+	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
@@ -34,16 +35,27 @@ func requirement(channel, least string) (name, test string) {
 	}
 	if allowed == nil {
 		kind, _, _ := strings.Cut(channel, "-")
-		return name, `"$root/bin/rustc" --version | grep -qF -- ` + install.Quote(kind)
+		return name, `"$root/bin/rustc" --version | grep -qF -- ` + shell.Quote(kind)
 	}
-	return name, `v=$("$root/bin/rustc" --version | awk '{ split($2, n, "."); print n[1] * 1000 + n[2] }') && [ $((` + allowed.Test() + `)) = 1 ]`
+	return name, allowed.Check(`"$root/bin/rustc" --version | cut -d " " -f 2`)
+}
+
+// conda names the package of a channel, or gives "" for the nightly and beta ones, which only rustup has.
+func conda(channel string) string {
+	if channel == "" || channel == "stable" {
+		return "rust"
+	}
+	if allowed := versions.Parse(channel); allowed != nil {
+		return allowed.OfMinor("rust")
+	}
+	return ""
 }
 
 // addToolchain requires the pinned channel, else the oldest release that the manifest supports.
 func addToolchain(p *install.Plan, r install.Request, w workspace) {
 	channel := pinned(r, w.dir)
 	name, fits := requirement(channel, w.root.RustVersion())
-	wanted := install.Quote(cmp.Or(channel, "stable"))
+	wanted := shell.Quote(cmp.Or(channel, "stable"))
 	// rustup would try to download a channel that it lacks, even where its default is that release.
 	find := `cd / && export RUSTUP_AUTO_INSTALL=0 && root=$(rustc --print sysroot 2>/dev/null || true)`
 	if channel != "" {
@@ -52,8 +64,11 @@ func addToolchain(p *install.Plan, r install.Request, w workspace) {
 	p.Require(sandbox.Tool{
 		Name:  name,
 		Check: find + ` && command -v cargo >/dev/null && command -v cc >/dev/null && ` + fits,
-		Install: install.Fetcher() + "command -v cc >/dev/null || " + install.Apt("gcc", "libc6-dev") + `export RUSTUP_HOME=/usr/local/rustup CARGO_HOME=/usr/local/cargo
-curl -fsSL -o /tmp/rustup-init "${RUSTUP_UPDATE_ROOT:-https://static.rust-lang.org/rustup}/dist/$(uname -m)-unknown-linux-gnu/rustup-init"
+		Conda: conda(channel),
+		Install: install.Fetcher() + "command -v cc >/dev/null || " + install.Apt("gcc", "libc6-dev") +
+			`export RUSTUP_HOME=/usr/local/rustup CARGO_HOME=/usr/local/cargo
+init="${RUSTUP_UPDATE_ROOT:-https://static.rust-lang.org/rustup}/dist/$(uname -m)-unknown-linux-gnu/rustup-init"
+fetch "$init" /tmp/rustup-init "$init.sha256"
 chmod +x /tmp/rustup-init
 /tmp/rustup-init -y --no-modify-path --profile minimal -c clippy -c rustfmt --default-toolchain ` + wanted + `
 rm /tmp/rustup-init

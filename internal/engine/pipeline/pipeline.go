@@ -58,21 +58,3 @@ func (p *Pipeline) verify(ctx context.Context, change *frozen.Change, report *ve
 	v.Plan.ArtifactDir, v.reuse = p.newFolder(change.Tree), reuse
 	return v.Judge(ctx, change, report)
 }
-
-// CheckToolchains prepares the checkout's recipe without its installs.
-func (p *Pipeline) CheckToolchains(ctx context.Context) error {
-	checkout, release, err := p.Rules.Files(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	rules, err := p.Rules.Read(checkout)
-	if err != nil {
-		return err
-	}
-	needs, err := p.compose(checkout, rules.Contract, registryGrant{})
-	if err != nil {
-		return err
-	}
-	return p.Machine.CheckToolchains(ctx, needs.Recipe)
-}

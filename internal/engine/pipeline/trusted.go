@@ -10,7 +10,7 @@ import (
 func (v *Verification) vouch(recipe *sandbox.Recipe, base fs.FS) {
 	recipe.Repository = v.pipeline.Rules.Git.CommonDir
 	// A base that cannot be planned for vouches for nothing.
-	if needs, err := v.pipeline.compose(base, v.Contract, v.grant); err == nil {
+	if needs, err := v.pipeline.compose(base, v.chosen(), v.grant); err == nil {
 		recipe.Trusted = needs.Recipe.Key() == recipe.Key()
 	}
 }

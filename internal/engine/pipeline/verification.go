@@ -83,7 +83,7 @@ func (v *Verification) Judge(ctx context.Context, change *frozen.Change, report 
 		return err
 	}
 	// Dependencies are the change's own, since it may add one.
-	needs, err := v.pipeline.compose(change.New, v.Contract, v.grant)
+	needs, err := v.pipeline.compose(change.New, v.chosen(), v.grant)
 	if errors.Is(err, registry.ErrRefused) {
 		needs, v.Plan.Obstacle = &harness.Plan{}, err
 	} else if err != nil {
@@ -159,7 +159,7 @@ func (v *Verification) equip(ctx context.Context, plan *verify.Plan, change *fro
 
 // sandboxSpec gives workers and verification the same surroundings.
 func sandboxSpec(needs *harness.Plan) sandbox.Spec {
-	spec := sandbox.Spec{Env: needs.Env, Limits: needs.Limits}
+	spec := sandbox.Spec{Env: needs.Env, Limits: needs.Limits, Carry: needs.Carry}
 	for _, script := range needs.Warm {
 		spec.Warm = append(spec.Warm, sandbox.Command{Script: script, Env: needs.Env, Timeout: 30 * time.Minute})
 	}

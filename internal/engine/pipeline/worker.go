@@ -16,7 +16,7 @@ func (v *Verification) WithSandbox(ctx context.Context, store *git.Store, base g
 	if err != nil {
 		return err
 	}
-	needs, err := v.pipeline.compose(store.FS(start.Tree), v.Contract, v.grant)
+	needs, err := v.pipeline.compose(store.FS(start.Tree), v.chosen(), v.grant)
 	if err != nil {
 		return err
 	}

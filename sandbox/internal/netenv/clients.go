@@ -83,12 +83,13 @@ func (s *Settings) addNode() (caFile string) {
 		return cmp.Or(env(name, strings.ToUpper(name)), file[key])
 	}
 	registry := address(get("registry"))
-	s.set(registry, "npm_config_registry", "NPM_CONFIG_REGISTRY")
+	s.set(registry, "npm_config_registry", "NPM_CONFIG_REGISTRY", "pnpm_config_registry")
 	s.set(cmp.Or(address(env("YARN_NPM_REGISTRY_SERVER")), registry), "YARN_NPM_REGISTRY_SERVER")
 	// Corepack joins paths to it without looking for a slash.
 	s.set(strings.TrimSuffix(cmp.Or(address(env("COREPACK_NPM_REGISTRY")), registry), "/"), "COREPACK_NPM_REGISTRY")
 	for _, key := range []string{"proxy", "https-proxy"} {
-		s.set(address(get(key)), "npm_config_"+strings.ReplaceAll(key, "-", "_"))
+		name := "npm_config_" + strings.ReplaceAll(key, "-", "_")
+		s.set(address(get(key)), name, "p"+name)
 	}
 	return get("cafile")
 }
