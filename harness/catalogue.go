@@ -14,11 +14,14 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/nomarmy/nomarmy/harness/internal/dotnet"
 	"github.com/nomarmy/nomarmy/harness/internal/golang"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
-	"github.com/nomarmy/nomarmy/harness/internal/maven"
+	"github.com/nomarmy/nomarmy/harness/internal/java"
 	"github.com/nomarmy/nomarmy/harness/internal/node"
+	"github.com/nomarmy/nomarmy/harness/internal/php"
 	"github.com/nomarmy/nomarmy/harness/internal/python"
+	"github.com/nomarmy/nomarmy/harness/internal/ruby"
 	"github.com/nomarmy/nomarmy/harness/internal/rust"
 	"github.com/nomarmy/nomarmy/internal/strictyaml"
 )
@@ -27,7 +30,8 @@ import (
 var ecosystems = sync.OnceValue(func() map[string]install.Ecosystem {
 	return map[string]install.Ecosystem{
 		"go": golang.Ecosystem(), "node": node.Ecosystem(), "python": python.Ecosystem(), "rust": rust.Ecosystem(),
-		"java": maven.Ecosystem(), "browser-playwright": node.Playwright(),
+		"java": java.Maven(), "gradle": java.Gradle(), "ruby": ruby.Ecosystem(), "php": php.Ecosystem(), "dotnet": dotnet.Ecosystem(),
+		"browser-playwright": node.Playwright(),
 	}
 })
 

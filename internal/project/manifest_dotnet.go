@@ -64,9 +64,8 @@ func nugetLockManifest(_ string, data []byte) (m Manifest, err error) {
 	return m, err
 }
 
-// DotNetSDK returns the SDK that a global.json asks for, and how far past it another may be.
-func DotNetSDK(data []byte) (version, rollForward string) {
+// DotNetSDK returns the version that a global.json asks for, or "".
+func DotNetSDK(data []byte) string {
 	plain, _ := withoutComments(data)
-	sdk := jsonValue[jsonObject](plain).object("sdk")
-	return sdk.text("version"), sdk.text("rollForward")
+	return jsonValue[jsonObject](plain).object("sdk").text("version")
 }

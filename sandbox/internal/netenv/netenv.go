@@ -38,6 +38,9 @@ func Load() Settings {
 	npmCA := s.addNode()
 	cargoCA := s.addCargo()
 	s.addMaven()
+	s.addBundler()
+	s.addComposer()
+	s.addNuGet()
 	s.addCertificates(pipCA, npmCA, cargoCA)
 	maps.DeleteFunc(s.Env, func(_, value string) bool { return value == "" })
 	return s

@@ -1,0 +1,7 @@
+name: ruby
+summary: Ruby with Bundler
+detect:
+  - file: Gemfile
+  - file: gems.rb
+image:
+  builtin: ruby

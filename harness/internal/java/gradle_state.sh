@@ -1,0 +1,10 @@
+# shellcheck shell=sh
+# Saves and restores compiled classes with Gradle's record of them, in the archive that $1 names.
+# Gradle compares them with their sources by content, once its hashes by date and size are gone. No test has run by then.
+state="$NOMARMY_CACHE/$1"
+restore() { [ ! -f "$state" ] || tar -xmf "$state" --skip-old-files || true; }
+keep() {
+	mkdir -p "${state%/*}"
+	find . -type d \( -name .gradle -o -path '*/build/classes' -o -path '*/build/generated' -o -path '*/build/tmp' -o -path '*/build/kotlin' \) \
+		! -path '*/src/*' -prune | tar -cf "$state" --exclude=fileHashes --exclude=checksums --exclude='*.lock' -T - || rm -f "$state"
+}
