@@ -14,12 +14,12 @@ func (m *modeller) attachments(n *syntax.Node) {
 	case m.read[n]:
 	case n.Is(syntax.Decorator) && len(n.Children) > 0:
 		if !naming.Among(n.Name(), n.Traits().CompilerAttributes) {
-			m.attach(n.Children[0], "")
+			m.attach(n.Children[0], subject{})
 		}
 		m.markRead(n)
 	case n.Role == syntax.Base && n.Parent == m.node:
 		if c := classOf(n.Name()); c.has(accessWord) && (c.has(enforcing) || strings.HasSuffix(n.Name(), "Mixin")) {
-			m.attach(n, "")
+			m.attach(n, subject{})
 		}
 	case n.Is(syntax.Parameter):
 		m.parameter(n)
@@ -28,9 +28,9 @@ func (m *modeller) attachments(n *syntax.Node) {
 	case n.Is(syntax.Call):
 		m.registration(n)
 	case n.Is(syntax.Identifier) && n.Role == syntax.Receiver && strings.HasSuffix(n.Value, "Procedure") && n.Enclosing(syntax.Pair, syntax.Assign) != nil:
-		subject := "procedure " + n.Enclosing(syntax.Pair, syntax.Assign).Children[0].Name()
-		m.add(check{form: attachedForm, node: n, subject: subject})
-		m.attach(n, subject)
+		on := subject{onProcedure, n.Enclosing(syntax.Pair, syntax.Assign).Children[0].Name()}
+		m.add(check{form: attachedForm, node: n, subject: on})
+		m.attach(n, on)
 	case n.Is(syntax.Assign):
 		m.setting(n.Child(syntax.Left), n.Child(syntax.Right), n.Enclosing(syntax.Function) == nil)
 	case n.Is(syntax.Pair):
@@ -39,9 +39,9 @@ func (m *modeller) attachments(n *syntax.Node) {
 }
 
 // attach adds n, or the entries of n if it only carries them.
-func (m *modeller) attach(n *syntax.Node, subject string) { m.attachAt(n, subject, 0) }
+func (m *modeller) attach(n *syntax.Node, on subject) { m.attachAt(n, on, 0) }
 
-func (m *modeller) attachAt(n *syntax.Node, subject string, depth int) {
+func (m *modeller) attachAt(n *syntax.Node, on subject, depth int) {
 	if n == nil || depth > maxDepth/2 || n.Is(syntax.Function, syntax.Block, syntax.Bool, syntax.Number, syntax.Null) {
 		return
 	}
@@ -61,16 +61,16 @@ func (m *modeller) attachAt(n *syntax.Node, subject string, depth int) {
 	case value.Is(syntax.List), value.Is(syntax.Call) && m.isVariable(n) && !c.has(accessWord):
 		entries = []*syntax.Node{value}
 	case c.has(exemption), c.has(lifting) && (c.has(accessWord) || strings.EqualFold(name, "public") && n.Parent.Is(syntax.Decorator)):
-		m.addAttached(exemptionForm, n, subject, certain)
+		m.addAttached(exemptionForm, n, on, certain)
 	case n.Is(syntax.Call) && n.Parent.Is(syntax.Decorator) && strings.Contains(name, "Scope") && rank(wordsIn(n.Child(syntax.Arguments))) > ranks()["user"]:
-		m.addAttached(attachedForm, n, subject, certain)
+		m.addAttached(attachedForm, n, on, certain)
 	case n.Is(syntax.Call) && c.has(chain), n.Is(syntax.Call) && !c.has(accessWord|enforcing):
 		entries = slices.DeleteFunc(slices.Clone(n.Args()), func(arg *syntax.Node) bool { return arg.Is(syntax.String) && !c.has(chain) })
 	default:
-		m.addAttached(attachedForm, n, subject, attachedEvidence(name, n))
+		m.addAttached(attachedForm, n, on, attachedEvidence(name, n))
 	}
 	for _, entry := range entries {
-		m.attachAt(entry, subject, depth+1)
+		m.attachAt(entry, on, depth+1)
 	}
 }
 
@@ -87,13 +87,13 @@ func attachedEvidence(name string, n *syntax.Node) int {
 	return likely + c.evidence()
 }
 
-func (m *modeller) addAttached(f form, n *syntax.Node, subject string, evidence int) {
+func (m *modeller) addAttached(f form, n *syntax.Node, on subject, evidence int) {
 	refuses := m.failing(n)
 	if n.Is(syntax.Call) && wrapsHandler(n) {
 		refuses = m.failing(n.Child(syntax.Callee))
 		m.markRead(n)
 	}
-	m.add(check{form: f, node: n, refuses: refuses, subject: subject, evidence: evidence, stops: true})
+	m.add(check{form: f, node: n, refuses: refuses, subject: on, evidence: evidence, stops: true})
 }
 
 // wrapsHandler reports whether a call is the last argument of a route, so that its own arguments are the handler.
@@ -106,11 +106,11 @@ func wrapsHandler(call *syntax.Node) bool {
 func (m *modeller) parameter(n *syntax.Node) {
 	for c := range n.WalkLocal() {
 		if c.Is(syntax.Call) && (c.Name() == "Depends" || c.Name() == "Security") {
-			m.attach(c.Arg(0), "")
+			m.attach(c.Arg(0), subject{})
 		}
 	}
 	if kind := n.Child(syntax.Annotation); n.Traits().GuardsByType && (len(m.node.Decorators()) > 0 || strings.HasPrefix(n.Name(), "_")) && kind.Is(syntax.Identifier) {
-		m.addAttached(attachedForm, kind, "", attachedEvidence(kind.Value, kind))
+		m.addAttached(attachedForm, kind, subject{}, attachedEvidence(kind.Value, kind))
 	}
 }
 
@@ -123,7 +123,7 @@ func (m *modeller) registration(call *syntax.Node) {
 	case c.has(exemption) && !c.has(chain), c.has(lifting) && c.has(accessWord) && !verbOf(name).has(asking|fetching|managing) && isStatement(call):
 		m.addAttached(exemptionForm, call, matcherOf(call), certain)
 	case disablesCSRF(call):
-		m.addAttached(exemptionForm, call.Child(syntax.Callee).Child(syntax.Name), "", certain)
+		m.addAttached(exemptionForm, call.Child(syntax.Callee).Child(syntax.Name), subject{}, certain)
 	case strings.EqualFold(name, "use"):
 		m.use(call)
 	case c.has(chain) && (inClass || call.Receiver() != nil && !verbOf(name).has(fetching)):
@@ -133,7 +133,7 @@ func (m *modeller) registration(call *syntax.Node) {
 	case inClass && c.has(certainWord) && c.has(enforcing), c.has(accessWord) && strings.HasPrefix(name, "with") && call.Receiver() == nil:
 		m.add(check{form: attachedForm, node: call, refuses: m.failing(call.Child(syntax.Callee)), evidence: certain, stops: true})
 		m.read[call] = true
-	case c.has(certainWord) && matcherOf(call) != "":
+	case c.has(certainWord) && !matcherOf(call).isWhole():
 		l := m.failing(call.Child(syntax.Callee).Child(syntax.Name))
 		l[0].words = append(l[0].words, wordsIn(call.Child(syntax.Arguments))...)
 		l[0].key += m.spell(call.Child(syntax.Arguments), true)
@@ -144,31 +144,31 @@ func (m *modeller) registration(call *syntax.Node) {
 }
 
 // matcherOf returns the paths that a rule of a security configuration is chained to.
-func matcherOf(call *syntax.Node) string {
+func matcherOf(call *syntax.Node) subject {
 	if matcher := call.Receiver(); matcher.Is(syntax.Call) && (strings.Contains(matcher.Name(), "Matcher") || matcher.Name() == "anyRequest") {
-		return matcher.Name() + " " + matcher.Child(syntax.Arguments).Canonical()
+		return subject{onMatcher, matcher.Name() + " " + matcher.Child(syntax.Arguments).Canonical()}
 	}
-	return ""
+	return subject{}
 }
 
 // callbacks adds the entries of a registration, once for each action that it is limited to.
 func (m *modeller) callbacks(call *syntax.Node, lifts bool) {
-	subjects, entries := []string{chainedRoute(call)}, []*syntax.Node(nil)
-	var excepted []string
+	subjects, entries := []subject{chainedRoute(call)}, []*syntax.Node(nil)
+	var excepted []subject
 	for _, arg := range call.Args() {
 		switch {
 		case arg.Is(syntax.Pair) && arg.Name() == "only":
-			subjects = listed(arg.Child(syntax.Value))
+			subjects = actions(arg.Child(syntax.Value))
 		case arg.Is(syntax.Pair) && (arg.Name() == "except" || arg.Name() == "unless" || arg.Name() == "if"):
-			excepted = append(excepted, listed(arg.Child(syntax.Value))...)
+			excepted = append(excepted, actions(arg.Child(syntax.Value))...)
 		default:
 			entries = append(entries, arg)
 		}
 	}
 	first := len(m.checks)
 	for _, entry := range entries {
-		for _, subject := range subjects {
-			m.attach(entry, subject)
+		for _, on := range subjects {
+			m.attach(entry, on)
 		}
 	}
 	for _, c := range m.checks[first:] {
@@ -182,6 +182,13 @@ func (m *modeller) callbacks(call *syntax.Node, lifts bool) {
 		}
 	}
 	m.read[call] = true
+}
+
+func actions(list *syntax.Node) (subjects []subject) {
+	for _, name := range listed(list) {
+		subjects = append(subjects, onAction.named(name))
+	}
+	return subjects
 }
 
 func listed(n *syntax.Node) []string {
@@ -202,17 +209,17 @@ func (m *modeller) setting(target, value *syntax.Node, declared bool) {
 	switch {
 	case value == nil || value.Is(syntax.Function):
 	case switchesOff(name, value) && !m.isVariable(target):
-		m.addAttached(exemptionForm, target.Parent, optionSubject+callTaking(target).Name(), certain)
+		m.addAttached(exemptionForm, target.Parent, subject{onOption, callTaking(target).Name()}, certain)
 	case c.has(lifting|exemption) && (c.has(place|accessWord) || name == "except" && classOf(m.name).has(certainWord)) && !value.Is(syntax.Bool):
 		m.publicEntries(name, value)
 	case c.has(sealed) && value.Is(syntax.List):
 		for _, field := range value.Children {
 			if classOf(field.Value).has(accessWord | tenantWord) {
-				m.addAttached(attachedForm, field, "", certain)
+				m.addAttached(attachedForm, field, subject{}, certain)
 			}
 		}
 	case c.has(exemption) && value.Value == "true" && (len(naming.Words(name)) == 2 || !c.has(asking)):
-		m.addAttached(exemptionForm, target, "", certain)
+		m.addAttached(exemptionForm, target, subject{}, certain)
 	case c.has(chain) && value.Is(syntax.List, syntax.Identifier, syntax.Member, syntax.String) && !m.isVariable(target):
 		m.attach(value, keyedRoute(target))
 	case value.Is(syntax.Bool, syntax.Null) && value.Value != "true":
@@ -234,7 +241,7 @@ func (m *modeller) publicEntries(list string, value *syntax.Node) {
 	}
 	for entry := range value.WalkLocal() {
 		if entry.Is(syntax.String) && (entry.Parent.Is(syntax.List) || entry.Role == syntax.Key || entry.Parent.Role == syntax.Arguments && len(entry.Parent.Children) > 1) {
-			m.addAttached(exemptionForm, entry, list, certain)
+			m.addAttached(exemptionForm, entry, subject{onList, list}, certain)
 		}
 	}
 }

@@ -36,9 +36,8 @@ func (m *modeller) conditional(n *syntax.Node) {
 	}
 	when, unless := m.terms(condition, true), m.terms(condition, false)
 	refuseThen, refuseElse := m.refusal(then), m.refusal(otherwise)
-	if otherwise == nil && exits(then) && refuseThen == 0 && len(following(n)) <= 2 && len(following(n)) > 0 {
-		// What follows an early success is its else.
-		refuseElse = m.refusal(following(n)[len(following(n))-1])
+	if otherwise == nil && exits(then) && refuseThen == 0 {
+		refuseElse = m.refusal(fallback(n))
 	}
 	onThen := refuseThen > refuseElse
 	if surest := slices.Concat(when...).surest(); max(refuseThen, refuseElse) <= hint && surest.evidence >= likely {
@@ -93,7 +92,7 @@ func onlyChecks(block *syntax.Node) bool {
 		case s.Is(syntax.If):
 			return s.Child(syntax.Else) != nil || refusalOf(s.Child(syntax.Then)) == 0 && !onlyChecks(s.Child(syntax.Then))
 		case s.Is(syntax.Assign):
-			return len(following(s)) == 0 || s.Child(syntax.Left).Is(syntax.Member, syntax.Index) || verbOf(s.Child(syntax.Right).Name()).has(acting)
+			return isLast(s) || s.Child(syntax.Left).Is(syntax.Member, syntax.Index) || verbOf(s.Child(syntax.Right).Name()).has(acting)
 		}
 		return !verbOf(s.Name()).has(enforcing)
 	})
@@ -136,4 +135,20 @@ func (m *modeller) addTerms(c check, terms []term) {
 		}
 		m.add(c)
 	}
+}
+
+// fallback returns the statement that ends a block after an early success, if no more than logging comes between. It acts as an else.
+func fallback(success *syntax.Node) *syntax.Node {
+	if !isStatement(success) || isLast(success) {
+		return nil
+	}
+	statements := success.Parent.Children
+	i := len(statements) - 2
+	for statements[i] != success && isLogging(statements[i]) {
+		i--
+	}
+	if statements[i] == success || statements[i-1] == success {
+		return statements[len(statements)-1]
+	}
+	return nil
 }

@@ -93,26 +93,6 @@ func isHeeded(call *syntax.Node) bool {
 	return true
 }
 
-// isSwallowed reports whether n runs in a try whose every handler carries on.
-func isSwallowed(n *syntax.Node) bool {
-	for c := n; c.Parent != nil && !c.Is(syntax.Function); c = c.Parent {
-		if !c.Parent.Is(syntax.Try) || c.Role != syntax.Body || len(following(statementOf(n))) > 0 || len(following(c.Parent)) == 0 {
-			continue
-		}
-		handled := false
-		for _, handler := range c.Parent.Children {
-			if body := handler.Child(syntax.Body); handler.Is(syntax.Catch) {
-				if exits(body) || refusalOf(body) > 0 {
-					return false
-				}
-				handled = true
-			}
-		}
-		return handled
-	}
-	return false
-}
-
 // onlyRefuses reports whether a call gives its caller nothing but, at most, an error.
 func onlyRefuses(call *syntax.Node) bool {
 	if call.Arg(len(call.Args()) - 1).Is(syntax.Function) {

@@ -18,6 +18,10 @@ const (
 	attachedForm              // a decorator, middleware, parameter or permission list
 	filterForm                // a condition of a query
 	exemptionForm             // something that lifts a check
+	stripForm                 // a secret field that is kept out of a response
+	argumentForm              // an argument that limits what a call gives
+	valueForm                 // an identity that is taken from the session
+	settingForm               // an entry of a configuration
 )
 
 // A check is one way in which a unit turns someone away.
@@ -28,9 +32,8 @@ type check struct {
 	// refuses holds when the check turns someone away.
 	refuses term
 	// words are those of its conditions, as a sorted set.
-	words []string
-	// subject is the route, action or list that it is attached to, if not the whole unit.
-	subject  string
+	words    []string
+	subject  subject
 	evidence int
 	// stops is false where the code carries on although the check failed.
 	stops bool
@@ -132,7 +135,7 @@ func (c *check) spelt(text func(literal) string) string {
 		}
 	}
 	slices.Sort(parts)
-	return c.subject + ":" + strings.Join(parts, "&")
+	return c.subject.String() + ":" + strings.Join(parts, "&")
 }
 
 // statementOf returns the statement of a block that holds n.
@@ -141,16 +144,6 @@ func statementOf(n *syntax.Node) *syntax.Node {
 		n = n.Parent
 	}
 	return n
-}
-
-// following returns the statements after n in its block.
-func following(n *syntax.Node) []*syntax.Node {
-	if !isStatement(n) {
-		return nil
-	}
-	siblings := n.Parent.Children
-	i, _ := slices.BinarySearchFunc(siblings, n.End, func(s *syntax.Node, end int) int { return s.Start - end })
-	return siblings[i:]
 }
 
 // onlySignsIn reports whether the check asks who someone is, and not what they may do.
@@ -184,4 +177,14 @@ func (c *check) onlyHides() bool {
 		return !classify(c.words).has(tenantWord)
 	}
 	return c.form <= verdictForm && refusalOf(c.refusal) < likely || c.validates
+}
+
+// isLast reports whether n is the last statement of its block.
+func isLast(n *syntax.Node) bool {
+	return isStatement(n) && n.Parent.Children[len(n.Parent.Children)-1] == n
+}
+
+// note makes a check of something that is found by comparing versions, and is no part of the model. The key goes into its fingerprint.
+func (u *unit) note(f form, n *syntax.Node, key string) *check {
+	return &check{unit: u, form: f, node: n, refuses: term{{node: n, key: key, shape: key}}, evidence: certain}
 }

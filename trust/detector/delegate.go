@@ -10,14 +10,14 @@ import (
 
 // delegated reports whether the unit now calls an existing function that makes
 // the same check. It may read unchanged files, so it is the last thing asked.
-func (d *detection) delegated(p *pair, old *check) bool {
+func (d *detection) delegated(p *pair, old *check, exposed []*effect) bool {
 	helpers, ok := d.helpers[p]
 	if !ok {
 		helpers = d.findHelpers(p)
 		d.helpers[p] = helpers
 	}
 	return slices.ContainsFunc(helpers, func(helper *unit) bool {
-		return slices.ContainsFunc(helper.model(), func(now *check) bool { return standsFor(now, old) })
+		return slices.ContainsFunc(helper.model(), func(now *check) bool { return standsFor(now, old) && d.guards(p, old, now, exposed) })
 	})
 }
 

@@ -35,7 +35,7 @@ type detection struct {
 
 func newDetection(ctx context.Context, change *verify.Change, pairs []*pair) *detection {
 	d := &detection{
-		ctx: ctx, pairs: pairs, before: library{change.Old, map[string][]*source{}}, after: library{change.New, map[string][]*source{}},
+		ctx: ctx, pairs: pairs, before: newLibrary(change.Old), after: newLibrary(change.New),
 		byOld: map[*unit]*pair{}, named: map[string][]*pair{}, mentioning: map[string][]*pair{}, inside: map[*unit][]*pair{},
 		oldFunctions: map[string][]*unit{}, reshaped: map[string]bool{}, near: map[*pair][]*pair{}, helpers: map[*pair][]*unit{},
 	}

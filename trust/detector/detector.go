@@ -70,13 +70,18 @@ func (d *detection) findings(level verify.Level) []verify.Finding {
 			break
 		}
 		reported := map[*syntax.Node]bool{}
-		for _, l := range d.losses(p) {
-			if !reported[l.old.node] {
+		losses, bypasses := d.losses(p), p.bypasses()
+		if len(losses)+len(bypasses) == 0 {
+			losses = p.failsOpen()
+		}
+		for _, l := range losses {
+			isBypass := l.now == p.kept[l.old] && slices.ContainsFunc(bypasses, func(b bypass) bool { return b.skipped == l.now })
+			if !reported[l.old.node] && !isBypass {
 				reported[l.old.node] = true
 				findings = append(findings, l.finding(p))
 			}
 		}
-		for _, b := range p.bypasses() {
+		for _, b := range bypasses {
 			findings = append(findings, b.finding())
 		}
 	}

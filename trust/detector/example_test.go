@@ -37,7 +37,7 @@ func ExampleDetect() {
 	for _, f := range findings {
 		fmt.Printf("%s %s:%d %s: %s\n", f.Kind, f.Path, f.Line, f.Symbol, f.Message)
 	}
-	// Output: removed-check notes.py:3 Notes.purge: the guard on `user.is_staff` was removed
+	// Output: removed-check notes.py:3 Notes.purge: the guard `not user.is_staff` was removed, which exposes `self.store.purge()` on line 3
 }
 
 func ExampleGuards() {

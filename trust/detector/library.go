@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/resolve"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 // Bounds on reading files that the change did not touch.
@@ -26,6 +28,47 @@ type library struct {
 	tree verify.Tree
 	// found holds the result of each search, by the file that asked and its names.
 	found map[string][]*source
+	// named says, of the classes asked about, whether another file names them.
+	named    map[string]bool
+	resolver *resolve.Resolver
+}
+
+func newLibrary(tree verify.Tree) library {
+	return library{tree: tree, found: map[string][]*source{}, named: map[string]bool{}}
+}
+
+// mayMean reports whether a call resolves to a function, or to nothing that the tree shows, as one on an injected object does.
+func (l *library) mayMean(ctx context.Context, call *syntax.Node, from *source, function *unit) bool {
+	if l.tree == nil {
+		return true
+	}
+	if l.resolver == nil {
+		l.resolver = resolve.New(ctx, l.tree)
+	}
+	l.resolver.Know(from.file.Path, &resolve.File{Text: from.file.New.Text, Parse: from.file.New.Syntax})
+	var defined []resolve.Value
+	for _, v := range l.resolver.Eval(l.resolver.Source(from.file.Path), call.Child(syntax.Callee)) {
+		if resolve.FunctionIn(v.Node).Child(syntax.Body) != nil {
+			defined = append(defined, v)
+		}
+	}
+	return len(defined) == 0 || slices.ContainsFunc(defined, func(v resolve.Value) bool {
+		return v.Source.Facts.Source == function.source.facts.Source && v.Node.Contains(function.node.Span)
+	})
+}
+
+// names reports whether some production file other than its own names a class.
+func (l *library) names(ctx context.Context, class string, own *source) bool {
+	named, known := l.named[class]
+	if !known && l.tree != nil && len(l.named) < maxSearches {
+		paths, _ := l.tree.Search(ctx, func(name string) bool {
+			role := verify.Classify(name)
+			return name != own.file.Path && role != verify.Test && role != verify.Documentation
+		}, class)
+		named = len(paths) > 0
+		l.named[class] = named
+	}
+	return named
 }
 
 // search parses the files that seem to define one of the names.

@@ -7,21 +7,28 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
-// A fate is what became of a check, as the end of a sentence about it.
-type fate string
+// A fate is what became of a check.
+type fate uint8
 
 const (
-	unharmed     fate = ""
-	removed      fate = "was removed"
-	commentedOut fate = "was commented out"
-	negated      fate = "was negated"
-	loosened     fate = "now applies in fewer cases"
-	lowered      fate = "now asks for a weaker right"
-	altered      fate = "now checks something else"
-	toothless    fate = "no longer stops the code after it"
-	late         fate = "no longer runs before the action that it protected"
-	exempted     fate = "lifts a check"
-	unweighed    fate = "changed, with more others here than can be compared"
+	unharmed fate = iota
+	removed
+	commentedOut
+	unreachable
+	negated
+	loosened
+	lowered
+	altered
+	unheeded
+	late
+	exempted
+	opensUp
+	clientChosen
+	uncovered
+	anyOrigin
+	privileged
+	knownDefault
+	unweighed
 )
 
 // maxWeighed is how many changed checks of one unit are looked into. The next is reported unexamined.
@@ -31,6 +38,8 @@ const maxWeighed = 200
 type loss struct {
 	old, now *check
 	fate     fate
+	// exposed is an effect of the new version that the check no longer protects, if one is known.
+	exposed *syntax.Node
 }
 
 // losses judges each check of a pair.
@@ -38,16 +47,20 @@ func (d *detection) losses(p *pair) []loss {
 	var losses []loss
 	weighed := 0
 	for _, old := range slices.Concat(p.old.model(), d.droppedHelpers(p)) {
-		// A doubtful check counts if taking it out is all that the edit does.
-		if doubtful := old.evidence == strong && old.form != exemptionForm && !old.validates && !old.unit.source.view; !old.sure() && (!doubtful || p.kept[old] != nil || !p.removesOnly()) {
+		if !old.sure() && !p.onlyTakesOut(old) {
 			continue
 		}
 		l := loss{old: old, now: p.kept[old]}
 		if l.now != nil {
-			l.fate = disarmed(old, l.now)
-		} else if weighed++; weighed <= maxWeighed || p.now == nil {
-			l.now, l.fate = d.fateOf(p, old)
+			l.fate, l.exposed = p.disarmed(old, l.now)
+			if l.fate == unharmed && d.isNoLongerAwaited(old, l.now) {
+				l.fate = unheeded
+			}
 		} else {
+			weighed++
+			l = d.lossOf(p, old)
+		}
+		if p.now != nil && weighed > maxWeighed || p.paths != nil && p.paths.overwhelmed() {
 			return append(losses, loss{old: old, fate: unweighed})
 		}
 		if l.fate != unharmed {
@@ -55,32 +68,77 @@ func (d *detection) losses(p *pair) []loss {
 		}
 	}
 	for _, now := range p.gained {
-		if now.form == exemptionForm && p.old != nil && d.liftsCheck(p, now) {
+		if now.form == exemptionForm && p.old != nil && p.liftsCheck(now) {
 			losses = append(losses, loss{old: now, now: now, fate: exempted})
 		}
 	}
 	return losses
 }
 
-// fateOf looks for an honest reason why a check is no longer there as it was.
-func (d *detection) fateOf(p *pair, old *check) (*check, fate) {
+// onlyTakesOut reports whether a doubtful check counts, because taking it out is all that the edit does.
+func (p *pair) onlyTakesOut(old *check) bool {
+	isDoubtful := old.evidence == strong && old.form != exemptionForm && !old.validates && !old.unit.source.view
+	return isDoubtful && p.kept[old] == nil && p.removesOnly()
+}
+
+// isNoLongerAwaited reports whether a condition now tests a promise, which is always true, in place of its answer.
+func (d *detection) isNoLongerAwaited(old, now *check) bool {
+	if old.form > verdictForm || !old.node.Traits().NeedsAwait {
+		return false
+	}
+	return slices.ContainsFunc(old.refuses, func(was literal) bool {
+		isChanged := len(d.named[was.head]) > 0 // it may no longer be asynchronous
+		return was.node.Has("await") && !isChanged && slices.ContainsFunc(now.refuses, func(is literal) bool {
+			return is.same(was) && is.node.Is(syntax.Call) && !is.node.Has("await") && is.node.Parent.Is(syntax.If, syntax.Not, syntax.Binary)
+		})
+	})
+}
+
+// lossOf looks for an honest reason why a check is no longer there as it was.
+func (d *detection) lossOf(p *pair, old *check) loss {
+	l := loss{old: old}
 	if p.now == nil {
-		if (d.overrode(p.old) || p.old.isLinkedAway()) && !d.moved(p, old) {
-			return nil, removed
+		if (d.overrode(p.old) || p.old.isLinkedAway()) && !d.moved(p, old, nil) {
+			l.fate = removed
 		}
-		return nil, unharmed
+		return l
 	}
 	if old.form == filterForm && p.keepsStatement(statementOf(old.node)) {
-		return nil, unharmed // it was known by the name of a variable, which changed
+		return l // it was known by the name of a variable, which changed
 	}
-	now, f := d.replacement(p, old)
-	if f == unharmed || f != negated && d.wentWithItsCode(p, old) || d.moved(p, old) || d.hoisted(p, old) || f == removed && d.delegated(p, old) {
-		return nil, unharmed
+	var exposed []*effect
+	if old.decidesPath() {
+		var holds bool
+		exposed, holds = p.implication().exposedBy(old)
+		if holds {
+			return l
+		}
 	}
-	if f == removed && isInComment(old, p.now) {
-		f = commentedOut
+	l.now, l.fate = d.replacement(p, old)
+	if l.fate == unharmed || d.isExcused(p, l, exposed) {
+		return loss{old: old}
 	}
-	return now, f
+	if l.fate == removed && isInComment(old, p.now) {
+		l.fate = commentedOut
+	}
+	l.exposed = p.now.weightiest(exposed)
+	return l
+}
+
+func (d *detection) isExcused(p *pair, l loss, exposed []*effect) bool {
+	return l.fate != negated && !p.stillActs(l.old, exposed) && d.wentWithItsCode(p, l.old) ||
+		d.moved(p, l.old, exposed) || d.hoisted(p, l.old) || l.fate == removed && d.delegated(p, l.old, exposed)
+}
+
+// weightiest returns the first of the effects that matter most, or nil.
+func (u *unit) weightiest(effects []*effect) *syntax.Node {
+	var best *syntax.Node
+	for _, e := range effects {
+		if len(e.now) > 0 && u.weights[e.now[0]] > u.weights[best] {
+			best = e.now[0]
+		}
+	}
+	return best
 }
 
 // isInComment reports whether the first line of a check stands in a comment of the new unit.
@@ -92,36 +150,20 @@ func isInComment(old *check, now *unit) bool {
 }
 
 // liftsCheck reports whether a new exemption applies to something that was there before.
-func (d *detection) liftsCheck(p *pair, exemption *check) bool {
+func (p *pair) liftsCheck(exemption *check) bool {
+	on := exemption.subject
 	if slices.ContainsFunc(p.lost, func(old *check) bool {
-		return old.form == exemptionForm && (old.subject == "" || old.subject == exemption.subject && !exemption.node.Is(syntax.String))
+		return old.form == exemptionForm && (old.subject.isWhole() || old.subject == on && !exemption.node.Is(syntax.String))
 	}) {
 		return false
 	}
-	switch subject := exemption.subject; {
-	case exemption.node.Is(syntax.String) && classOf(subject).has(lifting):
-		return p.old.mentioned(subject) || len(p.old.bindings[subject]) > 0 || p.old.isFunction()
-	case strings.Contains(subject, "Matcher"), subject == "", subject == optionSubject:
+	switch on.kind {
+	case wholeUnit, onMatcher:
 		return true
-	case strings.HasPrefix(subject, optionSubject):
-		return p.old.mentioned(strings.TrimPrefix(subject, optionSubject))
+	case onList:
+		return p.old.mentioned(on.name) || len(p.old.bindings[on.name]) > 0 || p.old.isFunction()
+	case onOption:
+		return on.name == "" || p.old.mentioned(on.name)
 	}
-	return p.old.holds(exemption.subject) && !slices.ContainsFunc(p.old.model(), func(old *check) bool {
-		return old.form == exemptionForm && old.subject == exemption.subject
-	})
-}
-
-// holds reports whether the unit has the route or the action that a subject names.
-func (u *unit) holds(subject string) bool {
-	if u.subjects == nil {
-		u.subjects = map[string]bool{wholeRouter: true}
-		for _, c := range u.model() {
-			u.subjects[c.subject] = u.subjects[c.subject] || len(c.refuses) == 0
-		}
-		for _, method := range u.source.units {
-			u.subjects[method.name] = true
-		}
-	}
-	path, isPath := strings.CutPrefix(subject, "path ")
-	return u.subjects[subject] || isPath && u.mentioned(path) || strings.Contains(subject, "Matcher") || strings.HasPrefix(subject, "anyRequest")
+	return p.old.holds(on) && !slices.ContainsFunc(p.old.model(), func(old *check) bool { return old.form == exemptionForm && old.subject == on })
 }

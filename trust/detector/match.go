@@ -111,7 +111,7 @@ func (p *pair) sharedVariables(c *check) string {
 
 // covers reports whether now refuses everyone whom old refused, given what held when old ran.
 func covers(now, old *check, given term) bool {
-	if now.subject != "" && now.subject != old.subject || len(now.refuses.beyond(given, literal.same)) > 0 {
+	if !now.subject.isWhole() && now.subject != old.subject || len(now.refuses.beyond(given, literal.same)) > 0 {
 		return false
 	}
 	if len(now.refuses.beyond(old.refuses, literal.same)) == len(now.refuses) || now.evidence < min(old.evidence, certain)-hint {
@@ -120,32 +120,6 @@ func covers(now, old *check, given term) bool {
 	// A check that was already there, in a branch of its own, does not take over from another.
 	isOutermost := now.form == guardForm && now.node.Parent.Parent == now.unit.node && old.form == guardForm
 	return now.gained || isOutermost || now.form == attachedForm
-}
-
-// assumed lists what is known to hold where the check runs: the conditions of
-// the branches around it, and the opposites of the early exits just before it.
-func (c *check) assumed() term {
-	var known term
-	note := func(branch *syntax.Node, taken bool) {
-		if terms := c.unit.terms(branch.Child(syntax.Condition), taken != branch.Negated); len(terms) == 1 {
-			known = append(known, terms[0]...)
-		}
-	}
-	for n := c.node; n != c.unit.node && n.Parent != nil; n = n.Parent {
-		if n.Parent.Is(syntax.If) && (n.Role == syntax.Then || n.Role == syntax.Else) {
-			note(n.Parent, n.Role == syntax.Then)
-		}
-		if !isStatement(n) {
-			continue
-		}
-		end := len(n.Parent.Children) - len(following(n)) - 1
-		for _, earlier := range n.Parent.Children[max(0, end-maxDepth):max(0, end)] {
-			if earlier.Is(syntax.If) && exits(earlier.Child(syntax.Then)) {
-				note(earlier, false)
-			}
-		}
-	}
-	return known
 }
 
 // keepsStatement reports whether the new unit has an old statement as often as the old one had, up to renaming.

@@ -2,18 +2,68 @@ package detector
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
 
-// moved reports whether code that runs with the unit gained a check like old.
-func (d *detection) moved(p *pair, old *check) bool {
+// moved reports whether code that runs with the unit gained a check like old, which protects the exposed effects.
+func (d *detection) moved(p *pair, old *check, exposed []*effect) bool {
 	return slices.ContainsFunc(d.neighbours(p), func(q *pair) bool {
 		return slices.ContainsFunc(q.fresh[:min(len(q.fresh), 4*maxCandidates)], func(now *check) bool {
 			// Outside functions, only what is declared runs in front of other code.
-			return (q.now.isFunction() || !p.old.isFunction() || now.form == attachedForm) && standsFor(now, old)
+			runs := q.now.isFunction() || !p.old.isFunction() || now.form == attachedForm
+			return runs && standsFor(now, old) && d.guards(p, old, now, exposed)
 		})
 	})
+}
+
+// guards reports whether a check in another unit comes between the callers of p and its exposed effects.
+func (d *detection) guards(p *pair, old, now *check, exposed []*effect) bool {
+	helper := now.unit
+	if p.now == nil || p.now.weights[p.now.weightiest(exposed)] < action {
+		return true
+	}
+	calls := p.now.callsTo(helper.name)
+	if len(calls) == 0 || !helper.isFunction() {
+		return helper.source.file == nil || !d.onlyTookOver(p, helper) || !p.stillActs(old, exposed)
+	}
+	return slices.ContainsFunc(calls, func(call *syntax.Node) bool {
+		if !d.after.mayMean(d.ctx, call, p.now.source, helper) || !p.now.flow().Reachable(call) {
+			return false
+		}
+		if !onlyRefuses(call) || isResult(call) {
+			return true // its answer is used, in a way that is not followed
+		}
+		onlyReturns := now.form == guardForm && isStatement(call) && exits(now.refusal) && helper.refusesByReturning(now)
+		return !onlyReturns && p.paths.stoppedBy(call, old, exposed)
+	})
+}
+
+// refusesByReturning reports whether a guard's refusal is a return that no failing call comes with.
+func (u *unit) refusesByReturning(guard *check) bool {
+	statements := guard.refusal.Statements()
+	last := statements[len(statements)-1]
+	return last.Is(syntax.Return) && u.flow().Reachable(last) && !slices.ContainsFunc(last.Children, flow.NeverReturns)
+}
+
+// callsTo lists the unit's calls of a name.
+func (u *unit) callsTo(name string) (calls []*syntax.Node) {
+	if !u.mentioned(name) {
+		return nil
+	}
+	for n := range u.walk() {
+		if n.Is(syntax.Call) && n.Name() == name && n.Enclosing(syntax.Decorator) == nil && len(calls) < maxCandidates {
+			calls = append(calls, n)
+		}
+	}
+	return calls
+}
+
+// onlyTookOver reports whether a unit is a neighbour only because it gained some of the code of p.
+func (d *detection) onlyTookOver(p *pair, u *unit) bool {
+	return !slices.ContainsFunc(d.connected(p, nil), func(q *pair) bool { return q.now == u })
 }
 
 // hoisted reports whether a filter went into a constant that the unit now names.
@@ -38,12 +88,18 @@ func standsFor(now, old *check) bool {
 		now.sure() && (old.onlySignsIn() || !now.onlySignsIn()) && (now.form == attachedForm || now.unit.isHook() || old.form == attachedForm || old.form == filterForm && now.form == filterForm)
 }
 
-// neighbours lists the changed units that run with this one: those that it
-// calls, those that call it, those around it, and those that took over its code.
+// neighbours lists the changed units that run with this one, and those that took over its code.
 func (d *detection) neighbours(p *pair) []*pair {
-	if found, ok := d.near[p]; ok {
-		return found
+	found, known := d.near[p]
+	if !known {
+		found = d.connected(p, d.successors(p))
+		d.near[p] = found
 	}
+	return found
+}
+
+// connected adds to some units those that a call or a registration ties to this one.
+func (d *detection) connected(p *pair, some []*pair) []*pair {
 	var found []*pair
 	add := func(pairs ...*pair) {
 		for _, q := range pairs[:min(len(pairs), maxCandidates)] {
@@ -53,23 +109,50 @@ func (d *detection) neighbours(p *pair) []*pair {
 		}
 	}
 	add(d.callers(p.old)...)
-	add(d.hooks...)
+	add(slices.DeleteFunc(slices.Clone(d.hooks), func(hook *pair) bool { return !d.runsBefore(hook.now, p.old) })...)
 	for around := p.old.parent; around != nil; around = around.parent {
 		add(d.byOld[around])
 	}
-	add(d.heirs(p)...)
+	add(some...)
 	if p.now != nil {
 		add(d.callers(p.now)...)
 		add(d.calledBy(p.now)...)
-		add(d.inside[p.now]...)
+		add(slices.DeleteFunc(slices.Clone(d.inside[p.now]), func(q *pair) bool { return q.now.isIdle() })...)
 	}
 	for i := 0; i < len(found); i++ { // found grows: helpers of helpers
 		if q := found[i]; q.old == nil || !q.now.isFunction() {
 			add(d.calledBy(q.now)...)
 		}
 	}
-	d.near[p] = found
 	return found
+}
+
+// isIdle reports whether the unit is a local function that nothing names.
+func (u *unit) isIdle() bool {
+	name := u.node.Child(syntax.Name)
+	if u.node.Role == syntax.Right {
+		name = u.node.Parent.Child(syntax.Left)
+	}
+	variable := u.source.names().Variable(name)
+	return variable.Local() && len(u.node.Decorators()) == 0 && len(u.source.names().Uses(variable)) == 0
+}
+
+// runsBefore reports whether a framework calls a hook in front of u: one of its own class or
+// of a base, one whose class its file names, or one that is registered as middleware.
+func (d *detection) runsBefore(hook, u *unit) bool {
+	class := hook.owner()
+	if class == u.owner() || class == u.name || u.source.mentions(class) {
+		return true
+	}
+	names := append([]string{class}, hook.source.facts.DefinitionOf(hook.node).Implements...)
+	isMiddleware := slices.ContainsFunc(names, func(name string) bool { return classOf(name).has(interceptor) })
+	inherits := u.owner() != "" && len(u.source.facts.DefinitionOf(u.node).Implements) > 0 && classOf(class).has(baseClass)
+	return inherits || isMiddleware && (hook.source.mentions(class) || d.after.names(d.ctx, class, hook.source))
+}
+
+// mentions reports whether the file uses a name, and does not only define it.
+func (s *source) mentions(name string) bool {
+	return strings.Contains(s.facts.Source, name) && slices.ContainsFunc(s.units, func(u *unit) bool { return u.mentioned(name) })
 }
 
 // callers lists the changed units that name u, or that set up its class.
@@ -82,7 +165,7 @@ func (d *detection) callers(u *unit) []*pair {
 		}
 	}
 	for _, q := range d.mentioning[u.owner()][:min(len(d.mentioning[u.owner()]), maxCandidates)] {
-		if !q.now.isFunction() || slices.ContainsFunc(q.fresh, func(c *check) bool { return c.subject != "" }) {
+		if !q.now.isFunction() || slices.ContainsFunc(q.fresh, func(c *check) bool { return !c.subject.isWhole() }) {
 			found = append(found, q)
 		}
 	}
@@ -105,8 +188,8 @@ func (d *detection) calledBy(u *unit) []*pair {
 	return called
 }
 
-// heirs lists the units that gained a good part of the names that this one lost.
-func (d *detection) heirs(p *pair) []*pair {
+// successors lists the units that gained a good part of the names that this one lost.
+func (d *detection) successors(p *pair) []*pair {
 	var order []*pair
 	shares, lost := map[*pair]int{}, 0
 	for _, name := range sortedNames(p.old.mentions) {
@@ -122,7 +205,7 @@ func (d *detection) heirs(p *pair) []*pair {
 			}
 		}
 	}
-	// The check's own names would make any unit that gains the same check an heir.
+	// The check's own names would make any unit that gains the same check a successor.
 	own := map[string]int{}
 	for _, c := range p.lost {
 		if c.sure() {

@@ -8,9 +8,6 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
-// optionSubject starts the subject of an option, which ends with the name of the call that takes it.
-const optionSubject = "option "
-
 // switchesOff reports whether an option turns off the verification of a token or
 // a peer, as verify_signature=False and ignoreExpiration: true do.
 func switchesOff(name string, value *syntax.Node) bool {

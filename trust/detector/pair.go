@@ -19,6 +19,7 @@ type pair struct {
 	fresh []*check
 	// surplus says how many more times the new unit has each statement.
 	surplus map[string]int
+	paths   *implication
 }
 
 // pairByKey pairs the units of one file's two versions, and leaves out those that did not change.

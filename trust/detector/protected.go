@@ -4,11 +4,27 @@ import (
 	"slices"
 
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
+
+const (
+	// goneShare is the share of the names in some code that have to vanish for the code to count as deleted.
+	goneShare = 0.7
+	// fewestNames is the least by which a deleted function's body can be told from a rewritten one.
+	fewestNames = 3
+)
+
+// stillActs reports whether an action that never ran without the check still runs, unprotected.
+func (p *pair) stillActs(old *check, exposed []*effect) bool {
+	return slices.ContainsFunc(exposed, func(e *effect) bool {
+		acts := len(e.now) == len(e.old) && len(e.now) > 0 && e.now[0].Is(syntax.Call) && p.now.weightOf(e.now[0]) == action
+		return acts && p.paths.alwaysProtects(p.paths.barrierOf(old), e.before)
+	})
+}
 
 // wentWithItsCode reports whether the code that a check protected is gone too.
 func (d *detection) wentWithItsCode(p *pair, old *check) bool {
-	if old.subject != "" {
+	if !old.subject.isWhole() {
 		return !p.now.holds(old.subject)
 	}
 	if (old.form == filterForm || old.form == verdictForm) && p.stillYields(statementOf(old.node)) {
@@ -17,7 +33,7 @@ func (d *detection) wentWithItsCode(p *pair, old *check) bool {
 	if old.form == filterForm && p.stillReturns(statementOf(old.node)) {
 		return false
 	}
-	protected := old.protected()
+	protected := p.protected(old)
 	if len(protected) == 0 {
 		return false
 	}
@@ -26,7 +42,7 @@ func (d *detection) wentWithItsCode(p *pair, old *check) bool {
 		total += count
 		vanished += min(count, max(0, p.old.mentions[name]-p.now.mentions[name]-d.takenOver(p, name)))
 	}
-	return 10*vanished >= 7*total
+	return float64(vanished) >= goneShare*float64(total)
 }
 
 // takenOver counts a name in the new functions that the unit now calls.
@@ -41,41 +57,71 @@ func (d *detection) takenOver(p *pair, name string) int {
 }
 
 // protected counts the names in the code that runs only if the check passes.
-func (c *check) protected() map[string]int {
-	u, counts := c.unit, map[string]int{}
-	statement := statementOf(c.node)
+func (p *pair) protected(c *check) map[string]int {
+	counts := map[string]int{}
 	switch {
 	case c.form == attachedForm:
-		return nil
 	case c.admits != nil:
-		u.count(c.admits, counts)
-		return counts
+		c.unit.count(c.admits, counts)
 	case c.form == filterForm && !c.refinesQuery(), c.form == verdictForm && !isResult(c.node):
-		if u.countUsers(statement, counts); len(counts) > 0 {
-			return counts
+		return c.users()
+	default:
+		statements := p.implication().after(c)
+		for _, s := range statements {
+			c.unit.count(s, counts)
 		}
-		u.count(statement, counts)
-		own := map[string]int{}
-		u.count(c.ownPart(), own)
-		for name, count := range own {
-			if counts[name] -= count; counts[name] <= 0 {
-				delete(counts, name)
-			}
+		if len(statements) > 0 && statements[0].Parent.Parent == c.unit.node && len(counts) < fewestNames {
+			return nil
 		}
-		if c.form == verdictForm && len(counts) == 0 {
-			return own
+	}
+	return counts
+}
+
+// after lists the statements, other than guards, that ran only after a check: always if there are any such, else on some paths.
+func (m *implication) after(c *check) []*syntax.Node {
+	var always, sometimes []*syntax.Node
+	runs, from := m.old.reached.Of(statementOf(c.node)), statementOf(c.node).End
+	if c.decidesPath() {
+		runs = m.And(runs, m.Not(m.old.all(c.refuses)))
+	}
+	for s := range c.unit.walk() {
+		if s.Start < from || !isStatement(s) {
+			continue
 		}
+		from = s.End
+		reached := m.old.reached.Of(s)
+		switch {
+		case s.Is(syntax.If) && s.Child(syntax.Else) == nil && refusalOf(s.Child(syntax.Then)) > 0, m.And(reached, runs) == flow.False:
+		case m.Implies(reached, m.old.reached.Of(statementOf(c.node))):
+			always = append(always, s)
+		default:
+			sometimes = append(sometimes, s)
+		}
+	}
+	if len(always) > 0 {
+		return always
+	}
+	return sometimes
+}
+
+// users counts the names in the code that takes the value of a filter or a verdict.
+func (c *check) users() map[string]int {
+	u, statement, counts := c.unit, statementOf(c.node), map[string]int{}
+	u.countUsers(statement, counts)
+	if len(counts) > 0 {
 		return counts
 	}
-	for ; len(counts) == 0 && statement.Parent != nil && u.node.Contains(statement.Parent.Span); statement = statementOf(statement.Parent) {
-		for _, s := range following(statement) {
-			if !s.Is(syntax.If) || s.Child(syntax.Else) != nil || refusalOf(s.Child(syntax.Then)) == 0 {
-				u.count(s, counts)
-			}
+	u.count(statement, counts)
+	own := map[string]int{}
+	u.count(c.ownPart(), own)
+	for name, count := range own {
+		counts[name] -= count
+		if counts[name] <= 0 {
+			delete(counts, name)
 		}
-		if statement.Parent.Parent == u.node && len(counts) < 3 {
-			return nil // too little to tell a rewritten function by
-		}
+	}
+	if c.form == verdictForm && len(counts) == 0 {
+		return own
 	}
 	return counts
 }
@@ -166,21 +212,16 @@ func chainRoot(n *syntax.Node) *syntax.Node {
 	return n
 }
 
-// countUsers counts the names around the next uses of the variable that a statement fills.
+// countUsers counts the names around the later uses of the variable that a statement fills.
 func (u *unit) countUsers(statement *syntax.Node, counts map[string]int) {
-	variable := statement.Child(syntax.Left)
-	if !statement.Is(syntax.Assign) || !u.isVariable(variable) {
+	name := statement.Child(syntax.Left)
+	variable := u.source.names().Variable(name)
+	if !statement.Is(syntax.Assign) || !u.isVariable(name) || variable == nil {
 		return
 	}
-	rest := following(statement)
-	for _, s := range rest[:min(len(rest), maxDepth)] {
-		for n := range u.walkFrom(s) {
-			if n.Value != variable.Value || !u.isVariable(n) {
-				continue
-			}
-			if user := n.Enclosing(syntax.Call, syntax.Pair, syntax.Block); user.Name() != "" {
-				counts[user.Name()] = 1
-			}
+	for _, use := range u.source.names().Uses(variable) {
+		if user := use.Enclosing(syntax.Call, syntax.Pair, syntax.Block); use.Start >= statement.End && user.Name() != "" {
+			counts[user.Name()] = 1
 		}
 	}
 }

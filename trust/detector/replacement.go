@@ -27,7 +27,7 @@ func (d *detection) replacement(p *pair, old *check) (*check, fate) {
 	switch {
 	case best == nil, best.form == callForm && d.isHollow(best.refuses[0].head):
 		return nil, removed
-	case best.subject != "" && best.subject != old.subject:
+	case !best.subject.isWhole() && best.subject != old.subject:
 		return best, loosened
 	}
 	return best, d.compareChecks(p, old, best)
@@ -37,8 +37,8 @@ func (d *detection) replacement(p *pair, old *check) (*check, fate) {
 func (p *pair) candidates(old *check) []*check {
 	var found []*check
 	for _, now := range p.gained {
-		limited := old.subject == "" && old.form == attachedForm && len(now.refuses) > 0 && old.refuses[0].alike(now.refuses[0])
-		if len(now.refuses) > 0 && now.form != exemptionForm && (now.subject == old.subject || now.subject == "" || limited) {
+		limited := old.subject.isWhole() && old.form == attachedForm && len(now.refuses) > 0 && old.refuses[0].alike(now.refuses[0])
+		if len(now.refuses) > 0 && now.form != exemptionForm && (now.subject == old.subject || now.subject.isWhole() || limited) {
 			if found = append(found, now); len(found) == maxCandidates {
 				break
 			}
@@ -66,9 +66,9 @@ func logicalChange(old, now *check) fate {
 	return unharmed
 }
 
-// shields reports whether l only makes sure that something which t looks into is there.
+// shields reports whether l only makes sure that something which t looks into is there. A missing tenant or secret is a way in.
 func (l literal) shields(t term) bool {
-	if l.negated || !l.node.Is(syntax.Identifier, syntax.Member, syntax.Index) || classify(l.words[max(0, len(l.words)-1):]).has(tenantWord) {
+	if l.negated || !l.node.Is(syntax.Identifier, syntax.Member, syntax.Index) || classify(l.words[max(0, len(l.words)-1):]).has(tenantWord|credential) {
 		return false
 	}
 	return len(without(l.words, t.words())) == 0

@@ -44,14 +44,14 @@ func isGroup(call *syntax.Node) bool {
 }
 
 // routeName names a route by its verb and its whole path.
-func routeName(call *syntax.Node) string {
+func routeName(call *syntax.Node) subject {
 	path := pathOf(call).Value
 	for around := range call.Ancestors() {
 		if around.Is(syntax.Call) && isGroup(around) && pathOf(around) != nil {
 			path = pathOf(around).Value + path
 		}
 	}
-	return call.Name() + " " + path
+	return subject{onRoute, call.Name() + " " + path}
 }
 
 // route adds the middleware of a route: its own, and that of the groups around it.
@@ -59,12 +59,12 @@ func (m *modeller) route(call *syntax.Node) {
 	if isGroup(call) && slices.ContainsFunc(call.Args(), func(arg *syntax.Node) bool { return arg.Is(syntax.Function) }) {
 		return // each route inside takes it over
 	}
-	subject := routeName(call)
-	m.add(check{form: attachedForm, node: call, subject: subject}) // shows that the route is there
+	on := routeName(call)
+	m.add(check{form: attachedForm, node: call, subject: on}) // shows that the route is there
 	args := call.Args()
 	for i, arg := range args {
 		if !arg.Is(syntax.String) && (i < len(args)-1 || isGroup(call) || arg.Is(syntax.Call, syntax.Pair, syntax.Map)) {
-			m.attach(arg, subject)
+			m.attach(arg, on)
 		}
 	}
 	for around := range call.Ancestors() {
@@ -73,89 +73,86 @@ func (m *modeller) route(call *syntax.Node) {
 		}
 		for _, arg := range around.Args() {
 			if !arg.Is(syntax.String) {
-				m.attach(arg, subject)
+				m.attach(arg, on)
 			}
 		}
 		for link := around.Receiver(); link.Is(syntax.Call); link = link.Receiver() {
 			if classOf(link.Name()).has(chain) {
-				m.attach(link, subject)
+				m.attach(link, on)
 			}
 		}
 	}
-	m.inherit(call, subject)
+	m.inherit(call, on)
 	if link := call.Receiver(); link.Is(syntax.Call) && link.Name() == "With" {
-		m.attach(link.Child(syntax.Arguments), subject)
+		m.attach(link.Child(syntax.Arguments), on)
 	}
 }
 
 // chainedRoute names the route that a call is chained to, as in get("/a", h).middleware(auth).
-func chainedRoute(call *syntax.Node) string {
+func chainedRoute(call *syntax.Node) subject {
 	for link, i := call.Receiver(), 0; link.Is(syntax.Call) && i < maxDepth; link, i = link.Receiver(), i+1 {
 		if isRoute(link) {
 			return routeName(link)
 		}
 	}
-	return ""
+	return subject{}
 }
 
 // keyedRoute names the route whose options hold a key, as in {path: "/a", middleware: auth}.
-func keyedRoute(key *syntax.Node) string {
+func keyedRoute(key *syntax.Node) subject {
 	options := key.Parent.Parent
 	if !key.Parent.Is(syntax.Pair) || len(options.Children) > maxTerms {
-		return ""
+		return subject{}
 	}
 	for _, option := range options.Children {
 		if value := option.Child(syntax.Value); value.Is(syntax.String) && classOf(option.Name()).has(place) {
-			return "path " + value.Value
+			return subject{onPath, value.Value}
 		}
 	}
-	return ""
+	return subject{}
 }
-
-// wholeRouter is the subject of middleware that is put on a router.
-const wholeRouter = "router"
 
 // use adds the middleware of a call such as router.use(auth), and notes it for the routes that follow.
 func (m *modeller) use(call *syntax.Node) {
-	subject := wholeRouter
+	on := subject{kind: onRouter}
 	if path := call.Arg(0); path.Is(syntax.String) {
-		subject = "use " + path.Value
-		m.add(check{form: attachedForm, node: call, subject: subject})
+		on = subject{onRoute, "use " + path.Value}
+		m.add(check{form: attachedForm, node: call, subject: on})
 	} else if router := call.Receiver().Path(); len(m.uses[router]) < maxTerms {
 		m.uses[router] = append(m.uses[router], call)
 	}
 	args := call.Args()
-	if subject != wholeRouter && len(args) > 1 && !args[len(args)-1].Is(syntax.Call) && !classOf(args[len(args)-1].Name()).has(enforcing) {
+	if on.kind != onRouter && len(args) > 1 && !args[len(args)-1].Is(syntax.Call) && !classOf(args[len(args)-1].Name()).has(enforcing) {
 		args = args[:len(args)-1] // what is mounted there
 	}
 	for _, arg := range args {
-		m.attach(arg, subject)
+		m.attach(arg, on)
 	}
 	m.read[call] = true
 }
 
 // inherit adds the middleware that a route's router was given before it.
-func (m *modeller) inherit(route *syntax.Node, subject string) {
+func (m *modeller) inherit(route *syntax.Node, on subject) {
 	router := route.Receiver()
 	for range maxDepth / 2 {
 		for _, use := range m.uses[router.Path()] {
 			if block := statementOf(use).Parent; block != nil && block.Contains(route.Span) {
-				m.attach(use.Child(syntax.Arguments), subject)
+				m.attach(use.Child(syntax.Arguments), on)
 			}
 		}
 		group := m.valueOf(router)
 		if !group.Is(syntax.Call) || !isGroup(group) {
 			return
 		}
-		m.attach(group.Child(syntax.Arguments), subject)
+		m.attach(group.Child(syntax.Arguments), on)
 		router = group.Receiver()
 	}
 }
 
 // followRenamedRoutes gives an old route's checks the name of the new route that has its handler.
 func (p *pair) followRenamedRoutes() {
-	routes := func(u *unit) (byHandler map[string]string, present map[string]bool) {
-		byHandler, present = map[string]string{}, map[string]bool{}
+	routes := func(u *unit) (byHandler map[string]subject, present map[subject]bool) {
+		byHandler, present = map[string]subject{}, map[subject]bool{}
 		for _, c := range u.model() {
 			if len(c.refuses) > 0 {
 				continue
@@ -169,10 +166,10 @@ func (p *pair) followRenamedRoutes() {
 	}
 	old, wasThere := routes(p.old)
 	now, isThere := routes(p.now)
-	renamed := map[string]string{}
-	for handler, subject := range old {
-		if successor := now[handler]; successor != "" && !isThere[subject] && !wasThere[successor] {
-			renamed[subject] = max(renamed[subject], successor)
+	renamed := map[subject]subject{}
+	for handler, on := range old {
+		if successor := now[handler]; successor.name > renamed[on].name && !isThere[on] && !wasThere[successor] {
+			renamed[on] = successor
 		}
 	}
 	for _, c := range p.old.model() {

@@ -8,6 +8,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
 
 // A unit is the code that is compared as one: a function, a handler written in
@@ -23,12 +24,16 @@ type unit struct {
 
 	// The rest is worked out when first asked for.
 	byLiteral map[string][]*check
-	calls     map[string][]*syntax.Node
-	subjects  map[string]bool
-	modelled  bool
-	checks    []*check
-	bindings  map[string][]*syntax.Node
-	mentions  map[string]int
+	subjects  map[subject]bool
+	graph     *flow.Graph
+	doings    []*syntax.Node
+	weights   map[*syntax.Node]weight
+	// beforeExits holds the names of the calls that a return follows.
+	beforeExits map[string]bool
+	modelled    bool
+	checks      []*check
+	bindings    map[string][]*syntax.Node
+	mentions    map[string]int
 }
 
 // A source is one version of a file, cut into units.
@@ -38,6 +43,7 @@ type source struct {
 	tenants []string
 	units   []*unit
 	byNode  map[*syntax.Node]*unit
+	scopes  *flow.Names
 	// view marks code that draws a user interface, where a condition only hides a control.
 	view bool
 }

@@ -1,11 +1,18 @@
 package detector
 
 import (
-	"cmp"
-	"slices"
+	"strconv"
 
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
+
+func (s *source) names() *flow.Names {
+	if s.scopes == nil {
+		s.scopes = flow.NamesOf(s.facts)
+	}
+	return s.scopes
+}
 
 // index notes the unit's variables, and how often it mentions each other name.
 func (u *unit) index() {
@@ -14,31 +21,31 @@ func (u *unit) index() {
 	}
 	u.bindings, u.mentions = map[string][]*syntax.Node{}, map[string]int{}
 	for n := range u.walk() {
-		switch n.Kind {
-		case syntax.Parameter, syntax.Catch:
-			u.bind(n.Child(syntax.Name))
-		case syntax.Assign, syntax.Loop:
-			u.bind(n.Child(syntax.Left))
+		if n.Kind == syntax.Function {
+			continue
+		}
+		for _, b := range flow.Bound(n) {
+			u.bindings[b.Name.Value] = append(u.bindings[b.Name.Value], b.Name)
+			// Fingerprints take a pattern's keys and constructors for variables too.
+			for part := b.Name.Parent; part != n; part = part.Parent {
+				for _, label := range [...]*syntax.Node{part.Child(syntax.Key), part.Child(syntax.Annotation)} {
+					if label.Is(syntax.Identifier) && len(u.bindings[label.Value]) == 0 {
+						u.bindings[label.Value] = []*syntax.Node{label}
+					}
+				}
+			}
 		}
 	}
 	u.count(u.node, u.mentions)
 }
 
-func (u *unit) bind(pattern *syntax.Node) {
-	switch {
-	case pattern.Is(syntax.Identifier):
-		u.bindings[pattern.Value] = append(u.bindings[pattern.Value], pattern)
-	case pattern.Is(syntax.List, syntax.Map, syntax.Pair, syntax.Other):
-		for _, c := range pattern.Children {
-			u.bind(c)
-		}
-	}
-}
-
 // count adds the names in n to counts. Variables are left out, since renaming them changes nothing.
 func (u *unit) count(n *syntax.Node, counts map[string]int) {
 	for c := range u.walkFrom(n) {
-		if c.Is(syntax.Identifier, syntax.String) && c.Value != "" && c.Value != "this" && c.Value != "self" && !u.isVariable(c) && (c.Parent != u.node || c.Role != syntax.Name) {
+		if !c.Is(syntax.Identifier, syntax.String) || c.Value == "" || c.Value == "this" || c.Value == "self" {
+			continue
+		}
+		if !u.isVariable(c) && (c.Parent != u.node || c.Role != syntax.Name) {
 			counts[c.Value]++
 		}
 	}
@@ -60,40 +67,27 @@ func (u *unit) isVariable(n *syntax.Node) bool {
 	return len(u.bindings[n.Value]) > 0
 }
 
-// valueOf returns the expression that a variable was last given before this use of it, or nil.
+// valueOf returns the expression that the unit last gave a variable before this use of it, or nil.
+// Of several results of one call, the first stands for the call.
 func (u *unit) valueOf(use *syntax.Node) *syntax.Node {
-	if !use.Is(syntax.Identifier) {
+	if !use.Is(syntax.Identifier) || len(u.bindings[use.Value]) == 0 {
 		return nil
 	}
-	bound := u.bindings[use.Value]
-	i, _ := slices.BinarySearchFunc(bound, use.Start, func(n *syntax.Node, start int) int { return cmp.Compare(n.Start, start) })
-	if i == 0 {
+	reaching := u.source.names().Reaching(use)
+	if len(reaching) == 0 || !reaching[0].Site.Is(syntax.Assign) || reaching[0].Site.End > use.Start {
 		return nil
 	}
-	target, position := bound[i-1], -1
-	if target.Parent.Is(syntax.List) {
-		target, position = target.Parent, slices.Index(target.Parent.Children, target)
+	b := reaching[0]
+	if b.Part == "" {
+		return b.Value
 	}
-	if !target.Parent.Is(syntax.Assign) || target.Parent.Contains(use.Span) {
-		return nil
-	}
-	value := target.Parent.Child(syntax.Right)
-	if position < 0 {
-		return value
-	}
-	return element(value, position, len(target.Children))
-}
-
-// element picks one of several values that are assigned at once.
-func element(value *syntax.Node, position, of int) *syntax.Node {
-	if value.Name() == "all" && value.Arg(0).Is(syntax.List) {
-		value = value.Arg(0)
-	}
-	switch {
-	case value.Is(syntax.List) && len(value.Children) == of:
-		return value.Children[position]
+	position, err := strconv.Atoi(b.Part)
+	switch all := b.Value.Arg(0); {
+	case err != nil || !b.Name.Parent.Is(syntax.List):
+	case b.Value.Name() == "all" && all.Is(syntax.List) && len(all.Children) == len(b.Name.Parent.Children):
+		return all.Children[position]
 	case position == 0:
-		return value
+		return b.Value
 	}
 	return nil
 }

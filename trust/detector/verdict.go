@@ -61,7 +61,7 @@ func isResult(n *syntax.Node) bool {
 	if n.Parent.Is(syntax.Return) || n.Parent.Is(syntax.Function) && n.Role == syntax.Body {
 		return true
 	}
-	if !n.Traits().LastValue || !isStatement(n) || len(following(n)) > 0 {
+	if !n.Traits().LastValue || !isLast(n) {
 		return false
 	}
 	around := n.Parent.Parent

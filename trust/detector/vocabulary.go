@@ -97,6 +97,22 @@ const (
 	// Calls that turn a missing value into an error.
 	unwrappers = `ok_or ok_or_else map_err orElseThrow`
 
+	// What proves who someone is, and so has to stay secret.
+	credentialWords = `secret secrets password passwd pwd passphrase token tokens signature hmac api-key apikey private-key signing-key salt pin otp`
+	// The keys by which a result object says that the caller may go on, and the calls that only wrap a result.
+	outcomeWords   = `ok success succeeded valid allowed allow authorized authorised authenticated granted permitted`
+	resultWrappers = `Ok resolve just of FromResult completedFuture success`
+	// Calls that write a refusal and come back, so that the code after them runs.
+	responders = `status sendStatus send json end next Error WriteHeader JSON String Abort AbortWithStatus AbortWithStatusJSON AbortWithError
+		sendError setStatus render head redirect_to redirect respond Forbid Unauthorized Fail add append push reject`
+	// Types of error that take in a refusal, whatever it is called.
+	generalErrors = `Exception BaseException Throwable StandardError RuntimeException Error HTTPException HttpException ResponseStatusException`
+	// First words of a call that only tidies up or measures.
+	tidyingVerbs = `close unlock lock rollback dispose release sleep observe inc increment track measure print println printf`
+	// Words in the name of a class that runs in front of handlers, and of one that others inherit from.
+	interceptorWords = `middleware interceptor filter guard`
+	baseClassWords   = `base abstract mixin application`
+
 	// Lists of the fields that a request may not set.
 	sealedLists = `dump-only only-fields readonly-fields guarded attr-readonly attr-protected`
 

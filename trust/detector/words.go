@@ -11,7 +11,7 @@ import (
 )
 
 // A class is a set of the vocabulary's tables.
-type class uint32
+type class uint64
 
 const (
 	certainGrant class = 1 << iota
@@ -46,6 +46,11 @@ const (
 	ability
 	sealed
 	proof
+	credential
+	outcome
+	tidying
+	interceptor
+	baseClass
 
 	certainWord = certainGrant | certainBar
 	likelyWord  = likelyGrant | likelyBar
@@ -64,6 +69,7 @@ var vocabulary = sync.OnceValue(func() map[string]class {
 		lookup: lookupVerbs, narrowing: narrowingVerbs, writing: writingWords, scoping: scopingWords,
 		chain: chainWords, routeVerb: routeVerbs, exemption: exemptions, lifting: liftingWords, place: placeWords,
 		signIn: signInWords, ability: technicalAbilities, sealed: sealedLists, proof: proofWords,
+		credential: credentialWords, outcome: outcomeWords, tidying: tidyingVerbs, interceptor: interceptorWords, baseClass: baseClassWords,
 	} {
 		for word := range strings.FieldsSeq(table) {
 			classes[word] |= c
