@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/harness/scan"
 	"github.com/nomarmy/nomarmy/internal/engine/frozen"
+	"github.com/nomarmy/nomarmy/internal/engine/rules"
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -65,6 +68,22 @@ func (r *Repo) Reverify(ctx context.Context, target Target, options verify.Optio
 	return r.judge(ctx, r.freezer(ctx, target), func(change *frozen.Change, report *verify.Report) error {
 		return r.pipeline.Reverify(ctx, change, report, options)
 	})
+}
+
+// Try runs a contract's default profile on HEAD, in place of the repository's own. It is the [scan.Runner] for [scan.Survey.Try].
+func (r *Repo) Try(ctx context.Context, contract *config.Contract) (outcome scan.Outcome, err error) {
+	head := func(store *git.Store) (*frozen.Change, *verify.Report, error) {
+		change, err := frozen.Range(ctx, r.git, store, "HEAD", "HEAD")
+		if err != nil {
+			return nil, nil, err
+		}
+		return change, rules.Rules{Contract: contract, Trusted: change.Trusted}.Govern(change), nil
+	}
+	_, err = r.judge(ctx, head, func(change *frozen.Change, report *verify.Report) (err error) {
+		outcome, err = r.pipeline.Try(ctx, change, report)
+		return err
+	})
+	return outcome, err
 }
 
 // A Push is one ref that git is about to update, as a pre-push hook is told of it.

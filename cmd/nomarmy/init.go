@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/nomarmy/nomarmy/harness/scan"
 	"github.com/nomarmy/nomarmy/internal/text/plain"
@@ -16,8 +18,10 @@ import (
 )
 
 type initVerb struct {
-	Yes   bool `short:"y" help:"Write the contract without asking."`
-	Force bool `help:"Replace the contract that is there."`
+	Yes    bool          `short:"y" help:"Write the contract without asking."`
+	Force  bool          `help:"Replace the contract that is there."`
+	NoTry  bool          `help:"Do not run the proposed commands first."`
+	TryFor time.Duration `placeholder:"DURATION" help:"How long one command may run in the trial. Default: 4m."`
 }
 
 func (v initVerb) Run(ctx context.Context, c *common) error {
@@ -35,6 +39,11 @@ func (v initVerb) Run(ctx context.Context, c *common) error {
 	if err != nil {
 		return err
 	}
+	if !v.NoTry {
+		if err := v.try(ctx, c, survey); err != nil {
+			return err
+		}
+	}
 	proposal, err := survey.Proposal()
 	if err != nil {
 		return err
@@ -43,10 +52,12 @@ func (v initVerb) Run(ctx context.Context, c *common) error {
 		if err := printProposal(survey, proposal); err != nil {
 			return err
 		}
+		printTrials(survey.Trials)
 	}
 	var file string
 	if v.Yes || !c.JSON && confirm(ctx, "\nWrite this contract? [y/N] ") {
-		if file, err = scan.Write(checkout.root, proposal, v.Force); err != nil {
+		file, err = scan.Write(checkout.root, proposal, v.Force)
+		if err != nil {
 			return err
 		}
 	}
@@ -64,6 +75,37 @@ func (v initVerb) Run(ctx context.Context, c *common) error {
 	return nil
 }
 
+// try fails only if it is interrupted: a proposal that could not be tried is still worth having.
+func (v initVerb) try(ctx context.Context, c *common, survey *scan.Survey) error {
+	repo, err := c.open(ctx)
+	if err == nil {
+		err = survey.Try(ctx, repo.Try, v.TryFor)
+	}
+	if err != nil {
+		survey.Trials = append(survey.Trials, scan.Trial{Result: "The proposal could not be tried on HEAD: " + err.Error()})
+	}
+	return ctx.Err()
+}
+
+func printTrials(trials []scan.Trial) {
+	const outputLines = 12
+	for _, trial := range trials {
+		if trial.Command != "" {
+			fmt.Printf("Tried on HEAD: %s\n", plain.Line(trial.Command))
+		}
+		fmt.Printf("  %s\n", plain.Line(trial.Result))
+		for _, text := range append(slices.Clone(trial.Notes), trial.Output) {
+			lines := plain.Lines(text)
+			for _, line := range lines[max(0, len(lines)-outputLines):] {
+				fmt.Printf("  | %.200s\n", line)
+			}
+		}
+		if trial.Log != "" {
+			fmt.Printf("  The whole log: %s\n", plain.Line(trial.Log))
+		}
+	}
+}
+
 const withoutTests = `
 Until there are tests, remove require_verification: verify then gives review, and nomarmy check works as it is.`
 
@@ -79,6 +121,8 @@ func nextStep(survey *scan.Survey, tree fs.FS) string {
 	case !hasTests(tree):
 		return "No test file was found, and verify blocks every change while the profile fails or runs no test.\n" +
 			"Add a first test, and commit it with the contract to your base branch." + withoutTests
+	case len(survey.Trials) > 0 && !slices.ContainsFunc(survey.Trials, func(t scan.Trial) bool { return t.Works }):
+		return "Its tests were not seen to pass, and verify blocks every change until they do. Mend what is named above, then commit it."
 	}
 	return "Commit it to your base branch, then run `nomarmy verify`."
 }

@@ -6,115 +6,80 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/harness/internal/install"
+	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
-// addCI takes, for each ecosystem, what the CI job that tests it has around its tests.
-func (s *Survey) addCI() {
-	jobs := append(s.githubJobs(), s.gitlabJobs()...)
-	var commands []string
-	for _, ecosystem := range append(slices.Clone(s.Harnesses), "make") {
-		testing := slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return j.firstTest(ecosystem) < 0 })
-		if len(testing) == 0 || ecosystem == "make" && len(commands) > 0 {
-			continue
-		}
-		// The job that needs least is the nearest to a plain test run.
-		j := slices.MinFunc(testing, func(a, b job) int { return a.weight(ecosystem) - b.weight(ecosystem) })
-		s.drewOn(j.file)
-		s.addJob(j, ecosystem)
-		for _, c := range j.calls {
-			if c.tests() == ecosystem && c.portable() {
-				commands = appendNew(commands, install.In(c.dir, c.text))
-			}
-		}
-	}
-	profiles := s.Contract.Verification
-	if _, found := profiles[quick]; len(commands) > 0 && !found {
-		profiles[quick] = config.Profile{Commands: commands}
-	} else if len(commands) > 0 && !slices.Equal(commands, s.tests) {
-		profiles["ci"] = config.Profile{Commands: commands}
-	}
-	if len(s.Contract.Environment.Services) > 0 {
-		for name, profile := range profiles {
-			profile.Environment = config.LevelIntegration
-			profiles[name] = profile
-		}
-	}
-}
-
-// portable reports whether the call can run as it is, offline and outside CI.
-func (c call) portable() bool {
-	return !strings.Contains(c.text+c.dir, "$") && !slices.Contains(c.words, "tox") && !slices.Contains(c.words, "nox")
-}
-
-func (j job) firstTest(ecosystem string) int {
-	return slices.IndexFunc(j.calls, func(c call) bool { return c.tests() == ecosystem })
-}
-
-func (j job) builds(ecosystem string) (commands []string) {
-	for _, c := range j.calls[:j.firstTest(ecosystem)] {
-		if c.builds() && c.portable() {
-			commands = append(commands, install.In(c.dir, c.text))
-		}
-	}
-	return commands
-}
-
-func (j job) weight(ecosystem string) int {
-	return 1000*len(j.services) + 100*len(j.builds(ecosystem)) + len(j.env)
-}
-
-func (s *Survey) addJob(j job, ecosystem string) {
+// addSurroundings takes what a job has around its tests: variables, services, migrations and Python's packages.
+func (s *Survey) addSurroundings(c choice) {
+	s.drewOn(c.file)
 	environment := &s.Contract.Environment
-	environment.Setup = appendNew(environment.Setup, j.builds(ecosystem)...)
-	env := s.plain(j.env, j.file)
+	env := s.plain(c.tests[0].env, c.file)
 	maps.DeleteFunc(env, func(name, _ string) bool { return aboutCI(name) })
-	for _, name := range sorted(j.services) {
-		given := j.services[name]
-		if !isName(name) || !isWord(given.Image, "-_./:@") {
-			s.Notes = appendNew(s.Notes, "A service in "+j.file+" has no fixed name or image, so it is left out.")
-			continue
+	for _, name := range sorted(c.services) {
+		s.addService(c.job, name, env)
+	}
+	for _, before := range c.before {
+		s.addComposed(before)
+		if command := plainCommand(before.Call); before.prepares() && before.portable() && !holdsSecret(command) {
+			environment.Setup = appendNew(environment.Setup, shell.In(before.Dir, command))
 		}
-		environment.Services[name] = config.Service{
-			Source: config.SourceImage, Image: given.Image, Env: s.plain(given.Env, j.file), Port: given.port(), Health: given.health(),
+	}
+	for name, value := range env {
+		if _, set := environment.Env[name]; !set {
+			environment.Env[name] = value
 		}
-		given.redirect(env, name, len(j.services) == 1)
 	}
-	if environment.Env == nil {
-		environment.Env = map[string]string{}
-	}
-	maps.Copy(environment.Env, env)
-	if pin, _ := s.repo.Pin(".", "nodejs", ".nvmrc", ".node-version"); ecosystem == "node" && pin == "" && isWord(j.node, ".") && j.node[0] <= '9' {
-		s.Notes = append(s.Notes, "CI tests with Node "+j.node+", but no file pins it. If the tests need that release, put it in .nvmrc.")
-	}
-	if ecosystem == "python" || ecosystem == "make" && slices.Contains(s.Harnesses, "python") {
-		s.addPythonInstalls(j)
+	switch sources := c.tests[0].form.Sources; {
+	case naming.Among(".py", sources), sources == "" && slices.Contains(s.Harnesses, "python"):
+		s.addPythonInstalls(c.before)
+	case naming.Among(".js", sources) && isWord(c.node, ".") && c.node[0] <= '9':
+		if pin, _ := s.repo.Pin(c.tests[0].Dir, "nodejs", ".nvmrc", ".node-version"); pin == "" {
+			s.Notes = appendNew(s.Notes, "CI tests with Node "+c.node+", but no file pins it. If the tests need that release, put it in .nvmrc.")
+		}
 	}
 }
 
-// addPythonInstalls adds the requirements files, extras and groups that the job installs.
-func (s *Survey) addPythonInstalls(j job) {
+// prepares reports whether a call readies a database, or puts a file of settings in place.
+func (c call) prepares() bool {
+	if naming.Among(c.Words[0], "cp touch mkdir") {
+		return !slices.ContainsFunc(c.Words[1:], func(word string) bool { return strings.IndexAny(word, "/~") == 0 })
+	}
+	return !c.tests() && !c.Has("install --check check --dry-run") && slices.ContainsFunc(c.reached, func(inner shell.Call) bool {
+		words := shell.Call{Words: naming.Words(strings.Join(inner.Task(), " "))}
+		database := naming.Among(inner.Program()[0], "alembic createdb psql mysql prisma") || words.Has("db") && words.Has("create setup prepare load push")
+		return (database || words.Has("migrate collectstatic compilemessages")) && !naming.Among(inner.Words[0], "echo cd")
+	})
+}
+
+// addPythonInstalls adds the requirements files, extras and groups that the calls install.
+func (s *Survey) addPythonInstalls(calls []call) {
+	for _, c := range calls {
+		for _, inner := range c.reached {
+			if inner.Has("install sync") {
+				s.addPythonInstall(inner)
+			}
+		}
+	}
+}
+
+func (s *Survey) addPythonInstall(c shell.Call) {
 	python := &s.Contract.Environment.Python
-	for _, c := range j.calls {
-		if !slices.Contains(c.words, "install") && !slices.Contains(c.words, "sync") || !c.portable() {
-			continue
+	for _, file := range c.Values("-r --requirement") {
+		file = path.Join(c.Dir, file)
+		if s.repo.Has(file) && s.usesPip() && c.Dir == "." {
+			python.Requirements = appendNew(python.Requirements, file)
 		}
-		for _, file := range c.values("-r", "--requirement") {
-			if file = path.Join(c.dir, file); s.repo.Has(file) && s.usesPip() && c.dir == "." {
-				python.Requirements = appendNew(python.Requirements, file)
-			}
+	}
+	lists := c.Values("--extra --extras -E --group --with")
+	for _, word := range c.Words {
+		if list, ok := strings.CutPrefix(word, ".["); ok {
+			lists = append(lists, strings.TrimSuffix(list, "]"))
 		}
-		lists := c.values("--extra", "--extras", "-E", "--group", "--with")
-		for _, word := range c.words {
-			if list, ok := strings.CutPrefix(word, ".["); ok {
-				lists = append(lists, strings.TrimSuffix(list, "]"))
-			}
-		}
-		for _, name := range strings.FieldsFunc(strings.Join(lists, ","), func(c rune) bool { return c == ',' || c == ' ' }) {
-			if isName(name) && !slices.Contains([]string{"test", "tests", "testing", "dev"}, name) {
-				python.Groups = appendNew(python.Groups, name)
-			}
+	}
+	for _, name := range strings.FieldsFunc(strings.Join(lists, ","), func(c rune) bool { return c == ',' || c == ' ' }) {
+		if isName(name) && !naming.Among(name, "test tests testing dev docs") {
+			python.Groups = appendNew(python.Groups, name)
 		}
 	}
 }
@@ -122,12 +87,13 @@ func (s *Survey) addPythonInstalls(j job) {
 // aboutCI reports whether a variable steers CI's own machine and tools, where the sandbox has its own settings.
 func aboutCI(name string) bool {
 	name = strings.ToUpper(name)
-	has := func(test func(string, string) bool, parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return test(name, part) })
-	}
-	return slices.Contains([]string{"CI", "PATH", "HOME", "TERM", "GOFLAGS", "GOPATH", "GOBIN", "GOOS", "GOARCH", "GOTOOLCHAIN", "GO111MODULE"}, name) ||
-		has(strings.HasPrefix, "CARGO_", "RUST", "MIRI", "PIP_", "UV_", "POETRY_", "TOX", "NPM_", "YARN_", "MAVEN_", "GITHUB_", "GH_", "GIT_", "ACTIONS_", "CODECOV", "COVERALLS", "TURBO_", "NX_", "DOCKER_") ||
-		has(strings.Contains, "COLOR", "VERSION", "CACHE", "PROXY")
+	const (
+		names = "CI PATH HOME TERM GOFLAGS GOPATH GOBIN GOOS GOARCH GOTOOLCHAIN GO111MODULE JAVA_HOME"
+		tools = "CARGO RUSTUP RUSTC RUSTFLAGS RUSTDOCFLAGS RUST MIRIFLAGS PIP UV POETRY TOX TOXENV NPM YARN PNPM MAVEN GRADLE BUNDLE COMPOSER " +
+			"GITHUB GH GIT ACTIONS CODECOV COVERALLS TURBO NX DOCKER"
+	)
+	tool, _, _ := strings.Cut(name, "_")
+	return naming.Among(name, names) || naming.Among(tool, tools) || containsAny(name, "COLOR", "VERSION", "CACHE", "PROXY")
 }
 
 // isWord reports whether text is letters, digits and the punctuation, and starts with no punctuation.

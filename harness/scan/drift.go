@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
 // A Drift is one way in which a contract and its repository disagree.
@@ -45,7 +48,7 @@ func (s *Survey) Drift() []Drift {
 }
 
 func (s *Survey) checkCommand(d *drifts, key, command string) []call {
-	all := calls(".", command)
+	all := s.followAll(".", command)
 	for _, c := range all {
 		if gone := s.gone(c); gone != "" {
 			d.add(key, "%s", gone)
@@ -56,16 +59,17 @@ func (s *Survey) checkCommand(d *drifts, key, command string) []call {
 
 // gone says what the call needs and the tree lacks, or is "". It passes over what a build may make first.
 func (s *Survey) gone(c call) string {
-	script, file := c.script(), path.Join(c.dir, c.scriptFile())
+	script, file := c.script(), path.Join(c.Dir, c.scriptFile())
 	switch {
-	case strings.ContainsAny(c.dir+c.text, "$*"):
-	case len(s.repo.Below(c.dir)) == 0:
-		if c.tests() != "" {
-			return "runs tests in " + c.dir + ", which is gone"
+	case strings.ContainsAny(c.Dir+file, "$*"):
+	case len(s.repo.Below(c.Dir)) == 0:
+		if c.tests() {
+			return "runs tests in " + c.Dir + ", which is gone"
 		}
-	case script != "" && !strings.Contains(c.text, " -") && !strings.Contains(script, "."):
-		if s.scripts(path.Dir(s.repo.Nearest(c.dir, "package.json")))[script] == "" {
-			return fmt.Sprintf("runs the script %q, which %s lacks", script, path.Join(c.dir, "package.json"))
+	case script != "" && !strings.Contains(c.Text, " -") && !strings.Contains(script, "."):
+		// Yarn and pnpm also run an installed program by its name.
+		if !s.hasScript(c) && (c.Has("run") || script == "test" || strings.Contains(script, ":")) {
+			return fmt.Sprintf("runs the script %q, which %s lacks", script, path.Join(c.Dir, "package.json"))
 		}
 	case c.scriptFile() != "" && !s.repo.Has(file):
 		if top, _, _ := strings.Cut(c.scriptFile(), "/"); !slices.Contains([]string{"dist", "build", "out", "lib"}, top) {
@@ -77,11 +81,11 @@ func (s *Survey) gone(c call) string {
 
 // scriptFile is the repository's script that the call runs directly, or "".
 func (c call) scriptFile() string {
-	file := c.words[0]
-	if slices.Contains([]string{"sh", "bash", "node", "python", "python3"}, file) && len(c.words) > 1 {
-		file = c.words[1]
+	file := c.Words[0]
+	if slices.Contains([]string{"sh", "bash", "node", "python", "python3"}, file) && len(c.Words) > 1 {
+		file = c.Words[1]
 	}
-	if slices.Contains([]string{".sh", ".py", ".js", ".mjs", ".cjs"}, path.Ext(file)) && !path.IsAbs(file) && !strings.Contains(file, "node_modules/") {
+	if naming.Among(path.Ext(file), ".sh .py .js .mjs .cjs") && !path.IsAbs(file) && !project.IsVendored(file) {
 		return file
 	}
 	return ""
@@ -89,23 +93,25 @@ func (c call) scriptFile() string {
 
 // checkCoverage looks for an ecosystem's tests, or a bundle, that no profile runs.
 func (s *Survey) checkCoverage(d *drifts, used []call) {
-	// A script or a task runner may run anything.
+	// A script that leads to no known runner may run anything.
 	opaque := slices.ContainsFunc(used, func(c call) bool {
-		return c.scriptFile() != "" && c.tests() == "" && !packs(c.scriptFile()) || slices.Contains([]string{"make", "just", "task"}, c.words[0])
+		return !c.tests() && (c.scriptFile() != "" && !packs(c.scriptFile()) || naming.Among(c.Words[0], "make just task"))
 	})
-	for _, command := range s.tests {
-		for _, wanted := range calls(".", command) {
-			covers := func(c call) bool {
-				return (c.tests() == wanted.tests() || c.script() != "" && wanted.script() != "") && (c.dir == wanted.dir || strings.Contains(c.text, wanted.dir))
+	for _, u := range s.suites {
+		covers := func(c call) bool {
+			inDir := func(inner shell.Call) bool {
+				return inner.Dir == u.dir || u.dir != "." && strings.Contains(inner.Text, u.dir)
 			}
-			if wanted.tests() != "" && !opaque && !slices.ContainsFunc(used, covers) {
-				d.add("verification", "no profile runs these tests: %s", command)
-			}
+			sameLanguage := c.form.Sources == u.sources || c.script() != "" && naming.Among(".js", u.sources)
+			return sameLanguage && (u.covers(u.sources, c.Dir) && c.tests() && c.Dir != "." || slices.ContainsFunc(c.reached, inDir))
+		}
+		if u.sources != "" && !opaque && !slices.ContainsFunc(used, covers) {
+			d.add("verification", "no profile runs these tests: %s", way{tests: u.chosen.tests})
 		}
 	}
 	if bundle, found := s.Contract.Verification[bundleProfile]; found && s.current.Verification[bundleProfile].Commands == nil {
-		build := calls(".", bundle.Commands[0])
-		if !slices.ContainsFunc(used, func(c call) bool { return slices.Equal(c.words, build[len(build)-1].words) }) {
+		build := shell.Calls(".", bundle.Commands[0])
+		if !slices.ContainsFunc(used, func(c call) bool { return slices.Equal(c.Words, build[len(build)-1].Words) }) {
 			d.add("verification", "no profile builds the bundle: %s", bundle.Commands[0])
 		}
 	}
@@ -115,7 +121,8 @@ func (s *Survey) checkRequirements(d *drifts) {
 	const key = "environment.python.requirements"
 	listed := slices.Clone(s.current.Environment.Python.Requirements)
 	for i, file := range listed {
-		if listed[i] = path.Clean(file); !s.repo.Has(listed[i]) {
+		listed[i] = path.Clean(file)
+		if !s.repo.Has(listed[i]) {
 			d.add(key, "lists %s, which is gone", file)
 		}
 	}
@@ -144,7 +151,8 @@ func (s *Survey) checkServices(d *drifts) {
 		}
 	}
 	for _, name := range sorted(s.Contract.Environment.Services) {
-		if !declared[name] {
+		// A trial drops the services that it cannot start.
+		if !declared[name] && (len(declared) == 0 || isDatabase(s.Contract.Environment.Services[name])) {
 			d.add("environment.services", "does not declare the service %q", name)
 		}
 	}

@@ -24,10 +24,11 @@ func (s *Survey) Proposal() ([]byte, error) {
 		comment string
 		part    config.Contract
 	}{
-		{"Commands run offline and in order, with the dependencies installed. Without --profile, quick runs.", config.Contract{Verification: c.Verification}},
+		{"Commands run offline and in order. Without --profile, quick runs.", config.Contract{Verification: c.Verification}},
+		{"These tests fail already. They do not block a change, as long as they fail in the same way.", config.Contract{KnownFailures: c.KnownFailures}},
 		{"Only work that passes verification is accepted, and no job can switch off the revert check.", config.Contract{Policy: c.Policy}},
-		{"What the tests need around them. A profile whose environment is integration starts the services.", config.Contract{Environment: c.Environment}},
-		{"A change here needs a person. These are guesses from folder names: keep the ones that matter.", config.Contract{Trust: c.Trust}},
+		{"What the tests need. A profile whose environment is integration starts the services.", config.Contract{Environment: c.Environment}},
+		{"A change here needs a person. These are guesses from names: keep the ones that matter.", config.Contract{Trust: c.Trust}},
 	} {
 		var part bytes.Buffer
 		encoder := yaml.NewEncoder(&part)
@@ -83,7 +84,8 @@ func create(name string, data []byte) error {
 		return err
 	}
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(name))
 	}
 	return nil

@@ -1,16 +1,14 @@
 // Package scan surveys a repository to propose its first contract, and to tell when a contract has fallen behind.
 //
 // [Repository] reads manifests, CI workflows, compose files and deployment templates, and runs
-// nothing. [Survey.Proposal] writes what it found as a commented contract, [Write] saves that,
-// and [Survey.Drift] compares it with an existing one.
+// nothing. [Survey.Try] mends the proposal by running it. [Survey.Proposal] writes what it found as a commented
+// contract, [Write] saves that, and [Survey.Drift] compares it with an existing one.
 package scan
 
 import (
-	"cmp"
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness"
@@ -18,8 +16,6 @@ import (
 	"github.com/nomarmy/nomarmy/harness/internal/install"
 	"github.com/nomarmy/nomarmy/harness/internal/python"
 )
-
-const quick = "quick"
 
 // A Survey is what a repository holds, in the terms of a contract.
 type Survey struct {
@@ -31,11 +27,18 @@ type Survey struct {
 	Sources []string `json:"sources,omitempty"`
 	// Notes say what a person should look at.
 	Notes []string `json:"notes,omitempty"`
+	// Trials say what [Survey.Try] saw of each suite.
+	Trials []Trial `json:"trials,omitempty"`
 
+	tree    fs.FS
 	repo    install.Request
 	current *config.Contract
-	// tests are the commands that the harnesses propose.
-	tests []string
+	suites  []*suite
+	// defaults are the settings of the harnesses' default profile, and others their profiles that run no suite.
+	defaults config.Profile
+	others   map[string]config.Profile
+	// needsServices is set once CI or a trial shows that the suites need the services.
+	needsServices, triedServices bool
 }
 
 // Repository surveys tree. The current contract may be nil; its choice of harnesses holds.
@@ -52,23 +55,29 @@ func Repository(catalogue *harness.Catalogue, tree fs.FS, current *config.Contra
 	if err != nil {
 		return nil, err
 	}
-	s := &Survey{Harnesses: []string{}, repo: install.NewRequest(index, current), tests: profiles[quick].Commands}
+	s := &Survey{Harnesses: []string{}, tree: tree, repo: install.NewRequest(index, current)}
 	s.current = s.repo.Contract
 	for _, match := range matches {
 		s.Harnesses = append(s.Harnesses, match.Harness.Name)
 	}
-	s.Contract.Verification = profiles
+	s.defaults, s.others, s.needsServices = profiles[quick], profiles, profiles[quick].NeedsServices()
+	maps.DeleteFunc(s.others, func(_ string, p config.Profile) bool {
+		return !slices.ContainsFunc(p.Commands, func(script string) bool { return !slices.Contains(s.defaults.Commands, script) })
+	})
+	s.Contract.Environment.Env = map[string]string{}
 	s.Contract.Policy = config.Policy{RequireVerification: true, RequireRegressionCheck: true}
 	s.Contract.Environment.Services = map[string]config.Service{}
 	if s.usesPip() {
 		s.Contract.Environment.Python.Requirements = python.Requirements(s.repo, ".")
 	}
-	s.addCI()
-	s.addMakeTarget()
-	s.addCompose()
+	s.findSuites(s.defaults.Commands)
+	s.scopeSuites()
 	s.addBundles()
 	s.addTrust()
-	s.ensureDefault()
+	s.writeProfiles()
+	if len(s.Contract.Verification) == 0 {
+		s.Notes = append(s.Notes, "No test command was found. Add a verification profile: without one, require_verification blocks every change.")
+	}
 	if err := index.Err(); err != nil {
 		return nil, err
 	}
@@ -83,29 +92,4 @@ func (s *Survey) drewOn(file string) {
 	if !slices.Contains(s.Sources, file) {
 		s.Sources = append(s.Sources, file)
 	}
-}
-
-// addMakeTarget serves the repositories that no harness knows.
-func (s *Survey) addMakeTarget() {
-	for _, target := range []string{"test", "check"} {
-		if _, found := s.Contract.Verification[quick]; !found && strings.Contains("\n"+s.repo.Text("Makefile"), "\n"+target+":") {
-			s.Contract.Verification[quick] = config.Profile{Commands: []string{"make " + target}}
-			s.drewOn("Makefile")
-		}
-	}
-}
-
-// ensureDefault leaves a contract that verify can use without --profile, or says why not.
-func (s *Survey) ensureDefault() {
-	profiles := s.Contract.Verification
-	if _, _, err := s.Contract.Profile(""); err == nil {
-		return
-	}
-	if len(profiles) == 0 {
-		s.Notes = append(s.Notes, "No test command was found. Add a verification profile to the proposal: without one, its require_verification blocks every change.")
-		return
-	}
-	first := slices.MinFunc(slices.Collect(maps.Keys(profiles)), cmp.Compare)
-	profiles[quick] = profiles[first]
-	delete(profiles, first)
 }

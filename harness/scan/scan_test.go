@@ -62,7 +62,7 @@ func propose(t *testing.T, files tree) *config.Contract {
 }
 
 func ExampleRepository() {
-	repo := fstest.MapFS{"go.mod": {}, "auth/login_test.go": {}}
+	repo := fstest.MapFS{"go.mod": {}, "auth/login.go": {}, "auth/login_test.go": {}}
 	survey, err := scan.Repository(harness.Builtin(), repo, nil)
 	if err != nil {
 		log.Fatal(err)
@@ -83,7 +83,7 @@ func TestProposals(t *testing.T) {
 		"make":    {tree{"Makefile": "all:\ntest: all\n"}, "verification: {quick: {commands: [make test]}}"},
 		"make in CI": {tree{"requirements.txt": "", "development.txt": "", "test_a.py": "",
 			".github/workflows/ci.yml": "jobs: {t: {steps: [{run: pip install -r development.txt}, {run: sudo make test}]}}"}, `
-verification: {quick: {commands: [python -m pytest]}, ci: {commands: [make test]}}
+verification: {quick: {commands: [python -m pytest]}}
 environment: {python: {requirements: [requirements.txt, development.txt]}}
 trust: {sensitive: [{paths: [.github/workflows/**], reason: deploys and CI}]}`},
 		"github": {tree{"requirements.txt": "", "ci/needs.txt": "", "test_a.py": "", "db/migrations/1.sql": "", ".github/workflows/ci.yml": `
@@ -98,7 +98,7 @@ jobs:
       - {run: pytest -x, env: {DB: "postgres://localhost:5433/shop"}}
       - run: pytest -k ${{ matrix.k }}
 `}, `
-verification: {quick: {environment: integration, commands: [python -m pytest]}, ci: {environment: integration, commands: [pytest -x]}}
+verification: {quick: {environment: integration, commands: [pytest -x]}}
 environment:
   env: {MODE: test, DB: "postgres://db:5432/shop"}
   python: {requirements: [requirements.txt, ci/needs.txt], groups: [gpu]}
@@ -108,10 +108,40 @@ trust:
     - {paths: [db/migrations/**], reason: database migrations}
     - {paths: [.github/workflows/**], reason: deploys and CI}
     - {content: [DROP TABLE, TRUNCATE TABLE], reason: destructive SQL}`},
+		"two languages, and a matrix that splits the tests": {tree{
+			"go.mod": "", "a/a_test.go": "", "CHANGELOG.md": "", "web/package.json": `{"scripts": {"test": "vitest", "e2e": "playwright test"}}`,
+			".github/workflows/ci.yml": `
+jobs:
+  go:
+    strategy: {matrix: {part: [a, b]}}
+    steps: [{run: "go test -race ./${{ matrix.part }}/...", env: {DRIVER: "${{ matrix.part == 'a' && '' || 'sqlite' }}"}}]
+  web:
+    defaults: {run: {working-directory: web}}
+    steps:
+      - {run: npm test -- --coverage --shard 1/2}
+      - {run: npm run e2e}
+      - {run: npm test -- --windows, if: runner.os == 'Windows'}
+`}, `
+verification: {quick: {commands: [{run: go test ./..., paths: ["**/*.go", "*.md"]}, {run: npm test, dir: web, paths: [web/**]}]}}
+environment: {env: {DRIVER: sqlite}}
+trust: {sensitive: [{paths: [.github/workflows/**], reason: deploys and CI}]}`},
+		"a script that also measures, after a migration": {tree{
+			"api/pyproject.toml": "[project]\nname = 'a'", "api/tests/test_a.py": "", "api/start.sh": "alembic upgrade head",
+			"api/test.sh":          "MODE=ci coverage run -m pytest tests/\ncoverage report",
+			"compose.yml":          "services: {db: {image: 'postgres:17'}, cache: {image: redis}}",
+			".circleci/config.yml": `jobs: {t: {steps: [run: docker compose up -d db, run: cd api && uv run bash start.sh && uv run bash test.sh]}}`,
+		}, `
+verification: {quick: {environment: integration, commands: [{run: MODE=ci python -m pytest tests/, dir: api}]}}
+environment:
+  setup: [cd api && bash start.sh]
+  compose: {file: compose.yml}
+  services: {db: {source: compose, service: db, port: 5432}}`},
+		"trust": {tree{"AGENTS.md": "", "docs/auth/a.md": "", "guide/auth/a.md": "", "tests/auth/a.sh": "", "app/permissions.c": "", "app/author.c": ""}, `
+trust: {sensitive: [{paths: [app/permissions.c], reason: access control}, {paths: [AGENTS.md], reason: "agents' instructions"}]}`},
 		"gitlab": {tree{"package.json": `{"scripts": {"test": "jest", "build": "tsc"}}`,
 			".gitlab-ci.yml": "stages: [test]\ntest:\n  services: [redis:7]\n  script:\n    - npm run build\n    - npm test\n"}, `
-verification: {quick: {environment: integration, commands: [npm test]}}
-environment: {setup: [npm run build], services: {redis: {source: image, image: "redis:7", port: 6379}}}`},
+verification: {quick: {environment: integration, commands: [npm run build, npm test]}}
+environment: {services: {redis: {source: image, image: "redis:7", port: 6379}}}`},
 		"compose": {tree{"go.mod": "", "compose.yaml": "services: {app: {build: .}, cache: {image: 'redis:7', ports: [{target: 1}]}}"}, `
 verification: {quick: {commands: [go test ./...]}, integration: {environment: integration, commands: [go test ./...]}}
 environment: {compose: {file: compose.yaml}, services: {cache: {source: compose, service: cache, port: 6379}}}`},

@@ -1,31 +1,16 @@
 package scan
 
 import (
-	"path"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
-
-// A container is a service of a workflow or a compose file. Its short form is the image alone.
-type container struct {
-	Image, Name, Alias, Options string
-	Env                         variables
-	Ports                       words
-	Build                       yaml.Node
-}
-
-func (c *container) UnmarshalYAML(node *yaml.Node) error {
-	type fields container
-	c.Image = node.Value
-	_ = node.Decode((*fields)(c))
-	return nil
-}
 
 // usualPorts also says which of a compose file's images are things that tests talk to.
 var usualPorts = map[string]int{
@@ -34,16 +19,13 @@ var usualPorts = map[string]int{
 	"minio": 9000, "localstack": 4566, "kafka": 9092, "nats": 4222, "dynamodb-local": 8000, "mailhog": 1025, "mailpit": 1025,
 }
 
-func imageName(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	name, _, _ := strings.Cut(path.Base(image), ":")
-	return name
-}
+// A container is a service of a CI job.
+type container project.Container
 
 // ports returns the first published port, outside and inside.
 func (c container) ports() (outside, inside string) {
 	if len(c.Ports) == 0 {
-		usual := strconv.Itoa(usualPorts[imageName(c.Image)])
+		usual := strconv.Itoa(usualPorts[project.Container(c).ImageName()])
 		return usual, usual
 	}
 	mapping, _, _ := strings.Cut(c.Ports[0], "/")
@@ -58,9 +40,9 @@ func (c container) port() int {
 }
 
 func (c container) health() string {
-	for _, run := range calls(".", "docker "+strings.ReplaceAll(c.Options, "\n", " ")) {
-		for _, command := range run.values("--health-cmd") {
-			return strings.Trim(command, `"'`)
+	for _, run := range shell.Calls(".", "docker "+strings.ReplaceAll(c.Options, "\n", " ")) {
+		if commands := run.Values("--health-cmd"); len(commands) > 0 && !strings.Contains(commands[0], "$") {
+			return commands[0]
 		}
 	}
 	return ""
@@ -87,7 +69,7 @@ func (c container) redirect(env map[string]string, name string, only bool) {
 }
 
 // plain keeps the variables whose values are written out and are no credentials.
-func (s *Survey) plain(all variables, file string) map[string]string {
+func (s *Survey) plain(all map[string]string, file string) map[string]string {
 	kept := map[string]string{}
 	for _, name := range sorted(all) {
 		switch value := all[name]; {
@@ -103,30 +85,66 @@ func (s *Survey) plain(all variables, file string) map[string]string {
 
 func holdsSecret(line string) bool { return secrets.Redact(line) != line }
 
-// addCompose declares the compose file's databases and queues, unless CI has said which ones the tests need.
-func (s *Survey) addCompose() {
-	environment := &s.Contract.Environment
-	candidates := slices.Concat(s.repo.Glob(".", "{docker-,}compose[.-]{test,ci}.{yml,yaml}"), s.repo.Wanted("{docker-,}compose.{yml,yaml}"))
-	if len(environment.Services) > 0 || len(candidates) == 0 {
+func (s *Survey) addService(j job, name string, env map[string]string) {
+	given := container(j.services[name])
+	if !isName(name) || !isWord(given.Image, "-_./:@") {
+		s.Notes = appendNew(s.Notes, "A service in "+j.file+" has no fixed name or image, so it is left out.")
 		return
 	}
-	file := candidates[0]
-	for name, service := range s.composeServices(file) {
-		if port := usualPorts[imageName(service.Image)]; port != 0 && isName(name) && service.Build.IsZero() {
-			environment.Services[name] = config.Service{Source: config.SourceCompose, Service: name, Port: port}
+	s.needsServices = true
+	s.Contract.Environment.Services[name] = config.Service{
+		Source: config.SourceImage, Image: given.Image, Env: s.plain(given.Env, j.file), Port: given.port(), Health: given.health(),
+	}
+	given.redirect(env, name, len(j.services) == 1)
+}
+
+// addComposed declares the services that a job starts with docker compose.
+func (s *Survey) addComposed(c call) {
+	for _, inner := range c.reached {
+		up := slices.Index(inner.Words, "up")
+		if up < 0 || !inner.Has("compose docker-compose") || !fs.ValidPath(inner.Dir) {
+			continue
 		}
-	}
-	if len(environment.Services) == 0 {
-		return
-	}
-	s.drewOn(file)
-	environment.Compose.File = file
-	if profile, found := s.Contract.Verification[quick]; found {
-		profile.Environment = config.LevelIntegration
-		s.Contract.Verification["integration"] = profile
+		names := append(inner.Values("-f --file"), "compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
+		wanted := slices.DeleteFunc(slices.Clone(inner.Words[up+1:]), func(word string) bool { return strings.HasPrefix(word, "-") })
+		if file := s.repo.First(inner.Dir, names...); file != "" {
+			s.needsServices = s.addFromCompose(file, wanted) || s.needsServices
+		}
 	}
 }
 
-func (s *Survey) composeServices(file string) map[string]container {
-	return readYAML[struct{ Services map[string]container }](s, file).Services
+// addCompose declares the compose file's databases and queues, unless CI has said which ones the tests need.
+func (s *Survey) addCompose() {
+	candidates := slices.Concat(s.repo.Glob(".", "{docker-,}compose[.-]{test,ci}.{yml,yaml}"), s.repo.Wanted("{docker-,}compose.{yml,yaml}"))
+	if len(s.Contract.Environment.Services) == 0 && len(candidates) > 0 {
+		s.addFromCompose(candidates[0], nil)
+	}
+}
+
+// addFromCompose declares the databases and queues among the wanted services, or among all, and reports whether there were any.
+func (s *Survey) addFromCompose(file string, wanted []string) (added bool) {
+	environment := &s.Contract.Environment
+	if environment.Compose.File != "" && environment.Compose.File != file {
+		return false
+	}
+	for name, service := range s.composeServices(file) {
+		port := usualPorts[service.ImageName()]
+		if port != 0 && isName(name) && !service.Built && (len(wanted) == 0 || slices.Contains(wanted, name)) {
+			environment.Services[name], added = config.Service{Source: config.SourceCompose, Service: name, Port: port}, true
+		}
+	}
+	if added {
+		s.drewOn(file)
+		environment.Compose.File = file
+	}
+	return added
+}
+
+func (s *Survey) composeServices(file string) map[string]project.Container {
+	return project.ComposeServices([]byte(s.repo.Text(file)))
+}
+
+// isDatabase reports whether a service is PostgreSQL, MySQL or Redis, which start without a container engine.
+func isDatabase(service config.Service) bool {
+	return slices.Contains([]int{usualPorts["postgres"], usualPorts["mysql"], usualPorts["redis"]}, service.Port)
 }

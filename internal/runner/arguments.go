@@ -11,45 +11,76 @@ import (
 	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
-// Arguments says how a command is told which test files to run.
+// Arguments says how a command starts a test runner, and how it is told which test files to run.
 type Arguments struct {
+	// Sources are the extensions of its test files, or "" for any.
+	Sources string
+	// Builds is true for a build tool, whose goals and options do much beside testing.
+	Builds bool
+
 	// starts reports whether a command, given from its program on, takes this form.
 	starts func(words []string) bool
-	// sources are the extensions of its test files, or "" for any.
-	sources string
-	// spell gives the words for some files of tree, which is rooted in the command's folder. It gives none if only Everything will do.
+	// spell gives the words for some files of tree, which is rooted in the command's folder. It gives none if only everything will do.
 	spell func(tree fs.FS, files, all []string) []string
-	// everything asks for the whole suite. With nothing, a runner finds its tests itself.
+	// everything asks for the whole suite. If it is nil, the runner finds its tests itself.
 	everything func(tree fs.FS, all []string) []string
 }
 
 func argumentForms() []Arguments {
-	const scripts = ".js .jsx .mjs .cjs .ts .tsx .mts .cts"
-	nothing := func(fs.FS, []string) []string { return nil }
-	goTests := func(words []string) bool { return goTest().starts(words) || words[0] == "gotestsum" }
-	byLabel := func(words []string) bool {
-		django := naming.Among(words[0], "manage.py django-admin django") && slices.Contains(words, "test")
-		return django || naming.Among(words[0], "unittest runtests.py")
-	}
+	const scripts, jvm = ".js .jsx .mjs .cjs .ts .tsx .mts .cts", ".java .kt"
+	allPackages := func(fs.FS, []string) []string { return []string{"./..."} }
 	return []Arguments{
-		{goTests, ".go", goPackages, func(fs.FS, []string) []string { return []string{"./..."} }},
-		{programs("pytest py.test"), ".py", asPaths, nothing},
-		{byLabel, ".py", dottedModules, nothing},
-		{programs("jest vitest mocha"), scripts, asPaths, nothing},
-		{programs("gradle gradlew"), ".java .kt", gradleFilters, nothing},
-		{programs("mvn mvnw"), ".java .kt", surefireFilter, nothing},
-		{programs("rspec rails"), ".rb", asPaths, nothing},
-		{programs("phpunit pest"), ".php", asPaths, nothing},
+		{Sources: ".go", starts: either(withWord("go", "test"), programs("gotestsum")), spell: goPackages, everything: allPackages},
+		{Sources: ".py", starts: programs("pytest py.test"), spell: asPaths},
+		{Sources: ".py", starts: either(programs("unittest runtests.py"), withWord("manage.py django-admin django", "test")), spell: dottedModules},
+		{Sources: scripts, starts: either(programs("jest vitest mocha _mocha ava"), withWord("react-scripts", "test")), spell: asPaths},
+		{Sources: scripts, starts: either(withWord("node tsx", "--test"), withWord("bun", "test")), spell: asPaths},
+		{Sources: jvm, Builds: true, starts: testGoal("gradle gradlew", "test check build"), spell: gradleFilters},
+		{Sources: jvm, Builds: true, starts: testGoal("mvn mvnw", "test verify package install"), spell: surefireFilter},
+		{Sources: ".rs", starts: testGoal("cargo", "test nextest"), spell: unselectable},
+		{Sources: ".cs", Builds: true, starts: withWord("dotnet", "test"), spell: unselectable},
+		{Sources: ".rb", starts: either(programs("rspec"), withWord("rails", "test")), spell: asPaths},
+		{Sources: ".rb", starts: withWord("rake", "test spec"), spell: unselectable},
+		{Sources: ".php", starts: either(programs("phpunit pest paratest"), withWord("php", "test")), spell: asPaths},
 	}
+}
+
+func either(a, b func([]string) bool) func([]string) bool {
+	return func(words []string) bool { return a(words) || b(words) }
+}
+
+// withWord matches one of some programs that has one of some words among its arguments.
+func withWord(names, verbs string) func([]string) bool {
+	return func(words []string) bool {
+		return naming.Among(words[0], names) && shell.Call{Words: words[1:]}.Has(verbs)
+	}
+}
+
+// testGoal matches a build that runs its tests.
+func testGoal(names, goals string) func([]string) bool {
+	return func(words []string) bool {
+		return withWord(names, goals)(words) && !contains(strings.Join(words, " "), "skipTests", "test.skip", "-x test", "--no-run")
+	}
+}
+
+func unselectable(fs.FS, []string, []string) []string { return nil }
+
+// FormOf gives the form of the test runner that a call starts, if it starts one.
+func FormOf(call shell.Call) (Arguments, bool) {
+	words := call.Program()
+	for _, form := range argumentForms() {
+		if form.starts(words) {
+			return form, true
+		}
+	}
+	return Arguments{}, false
 }
 
 // ArgumentsFor gives the form that the last known runner among the calls takes. Any other program is given paths.
 func ArgumentsFor(calls []shell.Call) Arguments {
 	for _, call := range slices.Backward(calls) {
-		for _, form := range argumentForms() {
-			if form.Starts(call) {
-				return form
-			}
+		if form, ok := FormOf(call); ok {
+			return form
 		}
 	}
 	return Arguments{starts: noCommand, spell: asPaths, everything: func(tree fs.FS, all []string) []string { return asPaths(tree, all, all) }}
@@ -60,14 +91,19 @@ func (a Arguments) Starts(call shell.Call) bool { return a.starts(call.Program()
 
 // Takes reports whether a test file is one of this runner's.
 func (a Arguments) Takes(file string) bool {
-	return a.sources == "" || naming.Among(path.Ext(file), a.sources)
+	return a.Sources == "" || naming.Among(path.Ext(file), a.Sources)
 }
 
 // Spell gives the words that select some of all the test files, or none if they cannot be selected.
 func (a Arguments) Spell(tree fs.FS, files, all []string) []string { return a.spell(tree, files, all) }
 
 // Everything gives the words that select the whole suite.
-func (a Arguments) Everything(tree fs.FS, all []string) []string { return a.everything(tree, all) }
+func (a Arguments) Everything(tree fs.FS, all []string) []string {
+	if a.everything == nil {
+		return nil
+	}
+	return a.everything(tree, all)
+}
 
 func asPaths(tree fs.FS, files, _ []string) (words []string) {
 	for _, file := range files {

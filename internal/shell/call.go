@@ -44,8 +44,21 @@ func callOf(script, dir string, node *syntax.CallExpr) Call {
 	return c
 }
 
-// next is the folder that the call leaves its shell in.
-func (c Call) next() string {
+// Assignments is the text of the variables that are set before the command, with its last space.
+func (c Call) Assignments() string {
+	file, err := parse(c.Text)
+	if err != nil || len(file.Stmts) == 0 {
+		return ""
+	}
+	call, ok := file.Stmts[0].Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return ""
+	}
+	return c.Text[:call.Args[0].Pos().Offset()]
+}
+
+// Next is the folder that the call leaves its shell in.
+func (c Call) Next() string {
 	if len(c.Words) == 2 && c.Words[0] == "cd" {
 		return path.Join(c.Dir, c.Words[1])
 	}
@@ -76,7 +89,7 @@ func Calls(dir, script string) (all []Call) {
 		case *syntax.CallExpr:
 			if len(node.Args) > 0 {
 				c := callOf(script, dir, node)
-				all, dir = append(all, c), c.next()
+				all, dir = append(all, c), c.Next()
 			}
 			return false
 		}
@@ -101,7 +114,7 @@ func Chain(script string) (all []Call) {
 		case *syntax.CallExpr:
 			if len(node.Args) > 0 {
 				c := callOf(script, dir, node)
-				all, dir = append(all, c), c.next()
+				all, dir = append(all, c), c.Next()
 			}
 		case *syntax.CmdSubst, *syntax.ProcSubst, *syntax.Comment:
 			plain = false
@@ -244,4 +257,20 @@ func (c Call) Values(names string) (found []string) {
 		}
 	}
 	return found
+}
+
+// Spelt gives the call's words as they are written, with their quotes.
+func (c Call) Spelt() (words []string) {
+	file, err := parse(c.Text)
+	if err != nil || len(file.Stmts) == 0 {
+		return c.Words
+	}
+	call, ok := file.Stmts[0].Cmd.(*syntax.CallExpr)
+	if !ok {
+		return c.Words
+	}
+	for _, word := range call.Args {
+		words = append(words, sourceOf(c.Text, word))
+	}
+	return words
 }

@@ -20,6 +20,8 @@ type shell struct {
 	args      []string
 	variables map[string]string
 	functions map[string]function
+	// assigned are the NAME=value words before the commands that led here.
+	assigned []string
 }
 
 type function struct {
@@ -147,6 +149,9 @@ func (s *shell) statement(call *syntax.CallExpr, redirects []*syntax.Redirect) {
 		inner = s.subshell()
 		for _, a := range call.Assigns {
 			inner.assign(a)
+			if a.Name != nil {
+				inner.assigned = append(slices.Clip(inner.assigned), a.Name.Value+"="+Quote(inner.variables[a.Name.Value])+" ")
+			}
 		}
 	}
 	words := s.fields(call.Args)

@@ -75,7 +75,7 @@ var mayUse = map[string][]string{
 	"./trust":               {"./trust/detector"},
 	"./trust/judge":         {"./trust"},
 	"./job":                 {"./trust"},
-	".":                     {"./job", "./harness", "./trust/judge", "./verify/checks", "./sandbox/local", "./sandbox/container"},
+	".":                     {"./job", "./harness/scan", "./trust/judge", "./verify/checks", "./sandbox/local", "./sandbox/container"},
 }
 
 func builtOn(pkg, other string) bool {

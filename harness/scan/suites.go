@@ -1,0 +1,278 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/harness/internal/files"
+	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/internal/runner"
+	"github.com/nomarmy/nomarmy/internal/shell"
+)
+
+// A suite is the tests of one language in one folder.
+type suite struct {
+	dir string
+	// sources are the extensions of its language, or "" if its runner is unknown.
+	sources string
+	// ways are the commands that may run it, the likeliest first. chosen is the one that is proposed.
+	ways   []way
+	chosen way
+	paths  []config.Pattern
+
+	// A trial sets these.
+	slow, broken bool
+	took         time.Duration
+}
+
+// A way is the commands that run a suite, after those that build what it needs.
+type way struct {
+	builds, tests []config.Command
+}
+
+func (w way) commands() []config.Command { return slices.Concat(w.builds, w.tests) }
+
+func (w way) String() string {
+	var scripts []string
+	for _, command := range w.commands() {
+		scripts = append(scripts, command.Script())
+	}
+	return strings.Join(scripts, "; ")
+}
+
+func commandIn(dir, run string) config.Command {
+	if dir == "." {
+		dir = ""
+	}
+	return config.Command{Run: run, Dir: dir}
+}
+
+func (u *suite) offer(ways ...way) {
+	for _, w := range ways {
+		if len(w.tests) > 0 && !slices.ContainsFunc(u.ways, func(known way) bool { return known.String() == w.String() }) {
+			u.ways = append(u.ways, w)
+		}
+	}
+}
+
+// covers reports whether the suite stands for the tests of a language in dir: one of the two folders holds the other.
+func (u *suite) covers(sources, dir string) bool {
+	return u.sources == sources && (files.Within(u.dir, dir) || files.Within(dir, u.dir))
+}
+
+// findSuites takes the tests that CI runs, and of those that the harnesses find, the ones that CI is not seen to run.
+func (s *Survey) findSuites(proposed []string) {
+	var found []*suite
+	for _, script := range proposed {
+		if u := s.proposedSuite(script); u != nil {
+			found = append(found, u)
+		}
+	}
+	jobs := s.jobs()
+	for _, choice := range bestJobs(jobs) {
+		if u := s.suiteOf(choice, found); len(u.ways) > 0 {
+			s.suites = append(s.suites, u)
+			s.addSurroundings(choice)
+		}
+	}
+	if len(s.suites) == 0 {
+		s.addOpaqueJob(jobs)
+	}
+	fromCI := slices.Clone(s.suites)
+	if len(fromCI) == 0 { // Otherwise CI has said which services the tests need, if any.
+		s.addCompose()
+	}
+	for _, u := range found {
+		if !slices.ContainsFunc(fromCI, func(other *suite) bool { return other.covers(u.sources, u.dir) }) {
+			s.suites = append(s.suites, u)
+		}
+	}
+	if len(s.suites) == 0 {
+		s.addMakeTarget()
+	}
+	for _, u := range s.suites {
+		// Without a trial to show that the tests need no build, it stays.
+		u.chosen = u.ways[max(slices.IndexFunc(u.ways, func(w way) bool { return len(w.builds) > 0 }), 0)]
+	}
+}
+
+// addOpaqueJob takes the surroundings of a job that tests through a task runner which cannot be followed.
+func (s *Survey) addOpaqueJob(jobs []job) {
+	var all []choice
+	for _, j := range jobs {
+		i := slices.IndexFunc(j.calls, func(c call) bool {
+			words := shell.Call{Words: naming.Words(c.Text)}
+			return c.reaches("tox nox") || naming.Among(c.Program()[0], "make just task mage") && words.Has("test tests")
+		})
+		if i >= 0 {
+			all = append(all, choice{job: j, before: j.calls[:i], tests: j.calls[i : i+1]})
+		}
+	}
+	if len(all) > 0 {
+		s.addSurroundings(slices.MinFunc(all, func(a, b choice) int { return a.weight() - b.weight() }))
+	}
+}
+
+// proposedSuite reads a harness's command. It gives nil for tests that need a browser.
+func (s *Survey) proposedSuite(script string) *suite {
+	u := &suite{dir: "."}
+	if chain := shell.Chain(script); len(chain) > 1 && chain[0].Words[0] == "cd" {
+		u.dir, script = chain[1].Dir, strings.TrimPrefix(script, chain[0].Text+" && ")
+	}
+	for _, c := range s.followAll(u.dir, script) {
+		if c.reaches("playwright cypress") {
+			return nil
+		}
+		u.sources = cmp.Or(u.sources, c.form.Sources)
+	}
+	u.offer(way{tests: []config.Command{commandIn(u.dir, script)}})
+	return u
+}
+
+// addMakeTarget serves the repositories that no harness knows.
+func (s *Survey) addMakeTarget() {
+	for _, target := range []string{"test", "check"} {
+		trace := shell.Follow(context.Background(), s.tree, []string{"make " + target}, nil)
+		if len(trace.Steps) > 0 && s.repo.Has("Makefile") {
+			s.suites = []*suite{{dir: ".", ways: []way{{tests: []config.Command{{Run: "make " + target}}}}}}
+			s.drewOn("Makefile")
+			return
+		}
+	}
+}
+
+// A choice is a job, with its calls that test one language in one folder.
+type choice struct {
+	job
+	// before are its calls up to the first of tests.
+	before, tests []call
+}
+
+// specialJobs are words in the names of jobs and scripts that test something other than the plain product.
+const specialJobs = "e2e integration ui browser legacy latest upgrade fuzz performance bench storybook migration migrations examples docs lint"
+
+// weight is lowest for the job that needs least, which is the nearest to a plain run of the tests.
+func (c choice) weight() int {
+	const service, special, build = 1000, 10_000, 10
+	weight := service*len(c.services) + build*len(builds(c.before)) + len(c.tests[0].env)
+	name := shell.Call{Words: naming.Words(path.Base(c.file) + " " + c.name + " " + c.tests[0].script())}
+	if name.Has(specialJobs) {
+		weight += special
+	}
+	return weight
+}
+
+// bestJobs chooses one job for each language and folder.
+func bestJobs(jobs []job) (best []choice) {
+	for _, j := range jobs {
+		for _, next := range choicesOf(j) {
+			i := slices.IndexFunc(best, func(c choice) bool { return sameSuite(c.tests[0], next.tests[0]) })
+			if i < 0 {
+				best = append(best, next)
+			} else if next.weight() < best[i].weight() {
+				best[i] = next
+			}
+		}
+	}
+	return best
+}
+
+func sameSuite(a, b call) bool { return a.form.Sources == b.form.Sources && a.Dir == b.Dir }
+
+func choicesOf(j job) (all []choice) {
+	for i, c := range j.calls {
+		unusable := c.reaches(outsiders) || strings.Contains(c.Dir, "$") || !fs.ValidPath(c.Dir)
+		inSample := project.IsAside(c.Dir) && project.RoleOf(c.Dir+"/") != project.Test
+		if !c.tests() || unusable || inSample {
+			continue
+		}
+		if known := slices.IndexFunc(all, func(other choice) bool { return sameSuite(other.tests[0], c) }); known >= 0 {
+			all[known].tests = append(all[known].tests, c)
+		} else {
+			all = append(all, choice{job: j, before: j.calls[:i], tests: []call{c}})
+		}
+	}
+	return all
+}
+
+// suiteOf offers the job's commands, the runners that they lead to, and what the harnesses propose for the same tests.
+func (s *Survey) suiteOf(c choice, proposed []*suite) *suite {
+	first := c.tests[0]
+	u := &suite{dir: first.Dir, sources: first.form.Sources}
+	var usual way
+	for _, other := range proposed {
+		if u.covers(other.sources, other.dir) && (other.dir == u.dir || len(usual.tests) == 0) {
+			usual = other.ways[0]
+		}
+	}
+	written, direct := waysOf(c.tests, activation(usual, u.dir))
+	ways := []way{written, direct, usual}
+	switch {
+	case first.form.Builds || first.sharded:
+		ways = []way{usual, written}
+	case doesMore(first):
+		ways = []way{direct, written, usual}
+	}
+	for _, w := range ways {
+		u.offer(w, way{builds: builds(c.before), tests: w.tests})
+	}
+	return u
+}
+
+// activation is what a harness puts before its commands in dir, to enter the project's own virtual environment.
+func activation(usual way, dir string) string {
+	for _, command := range usual.tests {
+		if chain := shell.Chain(command.Run); len(chain) > 1 && chain[0].Words[0] == "." && path.Clean(command.Dir) == dir {
+			return chain[0].Text + " && "
+		}
+	}
+	return ""
+}
+
+// waysOf spells the calls as CI has them, and as the test runners that they lead to.
+func waysOf(tests []call, prefix string) (written, direct way) {
+	add := func(w *way, c shell.Call) {
+		command := commandIn(c.Dir, prefix+plainTest(c))
+		known := slices.ContainsFunc(w.tests, func(other config.Command) bool { return other.Script() == command.Script() })
+		if !known && !strings.Contains(command.Run, "$") && !holdsSecret(command.Run) {
+			w.tests = append(w.tests, command)
+		}
+	}
+	for _, c := range tests {
+		add(&written, c.Call)
+		// A package script sets up the path on which its runner is found.
+		if !slices.ContainsFunc(c.reached, func(inner shell.Call) bool { return call{Call: inner}.script() != "" }) {
+			for _, inner := range c.runners {
+				add(&direct, inner)
+			}
+		}
+	}
+	return written, direct
+}
+
+// doesMore reports whether a script or a target measures, lints or reports beside running the tests.
+func doesMore(c call) bool {
+	if _, direct := runner.FormOf(c.Call); direct || len(c.runners) == 0 {
+		return false
+	}
+	last := c.runners[len(c.runners)-1]
+	return plainTest(last) != last.Text || !slices.Equal(c.reached[len(c.reached)-1].Program(), last.Program())
+}
+
+// builds lists the calls that make files which tests may need.
+func builds(calls []call) (commands []config.Command) {
+	for _, c := range calls {
+		generates := c.Program()[0] == "go" && c.Has("generate")
+		if (generates || naming.Among(c.script(), "build compile codegen generate")) && c.portable() && !c.tests() {
+			commands = append(commands, commandIn(c.Dir, plainCommand(c.Call)))
+		}
+	}
+	return commands
+}
