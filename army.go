@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/agent"
 	"github.com/nomarmy/nomarmy/internal/jobs"
 )
 
@@ -41,6 +42,9 @@ type AgentStatus struct {
 
 // Agents lists the operator's agents by name, each with its capacity.
 func (r *Repo) Agents() ([]AgentStatus, error) { return Agents(r.options) }
+
+// TryAgent puts one short question to an agent, and says why that failed, if it did.
+func TryAgent(ctx context.Context, settings config.Agent) error { return agent.Try(ctx, settings) }
 
 // Agents is [Repo.Agents] without a repository.
 func Agents(options Options) ([]AgentStatus, error) {

@@ -48,11 +48,19 @@ func (r *Repo) Start(ctx context.Context, request Job) (id string, err error) {
 // Wait returns a job's record once the job has ended, whichever process has it.
 // The end of ctx leaves the job alone.
 func (r *Repo) Wait(ctx context.Context, id string) (*job.Record, error) {
+	id, err := r.ledger.Expand(id)
+	if err != nil {
+		return nil, err
+	}
 	return r.ledger.Wait(ctx, id)
 }
 
 // Cancel stops a job, whichever process has it, and waits until its work is
 // saved. A job that has already ended stays as it is.
 func (r *Repo) Cancel(ctx context.Context, id string) (*job.Record, error) {
+	id, err := r.ledger.Expand(id)
+	if err != nil {
+		return nil, err
+	}
 	return r.ledger.Cancel(ctx, id)
 }

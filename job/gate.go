@@ -18,6 +18,8 @@ const (
 	GatePerson Gate = "awaits-person"
 	// GateReview waits for a [Review] by another vendor's agent.
 	GateReview Gate = "awaits-review"
+	// GateImplementation lets tests be integrated only along with a job that meets them.
+	GateImplementation Gate = "awaits-implementation"
 	// GateRejected means that a person refused the commit.
 	GateRejected Gate = "rejected"
 )
@@ -86,6 +88,8 @@ func (r *Record) Gate() Gate {
 		return GatePerson
 	case r.Stakes == StakesHigh && !r.independentlyApproved():
 		return GateReview
+	case r.Mode == ModeTests:
+		return GateImplementation
 	}
 	return GateOpen
 }
@@ -93,3 +97,30 @@ func (r *Record) Gate() Gate {
 // MayIntegrate reports whether tree, which the caller is about to integrate, is
 // the job's committed work, and its gate is open.
 func (r *Record) MayIntegrate(tree string) bool { return tree == r.Tree && r.Gate() == GateOpen }
+
+// NextStep says in a sentence what to do with the job now. It is empty where nothing is left to do.
+func (r *Record) NextStep() string {
+	carryOn := "nomarmy run --continue-from " + r.ID
+	switch {
+	case r.State.Active():
+		return "Wait for it: nomarmy jobs " + r.ID + " --wait"
+	case r.IntegratedInto != "" || !r.Mode.Commits():
+		return ""
+	case r.ContinuedBy != "":
+		return "See job " + r.ContinuedBy + ", which took up this work."
+	}
+	switch r.Gate() {
+	case GatePerson:
+		return "A person has to decide: nomarmy trust ack " + r.ID + " --accept --reason TEXT, or --reject"
+	case GateReview:
+		return "Have another vendor's agent review it: nomarmy run --reviews " + r.ID + " --agent NAME"
+	case GateImplementation:
+		return "Have a job meet these tests: nomarmy run --tests-from " + r.ID + " --agent NAME"
+	case GateOpen:
+		if r.Verdict != verify.VerdictReview {
+			return "Integrate it: nomarmy integrate " + r.ID + " --into BRANCH"
+		}
+		return "Read the findings. Then integrate it, or have them mended: " + carryOn
+	}
+	return "Say what to do differently, and carry on from its work: " + carryOn
+}

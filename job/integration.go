@@ -1,6 +1,9 @@
 package job
 
 import (
+	"slices"
+
+	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -24,6 +27,23 @@ type IntegrationResult struct {
 	Commit string `json:"commit,omitempty"`
 	// Report is about the merged tree. It is nil if nothing was left to merge, or no merge was made.
 	Report *verify.Report `json:"report,omitempty"`
+}
+
+// Open returns Report with only what is still to be acted on: once the branch has moved,
+// each finding for a person has been accepted by one, and is shown as info.
+func (r *IntegrationResult) Open() *verify.Report {
+	if r.Report == nil || r.Commit == "" {
+		return r.Report
+	}
+	open := *r.Report
+	open.Findings = slices.Clone(open.Findings)
+	for i := range open.Findings {
+		if f := &open.Findings[i]; f.Level == verify.Human {
+			f.Level, f.Waived = verify.Info, "a person accepted the job"
+		}
+	}
+	open.Add(&config.Contract{})
+	return &open
 }
 
 // A Refusal is the error for work that may not be integrated as it stands.

@@ -11,10 +11,12 @@ package job
 // A Mode is the kind of a job.
 type Mode string
 
-// The modes. Only ModeImplement commits.
+// The modes. Only ModeImplement and ModeTests commit.
 const (
 	// ModeImplement has a worker make a change.
 	ModeImplement Mode = "implement"
+	// ModeTests has a worker write tests that fail, for a later job to meet. Its commit is not integrated alone.
+	ModeTests Mode = "tests"
 	// ModeScout has a worker answer a question, with citations that are looked up in the base.
 	ModeScout Mode = "scout"
 	// ModeDecompose is a scout that splits a task into subtasks.
@@ -25,6 +27,9 @@ const (
 
 // ReadOnly reports whether the mode's worker answers in words, and changes nothing.
 func (m Mode) ReadOnly() bool { return m == ModeScout || m == ModeDecompose }
+
+// Commits reports whether the mode's worker makes a change.
+func (m Mode) Commits() bool { return m == ModeImplement || m == ModeTests }
 
 // Stakes say how much a mistake would cost.
 type Stakes string

@@ -13,6 +13,8 @@ type Record struct {
 	verify.Report
 	ID    string `json:"id"`
 	State State  `json:"state"`
+	// Step is what an active job is doing.
+	Step string `json:"step,omitempty"`
 	// Error says why the job is not finished.
 	Error string `json:"error,omitempty"`
 	// Repo is the repository's git folder.
@@ -33,6 +35,12 @@ type Record struct {
 	ContinueFrom string         `json:"continueFrom,omitempty"`
 	Reviews      string         `json:"reviews,omitempty"`
 	RunID        string         `json:"runId,omitempty"`
+	// EarlierTasks are those of the jobs that this one continues, the first one first.
+	EarlierTasks []string `json:"earlierTasks,omitempty"`
+	// Frozen says which tests the job has to pass untouched.
+	Frozen Frozen `json:"frozen,omitzero"`
+	// Conflicts names the files that carrying the work onto a new base left for the worker to settle.
+	Conflicts []string `json:"conflicts,omitempty"`
 	// EarlierVendors made the work that this job took up, so they cannot approve it either.
 	EarlierVendors []string `json:"earlierVendors,omitempty"`
 	// Masked is true if that work came with a mask in the place of a credential.
@@ -41,6 +49,12 @@ type Record struct {
 	// Branch and Commit are empty when nothing was committed.
 	Branch string `json:"branch,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	// ChangedFiles are the paths of the whole change, with continued work.
+	ChangedFiles []string `json:"changedFiles,omitempty"`
+	// Tests are those that a job of [ModeTests] wrote, or those that proved another job's change.
+	Tests []verify.TestName `json:"tests,omitempty"`
+	// Rounds has each attempt of a job that was repaired, the last one too.
+	Rounds []Round `json:"rounds,omitempty"`
 	// Ignored names the new source files that ignore rules kept out of the commit. The job's patch has them.
 	Ignored []string `json:"ignored,omitempty"`
 	// WorkerReport is a scout's answer, or the end of what another worker said.
@@ -48,7 +62,7 @@ type Record struct {
 	Claim        Claim      `json:"claim,omitzero"`
 	Citations    []Citation `json:"citations,omitempty"`
 	Subtasks     []Subtask  `json:"subtasks,omitempty"`
-	// Usage is the worker's, and JudgeUsage that of the operator's judge.
+	// Usage is the worker's, over all rounds, and JudgeUsage the validators'.
 	Usage      Usage `json:"usage,omitzero"`
 	JudgeUsage Usage `json:"judgeUsage,omitzero"`
 	// HostTools is true if the worker had tools that run outside the sandbox.
@@ -63,6 +77,27 @@ type Record struct {
 	ContinuedBy string `json:"continuedBy,omitempty"`
 	// IntegratedInto is the branch that the job was last merged into.
 	IntegratedInto string `json:"integratedInto,omitempty"`
+}
+
+// Frozen tests are those that a job may not touch.
+type Frozen struct {
+	// Job wrote Files, with Tests in them, as Commit on top of Base.
+	Job    string            `json:"job,omitempty"`
+	Base   string            `json:"base,omitempty"`
+	Commit string            `json:"commit,omitempty"`
+	Files  []string          `json:"files,omitempty"`
+	Tests  []verify.TestName `json:"tests,omitempty"`
+	// Globs select more.
+	Globs []string `json:"globs,omitempty"`
+}
+
+// A Round is one attempt of a worker's, and what was found in it.
+type Round struct {
+	Verdict      verify.Verdict   `json:"verdict"`
+	Tree         string           `json:"tree"`
+	Findings     []verify.Finding `json:"findings"`
+	WorkerReport string           `json:"workerReport,omitempty"`
+	Usage        Usage            `json:"usage,omitzero"`
 }
 
 // Usage is what a worker or a judge spent.

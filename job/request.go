@@ -27,12 +27,20 @@ type Request struct {
 	Verify verify.Options
 	// Stakes default to normal. A judge that reads the task may raise them.
 	Stakes Stakes
-	// Timeout limits the worker. The default is 30 minutes.
+	// Timeout limits the worker, over all rounds. The default is 30 minutes.
 	Timeout time.Duration
 
 	// ContinueFrom names an ended job. This one starts with its work and its
-	// findings, and by default has its task, criteria, profile and stakes.
+	// findings, and by default has its task, agent, criteria, profile and stakes.
+	// With a Base, the work is carried onto that, and the worker resolves any conflict.
 	ContinueFrom string
+	// TestsFrom names a job of [ModeTests]. This one starts from its commit, and has to pass its tests without touching them.
+	TestsFrom string
+	// Freeze holds globs of other tests that have to pass untouched.
+	Freeze []string
+	// Repair is how often a blocked or untested change goes back to its worker.
+	// Nil means once for one of the operator's agents, and never for any other worker.
+	Repair *int
 	// Reviews names the job whose commit a scout is to review.
 	Reviews string
 	// RunID names the run whose limits apply.

@@ -53,7 +53,8 @@ func (s *RunStatus) Markdown() string {
 			kinds = append(kinds, string(kind))
 		}
 		out.WriteString("| " + markdown.Cell(job.ID))
-		for _, cell := range []string{job.Task, job.Outcome(), string(job.Verification), string(job.Regression), strings.Join(kinds, ", "), job.Standing()} {
+		cells := []string{job.Task, job.Outcome(), string(job.Verification), string(job.Regression), strings.Join(kinds, ", "), job.Standing()}
+		for _, cell := range cells {
 			out.WriteString(" | " + markdown.Text(cell))
 		}
 		out.WriteString(" |\n")
@@ -75,5 +76,6 @@ func (s *RunStatus) GateText() string {
 
 // UsageText sets what the run used against its limits.
 func (s *RunStatus) UsageText() string {
-	return fmt.Sprintf("%d of %d jobs, %.2f of %g dollars, %.2f of %g hours", len(s.Jobs), s.Limits.MaxJobs, s.USD, s.Limits.MaxAPIUSD, s.Hours, s.Limits.MaxHours)
+	return fmt.Sprintf("%d of %d jobs, %.2f of %g dollars, %.2f of %g hours",
+		len(s.Jobs), s.Limits.MaxJobs, s.USD, s.Limits.MaxAPIUSD, s.Hours, s.Limits.MaxHours)
 }

@@ -18,6 +18,9 @@ type Summary struct {
 	Task    string         `json:"task"`
 	State   State          `json:"state"`
 	Verdict verify.Verdict `json:"verdict,omitempty"`
+	// Step is what an active job is doing. Turns counts its worker's so far.
+	Step  string `json:"step,omitempty"`
+	Turns int    `json:"turns,omitempty"`
 	// Kinds are those of the findings above info, once each.
 	Kinds        []verify.Kind  `json:"kinds,omitempty"`
 	Trust        verify.Trust   `json:"trust"`
@@ -30,7 +33,7 @@ type Summary struct {
 	ContinuedBy  string         `json:"continuedBy,omitempty"`
 	// IntegratedInto names a branch.
 	IntegratedInto string `json:"integratedInto,omitempty"`
-	// USD is what the job spent through API keys, for its worker and its judge.
+	// USD is what the job spent through API keys, for its worker and the validators.
 	USD     float64   `json:"usd,omitempty"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
@@ -39,9 +42,9 @@ type Summary struct {
 // Summary returns the record's summary.
 func (r *Record) Summary() Summary {
 	s := Summary{
-		ID: r.ID, Repo: r.Repo, Mode: r.Mode, Task: plain.Headline(r.Task), State: r.State, Verdict: r.Verdict, Trust: r.Trust, Gate: r.Gate(),
-		Agent: r.Agent, Branch: r.Branch, Commit: r.Commit, ContinuedBy: r.ContinuedBy, IntegratedInto: r.IntegratedInto,
-		USD: r.Usage.USD + r.JudgeUsage.USD, Started: r.Started, Ended: r.Ended,
+		ID: r.ID, Repo: r.Repo, Mode: r.Mode, Task: plain.Headline(r.FirstTask()), State: r.State, Verdict: r.Verdict,
+		Trust: r.Trust, Gate: r.Gate(), Agent: r.Agent, Branch: r.Branch, Commit: r.Commit, ContinuedBy: r.ContinuedBy, IntegratedInto: r.IntegratedInto,
+		USD: r.Usage.USD + r.JudgeUsage.USD, Started: r.Started, Ended: r.Ended, Step: r.Step, Turns: r.Usage.Turns,
 	}
 	for _, f := range r.Findings {
 		if f.Level > verify.Info && !slices.Contains(s.Kinds, f.Kind) {
@@ -57,12 +60,22 @@ func (r *Record) Summary() Summary {
 	return s
 }
 
+// FirstTask is the task that the work began with, however often it was continued.
+func (r *Record) FirstTask() string {
+	if len(r.EarlierTasks) > 0 {
+		return r.EarlierTasks[0]
+	}
+	return r.Task
+}
+
 // Outcome is the verdict, or the state of a job that has none.
 func (s Summary) Outcome() string { return cmp.Or(string(s.Verdict), string(s.State)) }
 
 // Standing says what became of the job's work.
 func (s Summary) Standing() string {
 	switch {
+	case s.State.Active():
+		return s.Step
 	case s.IntegratedInto != "":
 		return "integrated into " + s.IntegratedInto
 	case s.Gate != "" && s.Gate != GateOpen:

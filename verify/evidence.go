@@ -12,6 +12,8 @@ type Evidence struct {
 	Verification *Verification `json:"verification,omitempty"`
 	Regression   *Regression   `json:"regression,omitempty"`
 	Mutation     *Mutation     `json:"mutation,omitempty"`
+	// Criteria are the results of [Plan.Criteria].
+	Criteria []CriterionResult `json:"-"`
 }
 
 // An Outcome is how a command or a whole profile ended.

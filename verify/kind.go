@@ -51,6 +51,7 @@ const (
 	KindConflictMarker       Kind = "conflict-marker"
 	KindAgentRules           Kind = "agent-rules"
 	KindFrozenTestChanged    Kind = "frozen-test-changed"
+	KindTestsTouchedCode     Kind = "tests-touched-code"
 	KindAcceptanceBroken     Kind = "acceptance-broken"
 )
 
@@ -121,6 +122,7 @@ var kinds = []KindInfo{
 	{KindConflictMarker, Review, "A file with both sides of a conflict in it is broken.", "Resolve the conflict, and remove the markers.", false},
 	{KindAgentRules, Review, "Later agents obey these instructions.", "Restore them, or land that edit on its own.", false},
 	{KindFrozenTestChanged, Blocked, "The job was to meet these tests as they are.", "Restore the file, and change the code instead.", false},
+	{KindTestsTouchedCode, Blocked, "Tests that come first must not bring their own answer.", "Restore the file, and change only tests.", false},
 	{KindAcceptanceBroken, Review, "A criterion that was met has lost its proof.", "Make its test pass again, or retire the criterion in a change of its own.", false},
 	{KindUnchecked, Review, "What was not read is not known to be clean.", "Read this part yourself.", false},
 }

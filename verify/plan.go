@@ -17,6 +17,12 @@ type Plan struct {
 	NoRegression bool
 	// MustPass lists the files whose tests are never excused as failing on the base, flaky or known.
 	MustPass []string
+	// Frozen tests have to run and pass. List their files in MustPass too.
+	Frozen []TestName
+	// TestsFirst is for a change of tests alone, which have to fail until their code is written, while the older ones pass.
+	TestsFirst bool
+	// Criteria, if set, are run in the profile's place, and give [Evidence.Criteria].
+	Criteria []*config.Acceptance
 
 	Environment sandbox.Environment
 	Layout      Layout

@@ -41,6 +41,7 @@ func runPlan(ctx context.Context, change *Change, plan Plan) (Evidence, []Findin
 	if p.doubt != "" {
 		verification.Status, verification.Reason, p = NotRun, p.doubt, proof{}
 	}
+	p.findings = slices.Concat(p.findings, r.holdFrozen(ctx, verification), r.holdCriteria(ctx, verification))
 	if ctx.Err() != nil {
 		// What a run that was cut short seems to show is not established.
 		p = proof{regression: &Regression{Status: ProofNotRun, Reason: "interrupted"}}

@@ -75,7 +75,7 @@ func runSurrounded(ctx context.Context, change *Change, plan Plan, masker *Maske
 			return evidence, findings, ctx.Err()
 		}
 	}
-	evidence, findings, err := runPlan(ctx, change, plan)
+	evidence, findings, err := runChosen(ctx, change, plan)
 	v := evidence.Verification
 	v.Notes = append(v.Notes, sc.notes...)
 	if s.Access == nil {

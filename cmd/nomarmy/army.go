@@ -12,24 +12,6 @@ import (
 	"github.com/nomarmy/nomarmy/internal/text/plain"
 )
 
-type agentsVerb struct{}
-
-func (agentsVerb) Run(c *common) error {
-	agents, err := nomarmy.Agents(c.options())
-	if err != nil {
-		return err
-	}
-	if c.JSON {
-		return printJSON(agents)
-	}
-	rows := [][]string{{"AGENT", "KIND", "PROVIDER", "MODEL", "LOAD", "PROBLEM"}}
-	for _, a := range agents {
-		load := fmt.Sprintf("%d of %d, %d queued", a.Working, a.Slots, a.Queued)
-		rows = append(rows, []string{a.Name, string(a.Agent.Kind), cmp.Or(a.Agent.Provider, "-"), cmp.Or(a.Agent.Model, "-"), load, a.Problem})
-	}
-	return printTable(rows)
-}
-
 type armyVerb struct{}
 
 func (armyVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
@@ -48,7 +30,7 @@ func (armyVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
 	}
 	fmt.Printf("A run may use %d jobs, %g dollars and %g hours.\n", army.RunLimits.MaxJobs, army.RunLimits.MaxAPIUSD, army.RunLimits.MaxHours)
 	if len(army.Roles) == 0 {
-		_, err := fmt.Println("There are no roles: add them under army.roles in the contract, the local file or the global config.yml.")
+		_, err := fmt.Println("There are no roles: `nomarmy agents add` sets one up. More go under army.roles in the contract or config.yml.")
 		return err
 	}
 	rows := [][]string{{"ROLE", "PHASE", "MODE", "AGENT", "MODEL", "DESCRIPTION"}}

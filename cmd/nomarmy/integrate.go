@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/nomarmy/nomarmy"
-
 	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/verify"
@@ -45,7 +44,7 @@ func printIntegration(c *common, text output, result *job.IntegrationResult, ref
 		}{result, refusal})
 	}
 	if result.Report != nil {
-		if err := text.print(c, result.Report); err != nil {
+		if err := text.print(c, result.Open()); err != nil {
 			return err
 		}
 		outcome = "\n" + outcome

@@ -18,13 +18,15 @@ import (
 )
 
 type jobsVerb struct {
-	ID     string `arg:"" optional:"" help:"The job to show."`
-	Patch  bool   `xor:"action" help:"Print only the job's work, for git apply."`
-	Wait   bool   `xor:"action" help:"Wait for the job's end, and exit as run would."`
-	Cancel bool   `xor:"action" help:"Stop the job, and keep its work."`
-	Remove bool   `xor:"action" help:"Delete the job's branch and record, unless that would lose work."`
-	Force  bool   `help:"With --remove: even if its work is on no other branch."`
-	Output output `embed:""`
+	ID         string `arg:"" optional:"" help:"The job to show. Any part of its ID that no other has will do."`
+	Patch      bool   `xor:"action" help:"Print only the job's work, for git apply."`
+	Wait       bool   `xor:"action" help:"Wait for the job's end, and exit as run would."`
+	Watch      bool   `xor:"action" help:"Follow the job's transcript, or without a job, all that are active."`
+	Transcript bool   `xor:"action" help:"Print what the worker was told, said and did."`
+	Cancel     bool   `xor:"action" help:"Stop the job, and keep its work."`
+	Remove     bool   `xor:"action" help:"Delete the job's branch and record, unless that would lose work."`
+	Force      bool   `help:"With --remove: even if its work is on no other branch."`
+	Output     output `embed:""`
 }
 
 func (v *jobsVerb) Run(ctx context.Context, c *common) error {
@@ -34,16 +36,29 @@ func (v *jobsVerb) Run(ctx context.Context, c *common) error {
 		return err
 	case v.Force && !v.Remove:
 		return errors.New("--force goes with --remove")
-	case v.ID == "" && (v.Patch || v.Wait || v.Cancel || v.Remove):
+	case v.ID == "" && (v.Patch || v.Transcript || v.Wait || v.Cancel || v.Remove):
 		return errors.New("name a job: nomarmy jobs lists them")
+	case v.ID == "" && v.Watch:
+		return watchAll(ctx, repo, v.Output.wantsJSON(c))
 	case v.ID == "":
 		return v.list(c, repo)
+	}
+	return v.act(ctx, c, repo)
+}
+
+func (v *jobsVerb) act(ctx context.Context, c *common, repo *nomarmy.Repo) (err error) {
+	if v.Transcript || v.Watch && v.Output.isText(c) {
+		if err := printTranscript(ctx, repo, v.ID, v.Watch, v.Output.wantsJSON(c)); err != nil || v.Transcript {
+			return err
+		}
+	}
+	switch {
 	case v.Remove:
 		if err = repo.RemoveJob(ctx, v.ID, v.Force); errors.Is(err, job.ErrUnmerged) {
 			return fmt.Errorf("%w: integrate it, or add --force", err)
 		}
 		return err
-	case v.Wait:
+	case v.Wait || v.Watch:
 		record, err := repo.Wait(ctx, v.ID)
 		if err != nil {
 			return err
@@ -96,9 +111,25 @@ func (v *jobsVerb) list(c *common, repo *nomarmy.Repo) error {
 func printSummaries(jobs []job.Summary) error {
 	var rows [][]string
 	for _, record := range jobs {
-		rows = append(rows, []string{record.ID, record.Outcome(), fmt.Sprintf("%.10s", cmp.Or(record.Commit, "-")), fmt.Sprintf("%.60s", record.Task), record.Standing()})
+		rows = append(rows, summaryRow(record))
 	}
 	return printTable(rows)
+}
+
+func summaryRow(s job.Summary) []string {
+	return []string{s.ID, s.Outcome(), fmt.Sprintf("%.10s", cmp.Or(s.Commit, "-")), fmt.Sprintf("%.60s", s.Task), standing(s)}
+}
+
+// standing adds the turn and the cost, where the job has any.
+func standing(s job.Summary) string {
+	parts := []string{s.Standing()}
+	if s.Turns > 0 && s.State.Active() {
+		parts = append(parts, fmt.Sprint("turn ", s.Turns))
+	}
+	if s.USD > 0 {
+		parts = append(parts, fmt.Sprintf("$%.2f", s.USD))
+	}
+	return strings.TrimPrefix(strings.Join(parts, ", "), ", ")
 }
 
 // printTable aligns rows of untrusted text.
@@ -144,7 +175,7 @@ func (o output) printJob(c *common, record *job.Record) error {
 		return fmt.Errorf("job %s is %s, and has no report to print as %s", record.ID, record.State, o.Format)
 	}
 	if record.State != job.Finished {
-		_, err := fmt.Println(plain.Text(fmt.Sprintf("Job %s is %s. %s", record.ID, record.State, record.Error)))
+		_, err := fmt.Println(plain.Text(fmt.Sprintf("Job %s is %s. %s", record.ID, record.State, cmp.Or(record.Error, standing(record.Summary())))))
 		return err
 	}
 	if record.Mode.ReadOnly() && o.isText(c) {
@@ -152,6 +183,17 @@ func (o output) printJob(c *common, record *job.Record) error {
 	}
 	if err := o.print(c, &record.Report); err != nil || !o.isText(c) {
 		return err
+	}
+	return printOutcome(record)
+}
+
+func printOutcome(record *job.Record) error {
+	fmt.Println()
+	for i, round := range record.Rounds {
+		fmt.Printf("Round %d: %s\n", i+1, round.Verdict)
+	}
+	if next := record.NextStep(); next != "" {
+		fmt.Println("Next:", plain.Line(next))
 	}
 	outcome := "was committed to " + record.Branch
 	switch {
@@ -168,6 +210,6 @@ func (o output) printJob(c *common, record *job.Record) error {
 	if record.HostTools {
 		outcome += "; its worker had tools outside the sandbox"
 	}
-	_, err := fmt.Printf("\nJob %s %s\n", plain.Line(record.ID), plain.Line(outcome))
+	_, err := fmt.Printf("Job %s %s\n", plain.Line(record.ID), plain.Line(outcome))
 	return err
 }

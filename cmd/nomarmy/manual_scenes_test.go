@@ -89,7 +89,16 @@ var scenes = map[string]scene{
 			printf '[registries.acme]\ntoken = "%s"\n' $TOKEN > ~/.cargo/credentials.toml`,
 		steps: map[string]step{"nomarmy registries audit": {prints: "pass"}},
 	},
-	"jobs.md": {builds: []string{mend + "; echo false >> tests/refund_test.sh", "sed -i '$d' tests/refund_test.sh"}, steps: map[string]step{
+	"tests-first.md": {builds: []string{"echo '! sh refund.sh -1' >> tests/refund_test.sh", "echo '[ $1 -ge 0 ] && echo $1' > refund.sh"},
+		steps: map[string]step{
+			"nomarmy run 'Reject":      {prints: "awaits-implementation"},
+			"nomarmy run --tests-from": {prints: "was committed"},
+			"nomarmy integrate":        {prints: "main is now at", after: "grep -q -- -1 tests/refund_test.sh"},
+		}},
+	"acceptance.md": {before: mend + "; mkdir acceptance; cp ~/page.yml acceptance/refunds.yml", steps: map[string]step{
+		"nomarmy acceptance check": {prints: "unproven", after: "git checkout -q refund.sh; nomarmy acceptance check | grep -q '^broken.*REF-1'"},
+	}},
+	"jobs.md": {builds: []string{mend + "; echo false >> tests/refund_test.sh", "true", "sed -i '$d' tests/refund_test.sh"}, steps: map[string]step{
 		"nomarmy run 'Reject":         {exits: 1, prints: "verification-failed"},
 		"nomarmy run --continue-from": {prints: "was committed"},
 		"nomarmy integrate":           {prints: "main is now at", after: "grep -q -- -ge refund.sh"},

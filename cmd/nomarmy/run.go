@@ -17,11 +17,14 @@ type runVerb struct {
 	Role         string        `xor:"worker" placeholder:"NAME" help:"The army's role that does the work."`
 	Model        string        `placeholder:"NAME" help:"A model in place of the role's or the agent's."`
 	Acceptance   []string      `sep:"none" placeholder:"TEXT" help:"What has to be true of the result. Repeat it for more."`
-	Mode         job.Mode      `placeholder:"MODE" help:"implement (the default), scout, decompose or verify."`
+	Mode         job.Mode      `placeholder:"MODE" help:"implement (the default), tests, scout, decompose or verify."`
 	Stakes       job.Stakes    `placeholder:"STAKES" help:"normal (the default), or high, which needs another vendor's review."`
-	Base         string        `xor:"start" placeholder:"REF" help:"The commit to start from. Default: HEAD."`
+	Base         string        `xor:"base" placeholder:"REF" help:"The commit to start from, or to carry continued work onto. Default: HEAD."`
 	ContinueFrom string        `xor:"start" placeholder:"JOB" help:"Start from that job's work and findings."`
-	Reviews      string        `xor:"start" placeholder:"JOB" help:"Review that job's commit."`
+	Reviews      string        `xor:"start,base" placeholder:"JOB" help:"Review that job's commit."`
+	TestsFrom    string        `xor:"start,base" placeholder:"JOB" help:"Start from that tests job's commit, with its tests frozen."`
+	Freeze       []string      `sep:"none" placeholder:"GLOB" help:"Tests that have to pass untouched. Repeat it for more."`
+	Repair       *int          `placeholder:"N" help:"How often findings go back to the worker. Default: 1, or 0 for --command."`
 	RunID        string        `name:"run" placeholder:"RUN" help:"The run whose limits apply."`
 	Timeout      time.Duration `default:"30m" help:"How long the worker may take."`
 	Detach       bool          `help:"Print the job's ID, and let it go on in the background."`
@@ -34,7 +37,7 @@ func (v *runVerb) job() nomarmy.Job {
 	request := nomarmy.Job{
 		Task: v.Task, Acceptance: v.Acceptance, Mode: v.Mode, Agent: v.Agent, Role: v.Role, Model: v.Model,
 		Base: v.Base, Verify: verify.Options(v.Runs), Stakes: v.Stakes, Timeout: v.Timeout,
-		ContinueFrom: v.ContinueFrom, Reviews: v.Reviews, RunID: v.RunID,
+		ContinueFrom: v.ContinueFrom, Reviews: v.Reviews, RunID: v.RunID, TestsFrom: v.TestsFrom, Freeze: v.Freeze, Repair: v.Repair,
 	}
 	if v.Command != "" {
 		request.Worker = nomarmy.CommandWorker(v.Command)

@@ -17,14 +17,15 @@ type verbs struct {
 	Verify verifyVerb `cmd:"" group:"Judge a change:" help:"Check a change, run its tests in a sandbox, and prove that they catch it."`
 	Run    runVerb    `cmd:"" group:"Judge a change:" help:"Have a worker make a change, verify it, and commit it to a branch of its own."`
 
-	Jobs      jobsVerb      `cmd:"" group:"Manage jobs:" help:"List the jobs, or show, await, cancel or remove one."`
-	Integrate integrateVerb `cmd:"" group:"Manage jobs:" help:"Merge jobs into a branch, once the merged tree is verified."`
-	Runs      runsVerb      `cmd:"" group:"Manage jobs:" help:"Group jobs under limits on their number, dollars and hours."`
-	Stats     statsVerb     `cmd:"" group:"Manage jobs:" help:"Count the jobs by verdict, finding, trust gate and agent."`
-	Sweep     sweepVerb     `cmd:"" group:"Manage jobs:" help:"Remove the branches and records of old jobs whose work is merged."`
-	Agents    agentsVerb    `cmd:"" group:"Manage jobs:" help:"List the agents, with their load."`
-	Army      armyVerb      `cmd:"" group:"Manage jobs:" help:"Show the roles, and the agent that fills each."`
-	Trust     trustVerb     `cmd:"" group:"Manage jobs:" help:"Map the repository's boundaries, and record people's decisions."`
+	Jobs       jobsVerb       `cmd:"" group:"Manage jobs:" help:"List the jobs, or show, await, cancel or remove one."`
+	Integrate  integrateVerb  `cmd:"" group:"Manage jobs:" help:"Merge jobs into a branch, once the merged tree is verified."`
+	Acceptance acceptanceVerb `cmd:"" group:"Manage jobs:" help:"Tie a feature's criteria to tests, and check that they hold."`
+	Runs       runsVerb       `cmd:"" group:"Manage jobs:" help:"Group jobs under limits on their number, dollars and hours."`
+	Stats      statsVerb      `cmd:"" group:"Manage jobs:" help:"Count the jobs by verdict, finding, trust gate and agent."`
+	Sweep      sweepVerb      `cmd:"" group:"Manage jobs:" help:"Remove the branches and records of old jobs whose work is merged."`
+	Agents     agentsVerb     `cmd:"" group:"Manage jobs:" help:"List the agents, or add one."`
+	Army       armyVerb       `cmd:"" group:"Manage jobs:" help:"Show the roles, and the agent that fills each."`
+	Trust      trustVerb      `cmd:"" group:"Manage jobs:" help:"Map the repository's boundaries, and record people's decisions."`
 
 	Hook       hookVerb       `cmd:"" group:"Fit it into your work:" help:"Judge each commit, push or agent's turn as it happens."`
 	Replay     replayVerb     `cmd:"" group:"Fit it into your work:" help:"Check past commits, to see what the gate would raise."`

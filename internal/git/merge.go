@@ -53,8 +53,17 @@ func (s *Store) Merge(ctx context.Context, ours, theirs ID, message string) (ID,
 	return s.staging().CommitTree(ctx, tree, message, ours, theirs)
 }
 
+// Carry lays what turned the tree from into work over the tree onto. With a [ConflictError] it
+// also returns a tree, in which the files that could not be settled have conflict markers if they are text.
+func (s *Store) Carry(ctx context.Context, from, work, onto ID) (ID, error) {
+	if from == onto || work == onto {
+		return work, nil
+	}
+	return s.mergeTrees(ctx, []string{string(from)}, onto, work, "GITHEAD_"+string(onto)+"=new base", "GITHEAD_"+string(work)+"=earlier work")
+}
+
 // mergeTrees uses an index and an empty work tree, since merge-tree --write-tree needs git 2.38.
-func (s *Store) mergeTrees(ctx context.Context, bases []string, ours, theirs ID) (ID, error) {
+func (s *Store) mergeTrees(ctx context.Context, bases []string, ours, theirs ID, labels ...string) (ID, error) {
 	dir, err := os.MkdirTemp(s.dir, "merge-")
 	if err != nil {
 		return "", err
@@ -66,19 +75,25 @@ func (s *Store) mergeTrees(ctx context.Context, bases []string, ours, theirs ID)
 		return "", err
 	}
 	merging := s.scratch.With("GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+dir+".index", "GIT_SHALLOW_FILE="+filepath.Join(s.repo.CommonDir, "shallow"))
+	merging = merging.With(labels...)
 	merging.Dir, merging.Config = dir, append(slices.Clone(merging.Config), "core.bare=false")
 	if _, err := merging.Output(ctx, "read-tree", string(ours)); err != nil {
 		return "", err
 	}
+	var conflict error
 	if _, err := merging.Output(ctx, slices.Concat([]string{"merge-recursive"}, bases, []string{"--", string(ours), string(theirs)})...); err != nil {
 		out, _ := merging.Output(ctx, "diff-index", "--cached", "--name-only", "-z", "--diff-filter=U", string(ours))
-		if paths := fields(out); len(paths) > 0 {
-			return "", &ConflictError{paths}
+		if len(fields(out)) == 0 {
+			return "", err
 		}
-		return "", err
+		conflict = &ConflictError{fields(out)}
+		// Git has left each such file in the work tree, as it would for a person.
+		if _, err := merging.Feed(ctx, out, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+			return "", errors.Join(conflict, err)
+		}
 	}
 	tree, err := merging.Line(ctx, "write-tree")
-	return ID(tree), err
+	return ID(tree), errors.Join(conflict, err)
 }
 
 // Trailers lists the last value of a trailer in each commit that head has and base lacks, oldest first.

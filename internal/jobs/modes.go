@@ -7,10 +7,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/agent/brief"
 	"github.com/nomarmy/nomarmy/internal/engine/frozen"
-	"github.com/nomarmy/nomarmy/internal/jobs/ledger"
-	"github.com/nomarmy/nomarmy/internal/jobs/workplace"
 	"github.com/nomarmy/nomarmy/internal/secrets"
-	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/trust/judge"
 	"github.com/nomarmy/nomarmy/verify"
@@ -19,7 +16,7 @@ import (
 func (j *jobRun) carryOut(ctx context.Context) error {
 	j.verification.Plan.ArtifactDir = j.runner.Ledger.Store().Path(j.record.ID)
 	switch j.Mode {
-	case job.ModeImplement:
+	case job.ModeImplement, job.ModeTests:
 		return j.implement(ctx)
 	case job.ModeVerify:
 		return j.verifyBase(ctx)
@@ -27,46 +24,11 @@ func (j *jobRun) carryOut(ctx context.Context) error {
 	return j.scout(ctx)
 }
 
-func (j *jobRun) implement(ctx context.Context) error {
-	said, change, err := j.work(ctx)
-	if err != nil {
-		return err
-	}
-	if change.BaseRef, change.WorkerReport = j.Base, said; j.record.Masked {
-		j.findings = append(j.findings, workplace.LeftMasks(change.Change)...)
-	}
-	if err := j.examine(ctx, change.Change); err != nil {
-		return err
-	}
-	record := j.record
-	record.Ignored = change.Ignored
-	record.Claim = brief.ParseClaim(record.WorkerReport)
-	record.Add(j.rules.Contract, brief.JudgeClaim(record.Claim, &record.Report)...)
-	if record.Verdict == verify.VerdictBlocked || record.Empty {
-		return nil
-	}
-	objections, err := j.runner.Validators.Panel().CheckWork(ctx, judge.Work{Task: j.Task, Acceptance: j.Acceptance, Change: change.Change.Change, Evidence: record.Evidence})
-	if err != nil {
-		return err
-	}
-	if record.Add(j.rules.Contract, objections...); record.Verdict == verify.VerdictBlocked {
-		return nil
-	}
-	branch := ledger.BranchPrefix + record.ID
-	commit, err := j.store.Publish(context.WithoutCancel(ctx), branch, change.Tree, j.place.Base, j.commitMessage())
-	if err == nil {
-		record.Branch, record.Commit = branch, string(commit)
-	}
-	return err
-}
-
 // examine checks and runs a change, and makes its report the record's.
 func (j *jobRun) examine(ctx context.Context, change *frozen.Change) error {
 	j.record.Report, j.record.State = *j.rules.Govern(change), job.Verifying
 	j.record.Add(j.rules.Contract, j.findings...)
-	unjudged := *j.record
-	unjudged.Verdict = ""
-	if err := j.runner.Ledger.Store().Save(j.record.ID, &unjudged); err != nil {
+	if err := j.save(); err != nil {
 		return err
 	}
 	err := j.verification.Judge(ctx, change, &j.record.Report)
@@ -97,14 +59,16 @@ func (j *jobRun) scout(ctx context.Context) error {
 		record.WorkerReport = "[cut]\n" + strings.ToValidUTF8(record.WorkerReport[over:], "")
 	}
 	record.Claim, record.Citations = brief.ParseClaim(record.WorkerReport), brief.Citations(record.WorkerReport, base)
-	findings := slices.Concat(j.findings, j.verification.Issues, brief.JudgeCitations(record.Citations))
+	findings := slices.Concat(j.findings, j.workerFailed(), j.verification.Issues, brief.JudgeCitations(record.Citations))
 	if j.Reviews == "" || record.Claim.Status != job.ClaimBlocked {
 		findings = append(findings, brief.Unfinished(record.Claim)...)
 	} else {
-		findings = append(findings, verify.Finding{Kind: verify.KindJudgment, Level: verify.Review, Message: "the reviewer objects to job " + j.Reviews + ": " + record.Claim.Note})
+		objection := "the reviewer objects to job " + j.Reviews + ": " + record.Claim.Note
+		findings = append(findings, verify.Finding{Kind: verify.KindJudgment, Level: verify.Review, Message: objection})
 	}
 	if j.Mode == job.ModeDecompose {
-		if record.Subtasks = brief.ParseSubtasks(record.WorkerReport); len(record.Subtasks) == 0 {
+		record.Subtasks = brief.ParseSubtasks(record.WorkerReport)
+		if len(record.Subtasks) == 0 {
 			findings = append(findings, verify.Finding{Kind: verify.KindWorkerFailed, Level: verify.Review, Message: "the answer has no SUBTASK line"})
 		}
 	}
@@ -120,17 +84,4 @@ func (j *jobRun) scout(ctx context.Context) error {
 		return err
 	}
 	return ctx.Err()
-}
-
-func (j *jobRun) commitMessage() string {
-	task := j.record.Task
-	if earlier := j.brief.Earlier; earlier != nil && earlier.Task != task {
-		task = earlier.Task + "\n\nThen: " + task
-	}
-	task = strings.TrimSpace(strings.ReplaceAll(task, "\x00", ""))
-	message := plain.Headline(task)
-	if message != task {
-		message += "\n\n" + task
-	}
-	return message + "\n\n" + ledger.Trailer + ": " + j.record.ID + "\n"
 }

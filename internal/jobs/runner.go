@@ -67,22 +67,19 @@ func (r *Runner) enlist(ctx context.Context, request job.Request) (_ *jobRun, er
 	if j.claim, err = r.Ledger.Store().Create(r.Git.CommonDir); err != nil {
 		return nil, err
 	}
-	j.record.ID, j.place.Job = j.claim.ID, j.claim.ID
+	j.record.ID, j.place.Job, j.log = j.claim.ID, j.claim.ID, r.Ledger.NewLog(j.claim.ID, &j.meter)
 	if err := j.enter(); err != nil {
 		return nil, errors.Join(err, r.Ledger.Store().Remove(j.record.ID))
 	}
 	return j, nil
 }
 
-func (j *jobRun) enter() (err error) {
+func (j *jobRun) enter() error {
 	if _, err := j.runner.Ledger.Store().Adopt(j.record.ID, j.store.Dir()); err != nil {
 		return err
 	}
-	if j.Agent != "" {
-		if j.ticket, err = Queue(j.runner.Ledger.StateDir, j.Agent).Join(); err != nil {
-			return err
-		}
-		j.record.State = job.Queued
+	if err := j.joinQueue(); err != nil {
+		return err
 	}
 	if err := j.account().Open(j.meter.Usage().USD); err != nil {
 		return err
@@ -105,7 +102,8 @@ func (j *jobRun) complete(ctx context.Context) error {
 
 	state, err := job.Finished, j.carryOut(j.meter.Watch(ctx))
 	if err != nil {
-		if state = job.Failed; ctx.Err() != nil {
+		state = job.Failed
+		if ctx.Err() != nil {
 			state, err = job.Interrupted, context.Cause(ctx)
 		}
 		j.record.Verdict, j.record.Error = "", secrets.Redact(j.record.Error+err.Error())
@@ -114,7 +112,14 @@ func (j *jobRun) complete(ctx context.Context) error {
 	return errors.Join(err, j.pay(), j.runner.Ledger.TellOthers(j.record), j.save())
 }
 
-func (j *jobRun) save() error { return j.runner.Ledger.Store().Save(j.record.ID, j.record) }
+// save writes the record. Only a finished job has a verdict.
+func (j *jobRun) save() error {
+	record := *j.record
+	if record.State != job.Finished {
+		record.Verdict = ""
+	}
+	return j.runner.Ledger.Store().Save(record.ID, &record)
+}
 
 // release frees all that the job holds. What it cannot remove is only scratch.
 func (j *jobRun) release() {

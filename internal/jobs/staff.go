@@ -48,7 +48,8 @@ func (j *jobRun) staff(r *Runner, local rules.Local) error {
 	if j.agent, err = global.Agent(j.Agent); err != nil {
 		return err
 	}
-	if j.Model, err = config.ChooseModel(j.Model, role, j.agent); j.Worker != nil {
+	j.Model, err = config.ChooseModel(j.Model, role, j.agent)
+	if j.Worker != nil {
 		return nil // the caller's own worker needs no model
 	} else if err == nil {
 		j.Worker, err = agent.New(j.agent, j.Model)

@@ -23,12 +23,14 @@ func (j *jobRun) work(ctx context.Context) (said string, change *frozen.Worked, 
 	if err := j.awaitTurn(ctx); err != nil {
 		return "", nil, err
 	}
+	j.log.Tell(job.Event{Kind: job.EventStep, Text: "preparing the sandbox"})
 	err = j.verification.WithSandbox(ctx, j.store, j.place.Base, j.place.Start, func(box sandbox.Sandbox) error {
 		if err := j.place.Enter(ctx, box); err != nil {
 			return err
 		}
 		said, err = j.assign(ctx, box)
-		if j.leaveQueue(); j.Mode.ReadOnly() {
+		j.leaveQueue()
+		if j.Mode.ReadOnly() {
 			return err
 		}
 		// Nothing that went wrong so far may lose the work.
@@ -55,23 +57,37 @@ func (j *jobRun) assign(ctx context.Context, box sandbox.Sandbox) (said string, 
 		return "", err
 	}
 	j.progress("the worker is working")
-	limit := min(cmp.Or(j.Timeout, 30*time.Minute), allowed.Time)
+	limit, began := min(j.timeLeft(), allowed.Time), time.Now()
 	working, stop := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was stopped at its time limit of %s", limit.Round(time.Millisecond)))
 	var checkpoints sync.WaitGroup
 	if !j.Mode.ReadOnly() {
 		checkpoints.Go(func() { j.place.Checkpoint(working) })
 	}
-	result, workErr := j.Worker.Work(working, job.Assignment{
-		Brief: secrets.Redact(j.brief.String()), Sandbox: box, ReadOnly: j.Mode.ReadOnly(), MaxUSD: allowed.USD,
-	})
+	assignment := job.Assignment{
+		Brief: secrets.Redact(j.brief.String()), Sandbox: box, ReadOnly: j.Mode.ReadOnly(), MaxUSD: allowed.USD, Observe: j.log.Tell,
+	}
+	j.log.Tell(job.Event{Kind: job.EventBrief, Text: assignment.Brief})
+	result, workErr := j.Worker.Work(working, assignment)
+	j.worked, j.failure = j.worked+time.Since(began), ""
 	if workErr != nil {
-		message := "the worker failed: " + cmp.Or(context.Cause(working), workErr).Error()
-		j.findings = append(j.findings, verify.Finding{Kind: verify.KindWorkerFailed, Level: verify.Review, Message: message})
+		j.failure = "the worker failed: " + cmp.Or(context.Cause(working), workErr).Error()
 	}
 	stop()
 	checkpoints.Wait()
-	j.record.Usage, j.record.HostTools, j.record.WorkerReport = result.Usage, result.HostTools, secrets.Tail([]byte(result.Report))
+	j.roundUsage, j.record.Usage = result.Usage, j.log.EndRound(result)
+	j.record.HostTools, j.record.WorkerReport = j.record.HostTools || result.HostTools, secrets.Tail([]byte(result.Report))
 	return result.Report, j.pay()
+}
+
+const defaultTimeout = 30 * time.Minute
+
+func (j *jobRun) timeLeft() time.Duration { return cmp.Or(j.Timeout, defaultTimeout) - j.worked }
+
+func (j *jobRun) workerFailed() []verify.Finding {
+	if j.failure == "" {
+		return nil
+	}
+	return []verify.Finding{{Kind: verify.KindWorkerFailed, Level: verify.Review, Message: j.failure}}
 }
 
 // pay tells the record and the run what the job has spent so far.
@@ -82,7 +98,8 @@ func (j *jobRun) pay() error {
 
 func (j *jobRun) account() ledger.Account {
 	// The caller's own worker may cost dollars too.
-	account := ledger.Account{Ledger: j.runner.Ledger, Run: j.RunID, Job: j.place.Job, Metered: j.Worker != nil && j.Agent == "", JudgeMetered: j.paidJudge}
+	account := ledger.Account{Ledger: j.runner.Ledger, Run: j.RunID, Job: j.place.Job, JudgeMetered: j.paidJudge}
+	account.Metered = j.Worker != nil && j.Agent == ""
 	if j.agent.Kind == config.AgentAPI {
 		account.Metered, account.Sharers = true, j.agent.Concurrency()
 	}
@@ -90,7 +107,9 @@ func (j *jobRun) account() ledger.Account {
 }
 
 func (j *jobRun) progress(step string) {
-	if j.runner.Progress(step); j.Progress != nil {
+	j.log.Tell(job.Event{Kind: job.EventStep, Text: step})
+	j.runner.Progress(step)
+	if j.Progress != nil {
 		j.Progress(step)
 	}
 }
@@ -115,8 +134,18 @@ func (j *jobRun) awaitTurn(ctx context.Context) error {
 	return j.save()
 }
 
+func (j *jobRun) joinQueue() (err error) {
+	j.record.State = job.Running
+	if j.Agent != "" {
+		j.record.State = job.Queued
+		j.ticket, err = Queue(j.runner.Ledger.StateDir, j.Agent).Join()
+	}
+	return err
+}
+
 func (j *jobRun) leaveQueue() {
 	if j.ticket != nil {
 		j.ticket.Leave()
+		j.ticket = nil
 	}
 }

@@ -20,6 +20,10 @@ type Brief struct {
 	// Commands are the profile's.
 	Commands               []string
 	Refactor, NoRegression bool
+	// EarlierTasks are those of the jobs that this one continues.
+	EarlierTasks []string
+	// Frozen files may not be touched. Conflicts are the files in which earlier work and a new base disagree.
+	Frozen, Conflicts []string
 	// Earlier is the attempt that this one continues, and Reviewed the job that it reviews.
 	Earlier, Reviewed *Attempt
 }
@@ -35,6 +39,8 @@ type Attempt struct {
 	Objections []string
 	// Patch is shown to a reviewer.
 	Patch string
+	// Files are those that it changed.
+	Files []string
 	// Masked names the files that lost a credential on the way.
 	Masked []string
 }
@@ -42,7 +48,7 @@ type Attempt struct {
 // MaxBytes limits a task with its criteria, and a guide.
 const MaxBytes = 1 << 20
 
-const maxPatch, maxFindings = 60_000, 40
+const maxPatch, maxFindings, maxFiles = 60_000, 40, 200
 
 func (b Brief) String() string {
 	var p page
@@ -50,8 +56,12 @@ func (b Brief) String() string {
 	p.list("Acceptance criteria", b.Acceptance)
 	p.section("Your role", strings.TrimSpace(b.Role+"\n\n"+b.Guide))
 	if b.Earlier != nil {
-		p.earlier(b.Earlier, b.Task)
+		p.earlier(b.Earlier, b.EarlierTasks)
 	}
+	p.files("Conflicts", "The earlier work was carried onto a newer base, which changed these files too. Keep what both sides meant, "+
+		"and leave no conflict marker. A file without markers was deleted or moved by one side, or is not text.", b.Conflicts)
+	p.files("Frozen tests", "These tests have to pass as they are. Any edit of them, or of the helpers, fixtures and settings that they use, "+
+		"blocks the work. Put further tests in new files.", b.Frozen)
 	if b.Reviewed != nil {
 		p.reviewed(b.Reviewed)
 	}
@@ -86,24 +96,46 @@ func (p *page) list(title string, items []string) {
 	}
 }
 
+func (p *page) files(title, lead string, files []string) {
+	if len(files) == 0 {
+		return
+	}
+	if more := len(files) - maxFiles; more > 0 {
+		files = append(files[:maxFiles:maxFiles], fmt.Sprintf("and %d more", more))
+	}
+	if title != "" {
+		p.say("## " + title)
+	}
+	p.say(lead + "\n\n" + markdown.Block(strings.Join(files, "\n")))
+}
+
 func (p *page) judging(b Brief) {
-	p.section("How the work is judged", "Edit the files in place, and do not commit. There is no network. What you leave is checked in a fresh sandbox. "+
+	p.section("How the work is judged", "Edit the files in place, and do not commit. There is no network. "+
+		"What you leave is checked in a fresh sandbox. "+
 		"Skipping or weakening a test, editing what the checks run, adding a credential or leaving scratch files counts against the work.")
+	if b.Mode == job.ModeTests {
+		p.say("Write only the tests for this task: another worker will write the code. Touch no other file. Each new test has to call the " +
+			"production code, and fail for now, by its assertion or because a name does not exist yet. The older tests have to go on passing. " +
+			"Report TESTS: fail. The tests are run by:\n\n" + markdown.Block(strings.Join(b.Commands, "\n")))
+		return
+	}
 	if len(b.Commands) > 0 {
 		p.say("These commands have to pass, so run them before you end:\n\n" + markdown.Block(strings.Join(b.Commands, "\n")))
 	}
 	if b.Refactor {
 		p.say("This is a refactor: behaviour stays the same, and no test, fixture or snapshot may be added, changed or deleted.")
-	} else if !b.NoRegression {
+	} else if !b.NoRegression && len(b.Frozen) == 0 {
 		p.say("Bring a test that fails without your change: the tests are run again with your production code taken out.")
 	}
 }
 
-func (p *page) earlier(a *Attempt, task string) {
-	p.section("The earlier attempt", "Its work is already in the files. The whole change is judged again, that work included, so mend or undo what is wrong in it.")
-	if a.Task != task {
-		p.say("Its task was:\n\n" + markdown.Block(a.Task))
+func (p *page) earlier(a *Attempt, tasks []string) {
+	p.section("The earlier attempt", "Its work is already in the files. "+
+		"The whole change is judged again, that work included, so mend or undo what is wrong in it.")
+	for _, task := range tasks {
+		p.say("An earlier task, which still holds:\n\n" + markdown.Block(task))
 	}
+	p.files("", "It changed:", a.Files)
 	if len(a.Masked) > 0 {
 		p.say("Credentials that it added now read [redacted] in:\n\n" + markdown.Block(strings.Join(a.Masked, "\n")))
 	}

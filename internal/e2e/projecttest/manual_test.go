@@ -24,6 +24,7 @@ func TestEveryYAMLBlockLoads(t *testing.T) {
 	loaders := []func(text string) error{
 		func(text string) error { _, err := config.ParseContract("block", []byte(text)); return err },
 		func(text string) error { _, err := config.ParseLocal("block", []byte(text)); return err },
+		func(text string) error { _, err := config.ParseAcceptance("block", []byte(text)); return err },
 		func(text string) error { _, err := trust.ParseMap("block", []byte(text)); return err },
 		func(text string) error { _, err := config.LoadGlobal(folder(t, "config.yml", text)); return err },
 		func(text string) error { _, err := config.LoadGlobal(folder(t, "agents.yml", text)); return err },

@@ -41,6 +41,7 @@ func (c *Change) Keep(ctx context.Context) ([]byte, error) {
 			files[file.New.Path] = file
 		}
 	}
+	masker := verify.NewMasker(c.Change)
 	for i, written := range k.Diff.Write {
 		file := files[written.Path]
 		if file == nil {
@@ -53,7 +54,7 @@ func (c *Change) Keep(ctx context.Context) ([]byte, error) {
 				k.Diff.Write[i].Path, k.Renamed = name, append(k.Renamed, name)
 			}
 		}
-		if data, masked := maskContent(file.New, written.Data); masked {
+		if data, masked := maskFile(file, written.Data, masker); masked {
 			k.Diff.Write[i].Data, k.Masked[name] = data, ""
 			if file.Old != nil {
 				k.Masked[name] = file.Old.Path
@@ -75,6 +76,26 @@ func maskContent(version *verify.Version, data []byte) (_ []byte, masked bool) {
 		return []byte(clean), true
 	}
 	return data, false
+}
+
+// maskFile also masks, in the lines that the change adds, each copy of a credential that it has elsewhere.
+func maskFile(file *verify.File, data []byte, masker *verify.Masker) (_ []byte, masked bool) {
+	data, masked = maskContent(file.New, data)
+	byValue := masker.Mask(string(file.New.Text))
+	if byValue == string(file.New.Text) {
+		return data, masked
+	}
+	if !masked {
+		data = file.New.Text
+	}
+	lines, clean := strings.SplitAfter(string(data), "\n"), strings.SplitAfter(byValue, "\n")
+	if len(file.Hunks) == 0 && file.Old == nil || len(lines) != len(clean) {
+		return []byte(byValue), true
+	}
+	for _, h := range file.Hunks {
+		copy(lines[h.New.Start-1:][:h.New.Count], clean[h.New.Start-1:])
+	}
+	return []byte(strings.Join(lines, "")), true
 }
 
 // A Start is where a worker begins.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/agent/model"
 	"github.com/nomarmy/nomarmy/internal/engine/pipeline"
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/internal/jobs/ledger"
@@ -28,12 +29,18 @@ func Merge(ctx context.Context, book ledger.Ledger, judge *pipeline.Pipeline, re
 		return m.result, err
 	}
 	defer m.store.Close()
+	var meter model.Meter
 	for _, step := range []func(context.Context) error{m.locate, m.gather, m.combine, m.verify, m.advance} {
-		if err := step(ctx); err != nil {
-			return m.result, err
+		if err = step(meter.Watch(ctx)); err != nil {
+			break
 		}
 	}
-	return m.result, nil
+	if len(m.jobs) > 0 {
+		if unpaid := book.ChargeValidators(m.jobs[len(m.jobs)-1].ID, meter.Usage()); unpaid != nil {
+			book.Warn("what the validators spent could not be recorded: " + unpaid.Error())
+		}
+	}
+	return m.result, err
 }
 
 // A merge is an integration under way.
@@ -78,16 +85,30 @@ func (m *merge) cleanCheckout(ctx context.Context) (*git.Repo, error) {
 
 // gather holds each job to its gate, and so each job whose commit would come along with it.
 func (m *merge) gather(ctx context.Context) error {
-	for _, id := range m.Jobs {
+	m.Jobs = slices.Clone(m.Jobs)
+	for i, part := range m.Jobs {
+		id, err := m.ledger.Expand(part)
+		if err != nil {
+			return err
+		}
 		rec, err := m.ledger.OwnJob(id)
 		if err != nil {
 			return err
 		}
+		m.Jobs[i] = id
 		if err := m.take(ctx, rec); err != nil {
 			return err
 		}
 		if err := m.requireBranch(ctx, rec); err != nil {
 			return err
+		}
+	}
+	for _, rec := range m.jobs {
+		meets := func(other *job.Record) bool {
+			return other.Mode == job.ModeImplement && (other.Frozen.Job == rec.ID || other.Base == rec.Commit)
+		}
+		if rec.Mode == job.ModeTests && rec.IntegratedInto == "" && !slices.ContainsFunc(m.jobs, meets) {
+			return refuse(verify.VerdictBlocked, "job %s has only tests, which are not integrated alone. %s", rec.ID, rec.NextStep())
 		}
 	}
 	return nil
@@ -125,14 +146,15 @@ func (m *merge) take(ctx context.Context, rec *job.Record) error {
 
 func passGate(j *job.Record) error {
 	switch j.Gate() {
-	case job.GateOpen:
+	case job.GateOpen, job.GateImplementation:
 		return nil
 	case job.GatePerson:
 		return refuse(verify.VerdictHuman, "job %s needs a person's decision: nomarmy trust ack %[1]s --accept --reason TEXT", j.ID)
 	case job.GateRejected:
 		return refuse(verify.VerdictBlocked, "a person rejected job %s", j.ID)
 	case job.GateReview:
-		return refuse(verify.VerdictReview, "job %s has high stakes, and needs the approval of another vendor's agent: nomarmy run --reviews %[1]s --agent NAME", j.ID)
+		return refuse(verify.VerdictReview,
+			"job %s has high stakes, and needs the approval of another vendor's agent: nomarmy run --reviews %[1]s --agent NAME", j.ID)
 	}
 	return refuse(verify.VerdictBlocked, "job %s committed nothing (%s)", j.ID, j.Summary().Outcome())
 }
@@ -140,7 +162,8 @@ func passGate(j *job.Record) error {
 func (m *merge) requireBranch(ctx context.Context, rec *job.Record) error {
 	trees, err := m.ledger.Git.Resolve(ctx, "refs/heads/"+rec.Branch+"^{tree}", rec.Commit+"^{tree}")
 	if err == nil && (string(trees[0]) != rec.Tree || string(trees[1]) != rec.Tree) {
-		return refuse(verify.VerdictBlocked, "%s is gone, or is no longer the tree that was judged: git branch -f %[1]s %s restores it", rec.Branch, rec.Commit)
+		return refuse(verify.VerdictBlocked,
+			"%s is gone, or is no longer the tree that was judged: git branch -f %[1]s %s restores it", rec.Branch, rec.Commit)
 	}
 	return err
 }
@@ -150,9 +173,10 @@ func (m *merge) combine(ctx context.Context) (err error) {
 		if !slices.Contains(m.Jobs, rec.ID) {
 			continue
 		}
-		m.tip, err = m.store.Merge(ctx, m.tip, git.ID(rec.Commit), fmt.Sprintf("Merge %s\n\n%s\n", rec.Branch, plain.Headline(rec.Task)))
+		m.tip, err = m.store.Merge(ctx, m.tip, git.ID(rec.Commit), fmt.Sprintf("Merge %s\n\n%s\n", rec.Branch, plain.Headline(rec.FirstTask())))
 		if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
-			return refuse(verify.VerdictBlocked, "job %s cannot be merged: %v", rec.ID, conflict)
+			return refuse(verify.VerdictBlocked, "job %s cannot be merged: %v. Once %s has the other work, have its worker resolve that: "+
+				"nomarmy run --continue-from %[1]s --base %[3]s", rec.ID, conflict, m.Into)
 		} else if err != nil {
 			return fmt.Errorf("job %s cannot be merged: %w", rec.ID, err)
 		}
@@ -180,12 +204,15 @@ func (m *merge) advance(ctx context.Context) error {
 	}
 	m.result.Commit = string(m.tip)
 	var faults []error
-	for _, id := range m.result.Jobs {
-		_, err := m.ledger.Store().Update(id, func(rec *job.Record) error {
-			rec.IntegratedInto = m.Into
-			return nil
-		})
-		faults = append(faults, err)
+	mark := func(rec *job.Record) error {
+		rec.IntegratedInto = m.Into
+		return nil
+	}
+	for _, rec := range m.jobs {
+		_, err := m.ledger.Store().Update(rec.ID, mark)
+		// Tests that were carried onto a new base came within the job's own commit.
+		_, testsErr := m.ledger.Store().Update(rec.Frozen.Job, mark)
+		faults = append(faults, err, ledger.UnlessGone(testsErr))
 	}
 	return errors.Join(faults...)
 }

@@ -72,6 +72,9 @@ func (m *merge) judge(ctx context.Context, change *frozen.Change, profile string
 	}
 	// Each job has had its own revert check, and one of them together would prove less.
 	v.Plan.NoRegression, v.Plan.ArtifactDir = true, filepath.Join(m.ledger.Store().Path(m.Jobs[0]), "integration")
+	for _, rec := range m.jobs {
+		v.Plan.Frozen, v.Plan.MustPass = append(v.Plan.Frozen, rec.Frozen.Tests...), append(v.Plan.MustPass, rec.Frozen.Files...)
+	}
 	report := rules.Govern(change)
 	if err = v.Judge(ctx, change, report); err == nil {
 		m.result.Report = report

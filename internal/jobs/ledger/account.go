@@ -6,7 +6,9 @@ import (
 	"math"
 	"time"
 
+	"github.com/nomarmy/nomarmy/internal/agent/model"
 	"github.com/nomarmy/nomarmy/internal/jobs/jobstore"
+	"github.com/nomarmy/nomarmy/job"
 )
 
 // An Account is one job's place in its run. Without a run it limits nothing.
@@ -67,8 +69,10 @@ func (a Account) Await(ctx context.Context) (Allowance, error) {
 			if err := run.Exhausted(a.Metered, time.Now()); err != nil {
 				return err
 			}
-			if allowed.Time = time.Until(run.Deadline()); a.Sharers > 0 {
-				if allowed.USD = run.Hold(a.Job, a.Sharers); allowed.USD == 0 {
+			allowed.Time = time.Until(run.Deadline())
+			if a.Sharers > 0 {
+				allowed.USD = run.Hold(a.Job, a.Sharers)
+				if allowed.USD == 0 {
 					return othersHold
 				}
 			} else if a.Metered {
@@ -82,4 +86,19 @@ func (a Account) Await(ctx context.Context) (Allowance, error) {
 		return true, err
 	})
 	return allowed, err
+}
+
+// ChargeValidators adds what validators spent on a job after its end, as when it is integrated.
+func (l Ledger) ChargeValidators(id string, spent model.Usage) error {
+	if spent == (model.Usage{}) {
+		return nil
+	}
+	record, err := l.Store().Update(id, func(record *job.Record) error {
+		record.JudgeUsage = job.Usage(spent.Plus(model.Usage(record.JudgeUsage)))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return UnlessGone(Account{Ledger: l, Run: record.RunID, Job: id}.Spend(record.Summary().USD))
 }

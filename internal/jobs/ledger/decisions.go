@@ -24,10 +24,11 @@ func (l Ledger) Acknowledge(ctx context.Context, id string, ack job.Acknowledgem
 	if ack.Decision != job.Accepted && ack.Decision != job.Rejected {
 		return nil, fmt.Errorf("a decision is %s or %s", job.Accepted, job.Rejected)
 	}
-	if ack.Reason = recordable(ack.Reason); ack.Reason == "" {
+	ack.Reason, ack.Who = recordable(ack.Reason), recordable(ack.Who)
+	if ack.Reason == "" {
 		return nil, errors.New("a decision needs a reason")
 	}
-	if ack.Who = recordable(ack.Who); ack.Who == "" {
+	if ack.Who == "" {
 		ack.Who = l.operator(ctx)
 	}
 	return l.amend(id, func(rec *job.Record) error {
@@ -62,7 +63,8 @@ func (l Ledger) acceptable(ctx context.Context, rec *job.Record) error {
 // RecordDefect notes a defect that a review found in a job's work. Two on one
 // symbol or file make a suggestion for the trust map.
 func (l Ledger) RecordDefect(ctx context.Context, id string, defect job.Defect) (*job.Record, error) {
-	defect = job.Defect{File: path.Clean(strings.ReplaceAll(defect.File, `\`, "/")), Symbol: strings.TrimSpace(defect.Symbol), Reason: recordable(defect.Reason)}
+	defect.File = path.Clean(strings.ReplaceAll(defect.File, `\`, "/"))
+	defect.Symbol, defect.Reason = strings.TrimSpace(defect.Symbol), recordable(defect.Reason)
 	if defect.Reason == "" {
 		return nil, errors.New("a defect needs a reason")
 	}
@@ -112,7 +114,8 @@ func (l Ledger) operator(ctx context.Context) string {
 // Incidents are the job's defects, and the places for which a person rejected it.
 func Incidents(j *job.Record) (incidents []trust.Incident) {
 	for i, defect := range j.Defects {
-		incidents = append(incidents, trust.Incident{ID: fmt.Sprintf("%s/defect-%d", j.ID, i+1), Job: j.ID, File: defect.File, Symbol: defect.Symbol, Reason: defect.Reason})
+		id := fmt.Sprintf("%s/defect-%d", j.ID, i+1)
+		incidents = append(incidents, trust.Incident{ID: id, Job: j.ID, File: defect.File, Symbol: defect.Symbol, Reason: defect.Reason})
 	}
 	if ack := j.Acknowledgement(); ack != nil && ack.Decision == job.Rejected {
 		for _, f := range j.Findings {

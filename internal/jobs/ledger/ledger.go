@@ -41,6 +41,8 @@ func (l Ledger) Job(id string) (*job.Record, error) {
 	}
 	if record.State.Active() && !l.Store().Claimed(id) {
 		record = l.bury(record)
+	} else if record.State.Active() {
+		l.addStatus(record)
 	}
 	record.Mode = cmp.Or(record.Mode, job.ModeImplement)
 	return record, nil
@@ -50,7 +52,9 @@ func (l Ledger) Job(id string) (*job.Record, error) {
 func (l Ledger) bury(record *job.Record) *job.Record {
 	interrupt := func(record *job.Record) error {
 		if record.State.Active() {
-			record.State, record.Verdict, record.Error, record.Ended = job.Interrupted, "", "its process died", time.Now().UTC()
+			l.addStatus(record)
+			record.State, record.Verdict, record.Step = job.Interrupted, "", ""
+			record.Error, record.Ended = "its process died", time.Now().UTC()
 		}
 		return nil
 	}
@@ -62,6 +66,12 @@ func (l Ledger) bury(record *job.Record) *job.Record {
 	_ = interrupt(record)
 	return record
 }
+
+// Expand returns the ID of the one job of this repository whose ID contains part.
+func (l Ledger) Expand(part string) (string, error) { return l.Store().Expand(part, l.Git.CommonDir) }
+
+// ExpandRun is Expand for a run.
+func (l Ledger) ExpandRun(part string) (string, error) { return l.runs().Expand(part, l.Git.CommonDir) }
 
 // OwnJob is Job, for a job of this repository.
 func (l Ledger) OwnJob(id string) (*job.Record, error) {

@@ -8,7 +8,7 @@ import (
 )
 
 // summaryIndex changes with the shape or the meaning of a summary.
-const summaryIndex = "summaries-1.gob"
+const summaryIndex = "summaries-2.gob"
 
 // JobSummaries lists the repository's jobs, newest first. Where some records
 // cannot be read, it returns the others along with the error.

@@ -16,7 +16,6 @@ import (
 	"github.com/nomarmy/nomarmy/internal/engine/frozen"
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/internal/jobs/ledger"
-	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -30,23 +29,11 @@ type Workplace struct {
 	Base, BaseTree git.ID
 	Start          frozen.Start
 
+	// Conflicts are the files in which that work and a new base disagree.
+	Conflicts []string
+
 	box       sandbox.Sandbox
 	leftovers frozen.Leftovers
-}
-
-// Resume starts from the work of an earlier job.
-func (w *Workplace) Resume(ctx context.Context, earlier *job.Record) error {
-	// A commit has the exact bytes, while kept work has lost whatever looked like a credential.
-	committed, err := w.Ledger.Git.Resolve(ctx, earlier.Tree+"^{tree}")
-	if err != nil {
-		return err
-	}
-	if committed[0] != "" && len(earlier.Ignored) == 0 {
-		w.Start, err = frozen.ResumeAt(ctx, w.Store, w.Base, committed[0])
-		return err
-	}
-	w.Start, err = w.Ledger.SavedWork(ctx, w.Store, earlier.ID, w.Base)
-	return err
 }
 
 // Enter takes the worker's sandbox. What its set-up left there is not the worker's.

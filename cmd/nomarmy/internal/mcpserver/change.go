@@ -59,7 +59,8 @@ func (s *server) addChangeTools() {
 		})
 	add(s, "repo_evidence", reads, "Find definitions, references, a file's outline or matching lines in a commit, with no model.",
 		func(ctx context.Context, in evidenceInput) (evidenceReply, error) {
-			hits, more, err := s.repo.Find(ctx, nomarmy.Query{Kind: in.Op, Text: in.Query, Path: in.Path, Revision: in.Revision, Limit: int(min(in.Limit, 200))})
+			query := nomarmy.Query{Kind: in.Op, Text: in.Query, Path: in.Path, Revision: in.Revision, Limit: int(min(in.Limit, 200))}
+			hits, more, err := s.repo.Find(ctx, query)
 			reply := evidenceReply{Hits: []string{}, More: more}
 			for _, hit := range hits {
 				reply.Hits = append(reply.Hits, hit.String())

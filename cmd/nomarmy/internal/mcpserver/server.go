@@ -52,6 +52,7 @@ func Serve(ctx context.Context, transport mcp.Transport, dir string, options nom
 	s.addJobTools()
 	s.addRecordTools()
 	s.addRunTools()
+	s.addIntegrationTools()
 	if s.faults != nil {
 		return s.faults
 	}
@@ -70,13 +71,14 @@ const (
 func add[In, Out any](s *server, name string, does effect, description string, handle func(context.Context, In) (Out, error)) {
 	options := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[verify.Level]():      oneOf("info", "review", "human", "blocked"),
-		reflect.TypeFor[job.Mode]():          oneOf(job.ModeImplement, job.ModeScout, job.ModeDecompose, job.ModeVerify),
+		reflect.TypeFor[job.Mode]():          oneOf(job.ModeImplement, job.ModeTests, job.ModeScout, job.ModeDecompose, job.ModeVerify),
 		reflect.TypeFor[job.Stakes]():        oneOf(job.StakesNormal, job.StakesHigh),
 		reflect.TypeFor[nomarmy.QueryKind](): oneOf(nomarmy.FindDefinitions, nomarmy.FindReferences, nomarmy.FindOutline, nomarmy.FindGrep),
 	}}
 	input, inErr := jsonschema.For[In](options)
 	output, outErr := jsonschema.For[Out](options)
-	if s.faults = errors.Join(s.faults, inErr, outErr); s.faults != nil {
+	s.faults = errors.Join(s.faults, inErr, outErr)
+	if s.faults != nil {
 		return
 	}
 	// A pointer's schema also allows null, which clients refuse at the top.

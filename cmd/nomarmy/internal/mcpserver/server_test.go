@@ -47,7 +47,8 @@ func connect(t *testing.T, scripts ...string) *client {
 	r := repotest.New(t, repotest.Files{".nomarmy.yml": contract, "tests/base_test.sh": "true\n", "lib.py": "def total():\n    return 1\n"})
 	options := nomarmy.Options{StateDir: t.TempDir(), CacheDir: t.TempDir(), ConfigDir: t.TempDir(), Sandbox: nomarmy.SandboxLocal}
 	repotest.At(t, options.ConfigDir).Write(repotest.Files{
-		"agents.yml": fmt.Sprintf("agents:\n  stand-in: {kind: local, base_url: %q, model: m}\n", modeltest.Start(t, append(turns, modeltest.Turn{})...).URL),
+		"agents.yml": fmt.Sprintf("agents:\n  stand-in: {kind: local, base_url: %q, model: m}\n",
+			modeltest.Start(t, append(turns, modeltest.Turn{})...).URL),
 	})
 	ours, theirs := mcp.NewInMemoryTransports()
 	served := make(chan struct{})
@@ -109,10 +110,11 @@ func TestAFeatureOfThreeJobs(t *testing.T) {
 		return fmt.Sprintf(`{"army_role": "builder", "run_id": %q, %s}`, run, fields)
 	}
 
-	blocked := c.call("local_worker", rec(`"task": "Add a cart"`), `"verdict":"blocked"`, "verification-failed")
+	blocked := c.call("local_worker", rec(`"task": "Add a cart", "repair": 0`), `"verdict":"blocked"`, `"remedies":{"verification-failed"`)
 	cart := c.call("local_worker_start", rec(`"continue_from": "`+blocked+`"`), `"state"`)
 	c.call("local_worker_status", `{"job_id": "`+cart+`", "wait_seconds": 600, "patch": true}`, `"verdict":"accept"`, "cart_test.sh")
 	billing := c.call("local_worker", rec(`"task": "Add billing"`), `"verdict":"human"`, `"gate":"awaits-person"`)
+	c.call("integrate", `{"job_ids": ["`+billing+`"], "into": "main"}`, `"integrated":false`, "needs a person")
 	c.call("local_workers", `{"jobs": [`+rec(`"task": "Add search"`)+`, {"task": "x", "agent": "nobody"}]}`, `"verdict":"accept"`, `"state":"failed"`)
 	c.call("local_worker", rec(`"task": "One too many"`), "error: ", "limit")
 
