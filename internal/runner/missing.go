@@ -3,6 +3,7 @@ package runner
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/shell"
@@ -14,14 +15,18 @@ var missingNames = pattern(`(?m)(?:No module named|cannot import name|has no att
 	`Failed to (?:resolve import|load url)|export named|no exported member|undefined:|no field or method|unknown field|(?:provides|providing) package|` +
 	`cannot find (?:function|value|type|struct[\w, ]*|trait|macro)|unresolved imports?|no (?:method|function[\w ]*|variant[\w ]*) named|` +
 	`undeclared (?:crate or module|type)|symbol: +(?:class|method|variable)|[Uu]nresolved reference:?|undefined (?:method|function)|` +
-	`uninitialized constant|cannot load such file --|a definition for|namespace name|(?:cannot|Can't|can't) open(?: file)?) ` + missingName + `|` +
-	missingName + `\)?(?: is not (?:defined|a function|a constructor|in std)|: No such file|: (?:command )?not found)`)
+	`uninitialized constant|cannot load such file --|a definition for|namespace name|too many arguments in call to|` +
+	`(?:cannot|Can't|can't) open(?: file)?) ` + missingName + `|` +
+	missingName + `\)?(?: is not (?:defined|a function|a constructor|in std)|: No such file|: (?:command )?not found|\(\) takes [\w ]*positional)`)
 
 var misspelt = pattern(`IndentationError|TabError|SyntaxError: (?:[^T]|T[^h])|[Ss]yntax error|^\S+\.go:\d+:\d+: expected `)
 
-// MissingNames lists the names, modules and files that an output says are not there.
+// MissingNames lists the names, modules and files that an output says are not there, and the functions that lack a parameter.
 func MissingNames(output string) (names []string) {
 	for _, line := range plainLines([]byte(output)) {
+		if strings.Contains(line, "'NoneType' object") {
+			continue // that is a wrong value
+		}
 		for _, match := range missingNames().FindAllStringSubmatch(line, -1) {
 			names = append(names, match[1]+match[2])
 		}
