@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/config"
@@ -41,7 +42,7 @@ func (r *Repo) Check(ctx context.Context, target Target) (*verify.Report, error)
 
 // Check is [Open] and [Repo.Check] in one step, which is quicker for a program that checks once.
 func Check(ctx context.Context, dir string, options Options, target Target) (*verify.Report, error) {
-	if err := options.Sandbox.validate(); err != nil {
+	if err := options.validate(); err != nil {
 		return nil, err
 	}
 	repo, store, err := git.OpenWithStore(ctx, dir)
@@ -84,6 +85,27 @@ func (r *Repo) Try(ctx context.Context, contract *config.Contract) (outcome scan
 		return err
 	})
 	return outcome, err
+}
+
+// A Frozen is a change that can be read until it is closed.
+type Frozen struct {
+	*verify.Change
+	// Base is the commit that it starts from, and Tree the git tree that it leads to.
+	Base, Tree string
+	io.Closer
+}
+
+// Freeze gives the change that [Repo.Check] would read, under its rules, for a program's own use.
+func (r *Repo) Freeze(ctx context.Context, target Target) (*Frozen, error) {
+	store, err := r.git.NewStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	change, report, err := r.freeze(ctx, store, target)
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return &Frozen{Change: change.Change, Base: report.Base, Tree: report.Tree, Closer: store}, nil
 }
 
 // A Push is one ref that git is about to update, as a pre-push hook is told of it.
@@ -171,7 +193,7 @@ func (r *Repo) freeze(ctx context.Context, store *git.Store, target Target) (cha
 func (r *Repo) startReport(ctx context.Context, change *frozen.Change, approved string) (*verify.Report, error) {
 	rules, err := r.rules.Read(change.Trusted)
 	if err != nil {
-		return nil, fmt.Errorf("%w\n%s", err, r.rules.Advice(change.BaseRef))
+		return nil, fmt.Errorf("%w\n%s", err, r.rules.Advice(err, change.BaseRef))
 	}
 	report := rules.Govern(change)
 	report.Approved, err = r.approves(ctx, approved, change.Tree)

@@ -92,7 +92,7 @@ func writable(dir string) error {
 func Validate(ctx context.Context, dir string, options Options) (files []string, err error) {
 	options = options.withDefaults()
 	repo, err := git.Open(ctx, dir)
-	if err != nil && (!errors.Is(err, git.ErrNoRepository) || options.ConfigFile+options.LocalConfigFile == "") {
+	if err != nil && (!errors.Is(err, git.ErrNoRepository) || options.ConfigFile+options.LocalConfigFile+options.PolicyFile == "") {
 		return nil, err
 	}
 	catalogue, err := options.catalogue()
@@ -102,9 +102,10 @@ func Validate(ctx context.Context, dir string, options Options) (files []string,
 	contract, contractErr := options.rules(repo).ValidateContract(ctx, catalogue)
 	trustMap, mapErr := options.rules(repo).ValidateMap(ctx)
 	local, localErr := options.rules(repo).ValidateLocal(ctx)
+	_, policyErr := options.rules(repo).ReadFloor()
 	_, globalErr := config.LoadGlobal(options.ConfigDir)
-	files = slices.DeleteFunc([]string{contract, trustMap, local}, func(file string) bool { return file == "" })
-	return files, errors.Join(contractErr, mapErr, localErr, globalErr)
+	files = slices.DeleteFunc([]string{contract, trustMap, local, options.PolicyFile}, func(file string) bool { return file == "" })
+	return files, errors.Join(contractErr, mapErr, localErr, policyErr, globalErr)
 }
 
 // IdlePatterns lists the patterns of the contract's trust rules and rules that select no file of the

@@ -2,7 +2,6 @@ package nomarmy
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/nomarmy/nomarmy/config"
@@ -13,9 +12,20 @@ import (
 	"github.com/nomarmy/nomarmy/internal/jobs"
 	"github.com/nomarmy/nomarmy/internal/jobs/ledger"
 	"github.com/nomarmy/nomarmy/internal/jobs/trustfiles"
-	"github.com/nomarmy/nomarmy/trust"
-	"github.com/nomarmy/nomarmy/verify"
-	"github.com/nomarmy/nomarmy/verify/checks"
+)
+
+// Errors that a caller can tell apart with [errors.Is]. Their messages say what to do.
+var (
+	// ErrNoRepository means that no git repository holds the folder.
+	ErrNoRepository = git.ErrNoRepository
+	// ErrNoRef means that a base or a head names no commit here.
+	ErrNoRef = git.ErrNoCommit
+	// ErrNoMergeBase means that the clone has no commit that the base and the head share.
+	ErrNoMergeBase = git.ErrNoMergeBase
+	// ErrUnknownProfile and ErrUnknownAgent mean that nothing has the name that was asked for.
+	ErrUnknownProfile, ErrUnknownAgent = config.ErrUnknownProfile, config.ErrUnknownAgent
+	// ErrPolicyEdited means that the change edits the file of [Options.PolicyFile].
+	ErrPolicyEdited = rules.ErrPolicyEdited
 )
 
 // A Repo is an opened git repository. It is safe for concurrent use, holds
@@ -33,7 +43,7 @@ type Repo struct {
 
 // Open opens the repository that holds dir. It may be bare.
 func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
-	if err := options.Sandbox.validate(); err != nil {
+	if err := options.validate(); err != nil {
 		return nil, err
 	}
 	repo, err := git.Open(ctx, dir)
@@ -47,14 +57,14 @@ func newRepo(repo *git.Repo, options Options) *Repo {
 	options = options.withDefaults()
 	r := &Repo{
 		options: options, git: repo, rules: options.rules(repo),
-		validators: &validators.Validators{ConfigDir: options.ConfigDir, Own: options.Judge},
+		validators: options.validators(),
 		ledger:     ledger.Ledger{Git: repo, StateDir: options.StateDir, Warn: options.Progress},
 	}
 	r.mapEditor = trustfiles.Editor{Ledger: r.ledger}
 	r.pipeline = &pipeline.Pipeline{
 		Rules: r.rules, Network: r.rules.SnapshotNetwork(),
-		Machine:   options.machine(r.Dir(), repo.GitDir, repo.CommonDir),
-		Checks:    slices.Concat(checks.All(), trust.Checks(), []verify.Check{r.validators.Check()}, options.Checks),
+		Machine: options.machine(r.Dir(), repo.GitDir, repo.CommonDir),
+		Checks:  options.checks(r.validators), Capacity: options.Capacity,
 		Harnesses: sync.OnceValues(options.catalogue),
 		StateDir:  options.StateDir, CacheDir: options.CacheDir, Progress: options.Progress,
 	}

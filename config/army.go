@@ -87,7 +87,7 @@ func (r Role) over(below Role) Role {
 
 // Role returns a role of a merged army that can take a job, which is one that has an agent.
 func (a Army) Role(name string) (Role, error) {
-	role, err := lookUp("role", name, a.Roles)
+	role, err := lookUp(ErrUnknownRole, "role", name, a.Roles)
 	if err == nil && role.Agent == "" {
 		return Role{}, fmt.Errorf("the role %q has no agent: set army.roles.%[1]s.agent", name)
 	}

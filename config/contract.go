@@ -26,6 +26,8 @@ type Contract struct {
 	Environment      Environment    `yaml:"environment,omitempty" json:"environment,omitzero"`
 	Retention        Retention      `yaml:"environment_retention,omitempty" json:"environment_retention,omitzero"`
 	Army             Army           `yaml:"army,omitempty" json:"army,omitzero"`
+	// Floor is the organisation's policy that [Contract.Over] put under it. No contract's file can set it.
+	Floor *Floor `yaml:"-" json:"floor,omitempty"`
 }
 
 // Policy is what no job or flag can switch off.

@@ -27,7 +27,9 @@ type Global struct {
 }
 
 // Agent returns the named agent, or an error that lists those there are.
-func (g *Global) Agent(name string) (Agent, error) { return lookUp("agent", name, g.Agents) }
+func (g *Global) Agent(name string) (Agent, error) {
+	return lookUp(ErrUnknownAgent, "agent", name, g.Agents)
+}
 
 // Dir returns the folder of the global files: $NOMARMY_CONFIG_DIR, else $XDG_CONFIG_HOME/nomarmy,
 // else ~/.config/nomarmy.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nomarmy/nomarmy/internal/text/sentinel"
 )
 
 // Profile is one way to verify a change.
@@ -48,6 +50,13 @@ func (p Profile) CommandTimeout() time.Duration {
 // ErrNoProfile says that no profile was asked for, and that the contract has none.
 var ErrNoProfile = errors.New("the contract has no verification profile")
 
+// The errors for a name that nothing defines.
+var (
+	ErrUnknownProfile = errors.New("no such verification profile")
+	ErrUnknownAgent   = errors.New("no such agent")
+	ErrUnknownRole    = errors.New("no such role")
+)
+
 // Profile returns a profile and its name. With no name, it takes the only profile, else "quick".
 // A name that the contract lacks is never [ErrNoProfile], so that no caller falls back to another.
 func (c *Contract) Profile(name string) (string, Profile, error) {
@@ -63,7 +72,7 @@ func (c *Contract) Profile(name string) (string, Profile, error) {
 	default:
 		return "", Profile{}, fmt.Errorf("the contract has several verification profiles and none is named quick: choose one of %s", strings.Join(names, ", "))
 	}
-	profile, err := lookUp("verification profile", name, c.Verification)
+	profile, err := lookUp(ErrUnknownProfile, "verification profile", name, c.Verification)
 	if err != nil {
 		return "", Profile{}, err
 	}
@@ -71,13 +80,13 @@ func (c *Contract) Profile(name string) (string, Profile, error) {
 }
 
 // lookUp finds a named thing, or says which ones there are.
-func lookUp[T any](what, name string, all map[string]T) (T, error) {
+func lookUp[T any](unknown error, what, name string, all map[string]T) (T, error) {
 	found, ok := all[name]
 	switch {
 	case ok:
 		return found, nil
 	case len(all) == 0:
-		return found, fmt.Errorf("no %s is named %q: none is defined", what, name)
+		return found, sentinel.Errorf(unknown, "no %s is named %q: none is defined", what, name)
 	}
-	return found, fmt.Errorf("no %s is named %q: choose one of %s", what, name, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+	return found, sentinel.Errorf(unknown, "no %s is named %q: choose one of %s", what, name, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/trust"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checktest"
 )
 
 func TestCases(t *testing.T) { checktest.Run(t, "testdata/*.txt", trust.Checks()...) }

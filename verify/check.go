@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,6 +20,8 @@ type Check struct {
 	Name string
 	// Run may return findings along with an error.
 	Run func(ctx context.Context, change *Change) ([]Finding, error)
+	// Kinds explains the check's own kinds. Their findings get the why and the remedy, and a contract may waive them.
+	Kinds []KindInfo
 	// InParts suits a check that reads the syntax of many files. Past
 	// [MaxHeldBytes], Run is then called once for each part of [Change.Files].
 	// Any other check gets all the files, and their facts last only while it holds them.
@@ -121,6 +124,11 @@ func (c Check) guarded(ctx context.Context, change *Change) (findings []Finding)
 		}
 	}()
 	findings, err := c.Run(ctx, change)
+	for i, f := range findings {
+		if own := slices.IndexFunc(c.Kinds, func(info KindInfo) bool { return info.Kind == f.Kind }); own >= 0 {
+			findings[i].Why, findings[i].Remedy = cmp.Or(f.Why, c.Kinds[own].Why), cmp.Or(f.Remedy, c.Kinds[own].Remedy)
+		}
+	}
 	if err != nil {
 		findings = append(findings, c.failed(err))
 	}

@@ -83,10 +83,12 @@ func (r *profileRun) pass(i int, skipped bool) {
 }
 
 func (r *prover) runOne(ctx context.Context, box sandbox.Sandbox, t trial, command sandbox.Command, shown string) (sandbox.Result, error) {
-	if t.deciding {
-		return r.watched(ctx, box, command, shown)
+	if !t.deciding {
+		return box.Run(ctx, command)
 	}
-	return box.Run(ctx, command)
+	result, err := r.watched(ctx, box, command, shown)
+	r.readSARIF("the output of `"+shown+"`", printedSARIF(result.Output))
+	return result, err
 }
 
 // settle reports whether the run goes on after its i-th command.

@@ -18,7 +18,7 @@ type FileSet map[string][]byte
 
 // Compare returns the change between two file sets, with no repository. The
 // contract is read from before, which is also the trusted side. Only a file
-// that moved unchanged counts as renamed. It needs the git program.
+// that moved unchanged counts as renamed.
 func Compare(ctx context.Context, before, after FileSet) (*Change, error) {
 	files, err := ComparePairs(ctx, pairUp(before, after))
 	if err != nil {
@@ -74,6 +74,9 @@ func (p Pair) path() string {
 	}
 	return p.Old.Path
 }
+
+// Tree returns the files as one side of a [Change].
+func (s FileSet) Tree() Tree { return newMemoryTree(s) }
 
 type memoryTree struct{ fstest.MapFS }
 

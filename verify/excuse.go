@@ -35,7 +35,7 @@ func (r *prover) excuse(ctx context.Context, run *profileRun, i int, output []by
 		return false
 	}
 	r.progress("running the failed tests on the base")
-	onBase := trial{label: "base", earlier: run.each, last: &i, focus: &runner.Focus{Tests: failures}}
+	onBase := trial{label: "base", borrows: true, earlier: run.each, last: &i, focus: &runner.Focus{Tests: failures}}
 	base := r.variant(ctx, onBase, nil)
 	r.baseFailures = &base
 	var found []excuse
@@ -120,7 +120,7 @@ func (r *prover) flaky(ctx context.Context, onBase trial, base profileRun, tests
 	}
 	for try := 0; try < wholeReruns && seen.bothWays(tests); try++ {
 		r.progress("running the command again, since the test that failed is flaky on the base")
-		rerun := r.variant(ctx, trial{label: "change-again", diff: r.whole, last: &i}, nil)
+		rerun := r.variant(ctx, trial{label: "change-again", borrows: true, diff: r.whole, last: &i}, nil)
 		results := rerun.each[i]
 		if rerun.status == Pass || rerun.stop() == i && !rerun.failed().TimedOut && onlyExcused(results, excused) {
 			return results, results.Passed > 0

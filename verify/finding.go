@@ -91,6 +91,8 @@ type Finding struct {
 	Fingerprint string `json:"fingerprint" mask:"-"`
 	// Waived is the reason of the waiver that lowered the finding to Info.
 	Waived string `json:"waived,omitempty"`
+	// Policy is true for a finding of the organisation's policy, which no waiver covers.
+	Policy bool `json:"policy,omitempty"`
 	// Unscanned is true for an unchecked finding about content that was not read at all, for secrets either.
 	// A waiver covers it only by its fingerprint or its path.
 	Unscanned bool `json:"unscanned,omitempty"`

@@ -41,6 +41,7 @@ const (
 	KindNetworkAccess        Kind = "network-access"
 	KindCredentialsUnused    Kind = "credentials-unused"
 	KindUnchecked            Kind = "unchecked"
+	KindSARIF                Kind = "sarif"
 	KindUntestedPart         Kind = "untested-part"
 	KindTestTurnedGreen      Kind = "test-turned-green"
 	KindBaseFailing          Kind = "base-failing"
@@ -124,5 +125,6 @@ var kinds = []KindInfo{
 	{KindFrozenTestChanged, Blocked, "The job was to meet these tests as they are.", "Restore the file, and change the code instead.", false},
 	{KindTestsTouchedCode, Blocked, "Tests that come first must not bring their own answer.", "Restore the file, and change only tests.", false},
 	{KindAcceptanceBroken, Review, "A criterion that was met has lost its proof.", "Make its test pass again, or retire the criterion in a change of its own.", false},
+	{KindSARIF, Review, "One of the repository's own tools objects to a line that the change adds.", "Mend the line as the tool says.", false},
 	{KindUnchecked, Review, "What was not read is not known to be clean.", "Read this part yourself.", false},
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nomarmy/nomarmy/internal/engine/progress"
 	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
@@ -42,8 +43,8 @@ func (s *stage) log(run *profileRun, t trial, script string, result sandbox.Resu
 const beatInterval = 10 * time.Second
 
 // watched runs a command, and tells of its time and its tests while it lasts.
-func (p Plan) watched(ctx context.Context, box sandbox.Sandbox, command sandbox.Command, shown string) (sandbox.Result, error) {
-	if p.Progress == nil {
+func (r *prover) watched(ctx context.Context, box sandbox.Sandbox, command sandbox.Command, shown string) (sandbox.Result, error) {
+	if r.Progress == nil && !progress.Heard(ctx) {
 		return box.Run(ctx, command)
 	}
 	counter, start, done := &runner.Counter{}, time.Now(), make(chan struct{})
@@ -59,10 +60,11 @@ func (p Plan) watched(ctx context.Context, box sandbox.Sandbox, command sandbox.
 			case <-beat.C:
 			}
 			step := fmt.Sprintf("`%.60s`: %s", shown, time.Since(start).Round(time.Second))
-			if tests := counter.Tests(); tests > 0 {
+			tests := counter.Tests()
+			if tests > 0 {
 				step += fmt.Sprintf(", %d tests so far", tests)
 			}
-			p.progress(step)
+			r.tell(step, tests)
 		}
 	}()
 	return box.Run(ctx, command)

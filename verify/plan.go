@@ -39,6 +39,8 @@ type Plan struct {
 	// Parallel caps the sandboxes that run at once. The default is half the
 	// cores, from 2 to 6. Runs that share ports or an outside service need 1.
 	Parallel int
+	// Capacity, if set, caps the sandboxes of all the plans that share it.
+	Capacity *sandbox.Capacity
 	// Surroundings are what the commands can talk to. The zero value leaves them offline and alone.
 	Surroundings Surroundings
 	// Obstacle, if set, says why nothing can run. Run then only reports that, and needs no Environment.
@@ -73,10 +75,4 @@ func (l Layout) Diff(files []*File) sandbox.Diff {
 		}
 	}
 	return diff
-}
-
-func (p Plan) progress(step string) {
-	if p.Progress != nil {
-		p.Progress(step)
-	}
 }

@@ -32,6 +32,11 @@ type prover struct {
 	// focus holds the change's own tests, if they can be run alone.
 	focus *runner.Focus
 	slots chan struct{}
+	// decided is true once first has ended.
+	decided atomic.Bool
+	tell    teller
+	// handedOver holds the findings of the profile's own tools.
+	handedOver []Finding
 	// endedEarly is true where first is only the run of the nearest tests, which failed.
 	endedEarly bool
 	// excuses holds the failures of first that the base has too.
@@ -56,11 +61,13 @@ func newProver(ctx context.Context, change *Change, plan Plan) *prover {
 	plan.scene = cmp.Or(plan.scene, &scene{masker: NewMasker(change)})
 	plan.Spec.Limits.OutputBytes = cmp.Or(plan.Spec.Limits.OutputBytes, maxOutputBytes)
 	slots := make(chan struct{}, cmp.Or(max(plan.Parallel, 0), min(max(runtime.GOMAXPROCS(0)/2, 2), 6)))
-	return &prover{
+	r := &prover{
 		Plan: plan, change: change, env: env, scopes: scopes, selection: selection, whole: plan.Layout.Diff(change.Files), slots: slots,
 		ownTests:  sync.OnceValue(func() ownTests { return findOwnTests(ctx, change) }),
 		testFiles: sync.OnceValue(func() []string { return listTestFiles(change.New) }),
 	}
+	r.tell = r.newTeller(ctx)
+	return r
 }
 
 // variant runs the profile on the base with the trial's diff laid over it, and lets
@@ -69,6 +76,14 @@ func (r *prover) variant(ctx context.Context, t trial, after func(sandbox.Sandbo
 	spec := r.Spec
 	spec.Base, spec.Diff = r.Layout.Base, t.diff
 	run := profileRun{commands: r.pending()}
+	if !t.borrows {
+		release, err := r.Capacity.Take(ctx)
+		if err != nil {
+			run.fault(err)
+			return run
+		}
+		defer release()
+	}
 	box, err := r.Environment.Start(ctx, spec)
 	if err != nil {
 		run.fault(err)

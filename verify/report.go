@@ -59,9 +59,10 @@ const (
 )
 
 // Add puts findings in the report, lowers those that contract waives, and
-// works out the verdict again. A verdict can only rise.
+// works out the verdict again. A verdict can only rise. A nil contract waives
+// nothing, and a finding whose level is none of the four is blocked.
 func (r *Report) Add(contract *config.Contract, findings ...Finding) {
-	r.Version = ReportVersion
+	r.Version, contract = ReportVersion, cmp.Or(contract, &config.Contract{})
 	r.Findings = append([]Finding{}, r.Findings...)
 	taken := map[string]bool{}
 	for _, f := range r.Findings {
@@ -70,13 +71,16 @@ func (r *Report) Add(contract *config.Contract, findings ...Finding) {
 	repeats := map[string]int{}
 	for _, f := range slices.SortedStableFunc(slices.Values(findings), byPlace) {
 		f = f.redacted()
+		if f.Level < Info || f.Level > Blocked {
+			f.Level = Blocked
+		}
 		identity := fmt.Sprintf("%q", []string{string(f.Kind), f.Path, f.Symbol, cmp.Or(f.Identity, f.Message)})
 		for f.Fingerprint = ""; f.Fingerprint == "" || taken[f.Fingerprint]; repeats[identity]++ {
 			sum := sha256.Sum256(fmt.Append(nil, identity, repeats[identity]))
 			f.Fingerprint = hex.EncodeToString(sum[:8])
 		}
 		taken[f.Fingerprint], f.Identity = true, ""
-		r.Findings = append(r.Findings, f.waivedBy(contract.Waivers))
+		r.Findings = append(r.Findings, f.waivedBy(contract))
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(b.Level, a.Level), byPlace(a, b)) })
 	listed, all := map[Kind]int{}, len(r.Findings)
@@ -128,11 +132,23 @@ func (f Finding) binding() bool {
 	case KindVerificationFailed, KindVerificationNotRun, KindRefactorTouchedTests:
 		return f.Level == Blocked
 	}
-	return f.Unscanned && f.Path == ""
+	return f.Policy || f.Unscanned && f.Path == ""
 }
 
-func (f Finding) waivedBy(waivers []config.Waiver) Finding {
-	for _, waiver := range waivers {
+// proofKinds say that the tests were not shown to catch a change.
+var proofKinds = []Kind{KindUntested, KindUntestedPart, KindRevertPassed, KindProofMissing, KindProofWeak}
+
+// demandsProof is true for any policy that asks for more than a passing profile.
+func demandsProof(policy config.Policy) bool {
+	policy.RequireVerification = false
+	return policy != config.Policy{}
+}
+
+func (f Finding) waivedBy(contract *config.Contract) Finding {
+	if floor := contract.Floor; floor != nil && demandsProof(floor.Policy) && slices.Contains(proofKinds, f.Kind) {
+		f.Policy = true
+	}
+	for _, waiver := range contract.Waivers {
 		// Waiving what the grammars cannot parse must not waive what was never scanned.
 		tooWide := f.Unscanned && waiver.Fingerprint == "" && !slices.ContainsFunc(waiver.Paths, config.Pattern.Narrow)
 		if !f.binding() && !tooWide && f.Level > Info && waiver.Covers(string(f.Kind), f.Path, f.Fingerprint) {

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checktest"
 )
 
 func TestLevelsOnlyRise(t *testing.T) {

@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -48,7 +49,7 @@ func runPlan(ctx context.Context, change *Change, plan Plan) (Evidence, []Findin
 	}
 	evidence, findings := plan.conclude(ctx, change, verification)
 	evidence.Regression, evidence.Mutation = cmp.Or(p.regression, evidence.Regression), p.mutation
-	return evidence, slices.Concat(findings, r.admitExcuses(verification, change.Contract.Policy), p.findings), ctx.Err()
+	return evidence, slices.Concat(findings, r.admitExcuses(verification, change.Contract.Policy), r.handedOver, p.findings), ctx.Err()
 }
 
 // decide makes the run on the change, which alone can give a pass.
@@ -66,7 +67,7 @@ func (r *prover) decide(ctx context.Context, v *Verification) {
 		}
 	})
 	first := r.variant(racing, trial{label: "change", diff: r.whole, deciding: true}, func(box sandbox.Sandbox) error {
-		return r.collectArtifacts(racing, box, v)
+		return errors.Join(r.collectArtifacts(racing, box, v), r.collectSARIF(racing, box))
 	})
 	finish()
 	looking.Wait()
@@ -76,6 +77,7 @@ func (r *prover) decide(ctx context.Context, v *Verification) {
 		first = ahead
 	}
 	r.first = first
+	r.decided.Store(true)
 	r.early.spare()
 	<-r.slots
 	v.Status, v.Reason, v.Commands, v.Log = r.first.status, r.first.reason, r.first.commands, r.first.log

@@ -18,6 +18,8 @@ type trial struct {
 	label string
 	// deciding marks the one run that gives the verdict.
 	deciding bool
+	// borrows takes the place of the deciding run, which waits for this one.
+	borrows bool
 	// commands, if set, are run in place of the profile's, by their index. Builds before them still run.
 	commands map[int]runner.Command
 	// last, if set, is the index of the last command to run.

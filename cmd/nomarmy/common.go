@@ -13,6 +13,7 @@ import (
 type common struct {
 	Repo        string                `default:"." placeholder:"DIR" help:"A folder in the repository."`
 	Config      string                `placeholder:"FILE" help:"A contract to use in place of the repository's."`
+	Policy      string                `placeholder:"FILE" help:"An organisation's rules, which add to the contract's. Default: $NOMARMY_POLICY."`
 	LocalConfig string                `placeholder:"FILE" help:"The operator's local file, with network and registry grants."`
 	Sandbox     nomarmy.SandboxChoice `default:"auto" enum:"auto,local,container,none" help:"Where commands run: ${enum}."`
 	JSON        bool                  `name:"json" help:"Print JSON."`
@@ -20,7 +21,7 @@ type common struct {
 
 func (c *common) options() nomarmy.Options {
 	return nomarmy.Options{
-		ConfigFile: c.Config, LocalConfigFile: c.LocalConfig, Sandbox: c.Sandbox,
+		ConfigFile: c.Config, PolicyFile: c.Policy, LocalConfigFile: c.LocalConfig, Sandbox: c.Sandbox,
 		Progress: new(progressPrinter).step,
 	}
 }

@@ -79,11 +79,20 @@ func (v *hookInstallVerb) Run(ctx context.Context, c *common) error {
 	if c.Config != "" || c.LocalConfig != "" || c.Sandbox != "auto" {
 		return errors.New("a hook does not keep --config, --local-config or --sandbox: add them to its command after installing it")
 	}
+	flags := v.Flags.words()
+	if c.Policy != "" {
+		// A hook runs from the top of the checkout, and may be committed.
+		policy, _ := filepath.Abs(c.Policy)
+		if inside, err := filepath.Rel(repo.WorkTree, policy); err == nil && filepath.IsLocal(inside) {
+			policy = inside
+		}
+		flags = append(flags, "--policy="+policy)
+	}
 	files, needsPath := []string{place}, true
 	if v.Host.Host == "claude" {
-		err = hooks.InstallClaude(place, v.Flags.words())
+		err = hooks.InstallClaude(place, flags)
 	} else {
-		plan := hooks.Git{Dir: place, Flags: v.Flags.words()}
+		plan := hooks.Git{Dir: place, Flags: flags}
 		if within(repo.CommonDir, place) {
 			// Only hooks that cannot be committed name a path of this machine.
 			plan.Program, _ = os.Executable()

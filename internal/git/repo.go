@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/nomarmy/nomarmy/internal/text/sentinel"
 )
 
 // An ID is an object's name in hexadecimal.
@@ -25,6 +27,12 @@ type Repo struct {
 
 // ErrNoRepository means that no repository holds a folder.
 var ErrNoRepository = errors.New("it is not in a git repository")
+
+// The errors of a revision that cannot be used.
+var (
+	ErrNoCommit    = errors.New("no such commit")
+	ErrNoMergeBase = errors.New("no merge base")
+)
 
 var errTooOld = errors.New("this git is too old: install git 2.31 or later")
 
@@ -109,15 +117,18 @@ func (r *Repo) Commit(ctx context.Context, revision string) (ID, error) {
 
 // NoCommit is the error for a revision that names no commit.
 func NoCommit(revision string) error {
-	return fmt.Errorf("there is no commit named %q here: check the spelling, or git fetch it", revision)
+	return sentinel.Errorf(ErrNoCommit, "there is no commit named %q here: check the spelling, or git fetch it", revision)
 }
+
+const actionsAdvice = "(with actions/checkout, set fetch-depth: 0)"
 
 // NoBase is the error for a base that names no commit.
 func (r *Repo) NoBase(baseRef string) error {
 	if !r.Shallow() {
 		return NoCommit(baseRef)
 	}
-	return fmt.Errorf("this shallow clone has no commit named %q: run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` (with actions/checkout, set fetch-depth: 0)", baseRef)
+	const fetch = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+	return sentinel.Errorf(ErrNoCommit, "this shallow clone has no commit named %q: run `%s` %s", baseRef, fetch, actionsAdvice)
 }
 
 // MergeBase finds where head left the base, which the user calls baseRef.
@@ -130,9 +141,10 @@ func (r *Repo) MergeBase(ctx context.Context, baseRef string, base, head ID) (ID
 		return ID(id), err
 	}
 	if r.Shallow() {
-		return "", fmt.Errorf("this shallow clone lacks the commit where the change left %s: run `git fetch --unshallow` (with actions/checkout, set fetch-depth: 0)", baseRef)
+		const lacks = "this shallow clone lacks the commit where the change left %s: run `git fetch --unshallow` %s"
+		return "", sentinel.Errorf(ErrNoMergeBase, lacks, baseRef, actionsAdvice)
 	}
-	return "", fmt.Errorf("the change shares no history with %s: name another base", baseRef)
+	return "", sentinel.Errorf(ErrNoMergeBase, "the change shares no history with %s: name another base", baseRef)
 }
 
 // Shallow reports whether the repository's history is cut off.

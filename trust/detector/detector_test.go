@@ -3,9 +3,9 @@ package detector_test
 import (
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/trust/detector"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checktest"
 )
 
 var check = verify.Check{Name: "detector", Run: detector.Detect}

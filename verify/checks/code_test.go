@@ -3,7 +3,7 @@ package checks
 import (
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
+	"github.com/nomarmy/nomarmy/verify/checktest"
 )
 
 func TestProductionCode(t *testing.T) {

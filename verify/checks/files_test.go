@@ -3,8 +3,8 @@ package checks_test
 import (
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify/checks"
+	"github.com/nomarmy/nomarmy/verify/checktest"
 )
 
 func TestStrayFiles(t *testing.T) {

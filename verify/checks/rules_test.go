@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks"
+	"github.com/nomarmy/nomarmy/verify/checktest"
 	"github.com/nomarmy/nomarmy/verify/report"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks"
+	"github.com/nomarmy/nomarmy/verify/checktest"
 )
 
 func fakeCredential(seed string, length int) string {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/git"
+	"github.com/nomarmy/nomarmy/internal/text/sentinel"
 )
 
 // The two ends of a change.
@@ -57,11 +58,11 @@ func resolve(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, hea
 	found := slices.IndexFunc(bases, exists)
 	switch {
 	case head == "" && headRef == "":
-		return ends{}, errors.New("HEAD names no commit yet: commit a first version to compare with")
+		return ends{}, sentinel.Errorf(git.ErrNoCommit, "HEAD names no commit yet: commit a first version to compare with")
 	case head == "":
 		return ends{}, git.NoCommit(headRef)
 	case found < 0 && baseRef == "":
-		return ends{}, errors.New("there is no origin/HEAD, main or master to compare with: name a base, as in --base REF")
+		return ends{}, sentinel.Errorf(git.ErrNoCommit, "there is no origin/HEAD, main or master to compare with: name a base, as in --base REF")
 	case found < 0:
 		return ends{}, repo.NoBase(baseRef)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/nomarmy/nomarmy/internal/engine/progress"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container"
 	"github.com/nomarmy/nomarmy/sandbox/local"
@@ -109,13 +110,26 @@ func (m *Machine) backend(ctx context.Context, choice Choice) (backend sandbox.B
 	case m.options.Backend != nil:
 		return m.options.Backend, func() {}, nil
 	case choice == None:
-		return local.Unconfined(m.localOptions), func() {}, nil
+		return local.Unconfined(m.localOptionsFor(ctx)), func() {}, nil
+	case choice == Local && progress.Heard(ctx):
+		return local.New(m.localOptionsFor(ctx)), func() {}, m.ProbeLocal(ctx)
 	case choice == Local:
 		return m.local, func() {}, m.ProbeLocal(ctx)
 	}
 	engine, err := m.Engine(ctx)
 	// What a failed Close leaves behind is labelled, for Clean to remove.
 	return engine, func() { _ = engine.Close() }, err
+}
+
+// teller tells the call's own listener of a backend's steps, beside the machine's.
+func (m *Machine) teller(ctx context.Context) func(step string) {
+	return progress.Teller(ctx, "prepare", m.options.Progress)
+}
+
+func (m *Machine) localOptionsFor(ctx context.Context) local.Options {
+	options := m.localOptions
+	options.Progress = m.teller(ctx)
+	return options
 }
 
 // ProbeLocal remembers a success, since a kernel's answer does not change.
@@ -131,6 +145,6 @@ func (m *Machine) ProbeLocal(ctx context.Context) error {
 // Engine connects to Docker or Podman.
 func (m *Machine) Engine(ctx context.Context) (*container.Backend, error) {
 	return container.New(ctx, container.Options{
-		BaseImage: os.Getenv("NOMARMY_BASE_IMAGE"), CacheDir: m.options.CacheDir, Progress: m.options.Progress,
+		BaseImage: os.Getenv("NOMARMY_BASE_IMAGE"), CacheDir: m.options.CacheDir, Progress: m.teller(ctx),
 	})
 }

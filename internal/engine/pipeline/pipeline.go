@@ -8,7 +8,9 @@ import (
 	"github.com/nomarmy/nomarmy/harness"
 	"github.com/nomarmy/nomarmy/internal/engine/frozen"
 	"github.com/nomarmy/nomarmy/internal/engine/machine"
+	"github.com/nomarmy/nomarmy/internal/engine/progress"
 	"github.com/nomarmy/nomarmy/internal/engine/rules"
+	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -18,6 +20,7 @@ type Pipeline struct {
 	Machine   *machine.Machine
 	Checks    []verify.Check
 	Harnesses func() (*harness.Catalogue, error)
+	Capacity  *sandbox.Capacity
 	// Network is the most that the operator's file can grant.
 	Network            rules.NetworkSnapshot
 	StateDir, CacheDir string
@@ -26,11 +29,11 @@ type Pipeline struct {
 
 // Inspect runs the checks, and adds their findings to the report.
 func (p *Pipeline) Inspect(ctx context.Context, change *frozen.Change, report *verify.Report) error {
-	findings, err := verify.Inspect(ctx, change.Change, p.Checks...)
-	if err == nil {
-		report.Add(change.Contract, append(findings, change.LeftOut...)...)
+	if err := p.Rules.GuardPolicy(change.Change); err != nil {
+		return err
 	}
-	return err
+	progress.Tell(ctx, progress.Event{Stage: string(verify.StageCheck), Step: "reading the change"})
+	return Inspect(ctx, change.Change, p.Checks, report, change.LeftOut...)
 }
 
 // Verify judges a change that may be the checkout itself, so its grants come only from a file that the caller names.

@@ -60,6 +60,7 @@ func (p *Pipeline) Plan(contract *config.Contract, base fs.FS, options verify.Op
 	}
 	v := p.Unplanned(contract)
 	v.Plan = verify.Plan{Refactor: options.Refactor, NoRegression: options.NoRegression, Progress: p.Progress, CacheDir: filepath.Join(p.CacheDir, "results")}
+	v.Plan.Capacity = p.Capacity
 	offered := &config.Contract{Verification: contract.Verification}
 	// A policy that requires a profile is not met by a guess.
 	if v.proposed = len(offered.Verification) == 0 && !contract.Policy.RequireVerification; v.proposed {

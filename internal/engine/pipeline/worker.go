@@ -36,6 +36,11 @@ func (v *Verification) WithSandbox(ctx context.Context, store *git.Store, base g
 	if err != nil {
 		return err
 	}
+	release, err := v.pipeline.Capacity.Take(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	box, err := checkout.Start(ctx, spec)
 	if err != nil {
 		return err

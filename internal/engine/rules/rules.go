@@ -24,8 +24,13 @@ import (
 
 // A Source is a repository, with the files that the operator names in place of its own.
 type Source struct {
-	Git                   *git.Repo
-	ConfigFile, LocalFile string
+	Git                               *git.Repo
+	ConfigFile, LocalFile, PolicyFile string
+	// Contract and Policy, if set, stand in for ConfigFile and PolicyFile.
+	Contract *config.Contract
+	Policy   *config.Floor
+	// Kinds are the custom checks' own.
+	Kinds []string
 }
 
 // Dir is the top of the working tree, or the git folder of a bare repository.
@@ -41,18 +46,37 @@ type Rules struct {
 
 // Read takes the rules from a trusted tree.
 func (s Source) Read(trusted fs.FS) (Rules, error) {
-	found := Rules{Trusted: trusted, File: s.ConfigFile}
-	var err error
-	if found.File != "" {
+	found := Rules{Trusted: trusted, File: s.ConfigFile, Contract: s.Contract}
+	floor, err := s.ReadFloor()
+	switch {
+	case err != nil:
+		return found, policyError{err}
+	case s.Contract != nil:
+		found.File = inMemory
+	case found.File != "":
 		found.Contract, err = config.ReadContract(found.File)
-	} else {
+	default:
 		found.Contract, found.File, err = config.LoadContract(trusted)
+	}
+	if err == nil {
+		found.Contract = found.Contract.Over(floor)
 	}
 	return found, err
 }
 
-// Advice says what to do about a contract that does not load.
-func (s Source) Advice(baseRef string) string {
+// inMemory is what a report calls a contract that has no file.
+const inMemory = "(given by the program)"
+
+// A policyError is no fault of the contract.
+type policyError struct{ error }
+
+func (e policyError) Unwrap() error { return e.error }
+
+// Advice says what to do about rules that do not load.
+func (s Source) Advice(cause error, baseRef string) string {
+	if _, ok := errors.AsType[policyError](cause); ok {
+		return "No verdict is possible without that policy."
+	}
 	if s.ConfigFile != "" {
 		return "No verdict is possible without that contract."
 	}
@@ -123,9 +147,21 @@ func (s Source) Head(ctx context.Context) (Rules, error) {
 	return s.Checkout(store.FS(head[0]))
 }
 
-// Digest names the file that the change's contract was read from.
+// Digest names the file that the change's contract was read from, and the policy under it.
 func (s Source) Digest(change *frozen.Change, source string) (string, error) {
-	if source == "" {
+	digest, err := s.contractDigest(change, source)
+	if err != nil || change.Contract.Floor == nil {
+		return digest, err
+	}
+	floor, err := digestOf(change.Contract.Floor)
+	return digest + " over " + floor, err
+}
+
+func (s Source) contractDigest(change *frozen.Change, source string) (string, error) {
+	switch {
+	case s.Contract != nil:
+		return digestOf(s.Contract)
+	case source == "":
 		return "none", nil
 	}
 	var data []byte
@@ -138,7 +174,7 @@ func (s Source) Digest(change *frozen.Change, source string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if again, err := config.ParseContract(source, data); err != nil || !reflect.DeepEqual(again, change.Contract) {
+	if again, err := config.ParseContract(source, data); err != nil || !reflect.DeepEqual(again.Over(change.Contract.Floor), change.Contract) {
 		return "", fmt.Errorf("%s changed while it was read", source)
 	}
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(data)), nil

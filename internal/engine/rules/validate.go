@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness"
@@ -17,7 +18,7 @@ import (
 func (s Source) ValidateContract(ctx context.Context, catalogue *harness.Catalogue) (file string, err error) {
 	if s.Git == nil {
 		if s.ConfigFile != "" {
-			_, err = knownNames(catalogue).ReadContract(s.ConfigFile)
+			_, err = s.knownNames(catalogue).ReadContract(s.ConfigFile)
 		}
 		return s.ConfigFile, err
 	}
@@ -28,11 +29,11 @@ func (s Source) ValidateContract(ctx context.Context, catalogue *harness.Catalog
 	defer release()
 	var contract *config.Contract
 	if file = s.ConfigFile; file != "" {
-		contract, err = knownNames(catalogue).ReadContract(file)
+		contract, err = s.knownNames(catalogue).ReadContract(file)
 	} else if contract, file, err = config.LoadContract(tree); file != "" {
 		// A second reading adds the unknown names to the other problems.
 		if data, readErr := fs.ReadFile(tree, file); readErr == nil {
-			contract, err = knownNames(catalogue).ParseContract(file, data)
+			contract, err = s.knownNames(catalogue).ParseContract(file, data)
 		}
 	}
 	if err != nil {
@@ -83,8 +84,8 @@ func (s Source) ValidateLocal(ctx context.Context) (file string, err error) {
 	return s.LocalFile, err
 }
 
-func knownNames(catalogue *harness.Catalogue) config.Names {
-	var names config.Names
+func (s Source) knownNames(catalogue *harness.Catalogue) config.Names {
+	names := config.Names{Kinds: slices.Clone(s.Kinds)}
 	for _, h := range catalogue.All() {
 		names.Harnesses = append(names.Harnesses, h.Name)
 	}

@@ -6,9 +6,9 @@ package linediff
 
 import (
 	"bytes"
-	"fmt"
 
-	"github.com/rogpeppe/go-internal/diff"
+	compare "github.com/rogpeppe/go-internal/diff"
+	"github.com/sourcegraph/go-diff/diff"
 )
 
 // maxLines bounds the memory. In a longer text, every line counts as changed.
@@ -28,28 +28,37 @@ func Hunks(before, after []byte) (hunks []Hunk) {
 	if all := (Hunk{whole(before), whole(after)}); min(all.Old.Count, all.New.Count) == 0 || max(all.Old.Count, all.New.Count) > maxLines {
 		return []Hunk{all}
 	}
-	var open Hunk
-	pass := func(lines int) {
+	unified := compare.Diff("", before, "", after)
+	parsed, err := diff.ParseHunksOptions(unified[bytes.Index(unified, []byte("\n@@"))+1:], diff.ParseOptions{KeepCR: true})
+	if err != nil {
+		return []Hunk{{whole(before), whole(after)}}
+	}
+	for _, h := range parsed {
+		hunks = append(hunks, withoutContext(h)...)
+	}
+	return hunks
+}
+
+// withoutContext splits a hunk at its unchanged lines.
+func withoutContext(h *diff.Hunk) (hunks []Hunk) {
+	open := Hunk{Range{Start: int(h.OrigStartLine)}, Range{Start: int(h.NewStartLine)}}
+	pass := func() {
 		if open.Old.Count+open.New.Count > 0 {
 			hunks = append(hunks, open)
 		}
-		open = Hunk{Range{Start: open.Old.Start + open.Old.Count + lines}, Range{Start: open.New.Start + open.New.Count + lines}}
+		open = Hunk{Range{Start: open.Old.Start + open.Old.Count + 1}, Range{Start: open.New.Start + open.New.Count + 1}}
 	}
-	for line := range bytes.Lines(diff.Diff("", before, "", after)) {
-		switch {
-		case line[0] == '@':
-			pass(0)
-			_, _ = fmt.Sscanf(string(line), "@@ -%d,%d +%d", &open.Old.Start, new(int), &open.New.Start) // the library always writes all three
-		case open.Old.Start == 0: // the header
-		case line[0] == ' ':
-			pass(1)
-		case line[0] == '-':
+	for line := range bytes.Lines(h.Body) {
+		switch line[0] {
+		case '-':
 			open.Old.Count++
-		case line[0] == '+':
+		case '+':
 			open.New.Count++
+		default:
+			pass()
 		}
 	}
-	pass(0)
+	pass()
 	return hunks
 }
 

@@ -12,6 +12,7 @@
 package checktest
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -54,23 +55,48 @@ func Case(t *testing.T, text string, checks ...verify.Check) []verify.Finding {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for _, fault := range compare(text, findings) {
+		t.Error(fault)
+	}
+	return findings
+}
+
+// Faults is [Case] without a test. It says how the findings differ from what the case wants.
+func Faults(ctx context.Context, text string, checks ...verify.Check) ([]string, error) {
+	change, err := build(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := verify.Inspect(ctx, change, checks...)
+	return compare(text, findings), err
+}
+
+func compare(text string, findings []verify.Finding) (faults []string) {
 	wants := directives(text, "want")
 	for _, want := range wants {
 		if !slices.ContainsFunc(findings, func(f verify.Finding) bool { return describes(want, f) }) {
-			t.Errorf("missing %s, among %+v", want, findings)
+			faults = append(faults, fmt.Sprintf("missing %s, among %+v", want, findings))
 		}
 	}
 	for _, f := range findings {
 		if f.Level > verify.Info && !slices.ContainsFunc(wants, func(want string) bool { return describes(want, f) }) {
-			t.Errorf("unexpected %s %s:%d %s: %s", f.Kind, f.Path, f.Line, f.Level, f.Message)
+			faults = append(faults, fmt.Sprintf("unexpected %s %s:%d %s: %s", f.Kind, f.Path, f.Line, f.Level, f.Message))
 		}
 	}
-	return findings
+	return faults
 }
 
 // Change builds the change that one case describes.
 func Change(t testing.TB, text string) *verify.Change {
 	t.Helper()
+	change, err := build(t.Context(), text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return change
+}
+
+func build(ctx context.Context, text string) (*verify.Change, error) {
 	base, edits := verify.FileSet{}, verify.FileSet{}
 	for _, file := range txtar.Parse([]byte(text)).Files {
 		switch side, path, _ := strings.Cut(file.Name, "/"); side {
@@ -79,7 +105,7 @@ func Change(t testing.TB, text string) *verify.Change {
 		case "head":
 			edits[path] = file.Data
 		default:
-			t.Fatalf("%s is under neither base/ nor head/", file.Name)
+			return nil, fmt.Errorf("%s is under neither base/ nor head/", file.Name)
 		}
 	}
 	head := maps.Clone(base)
@@ -87,11 +113,7 @@ func Change(t testing.TB, text string) *verify.Change {
 	for _, path := range directives(text, "delete") {
 		delete(head, path)
 	}
-	change, err := verify.Compare(t.Context(), base, head)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return change
+	return verify.Compare(ctx, base, head)
 }
 
 func directives(text, name string) []string {
