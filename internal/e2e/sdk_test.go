@@ -127,8 +127,8 @@ func TestAFrozenChangeOutlastsEdits(t *testing.T) {
 	r.Must(change.Close())
 }
 
-// A countingBackend remembers how many of its sandboxes were open at once.
-type countingBackend struct {
+// A peakBackend remembers how many of its sandboxes were open at once.
+type peakBackend struct {
 	sandbox.Backend
 	sandbox.Environment
 	*peak
@@ -146,12 +146,12 @@ func (p *peak) add(n int) {
 	p.most = max(p.most, p.now)
 }
 
-func (b countingBackend) Prepare(ctx context.Context, recipe sandbox.Recipe) (_ sandbox.Environment, err error) {
+func (b peakBackend) Prepare(ctx context.Context, recipe sandbox.Recipe) (_ sandbox.Environment, err error) {
 	b.Environment, err = b.Backend.Prepare(ctx, recipe)
 	return b, err
 }
 
-func (b countingBackend) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
+func (b peakBackend) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
 	b.add(1)
 	box, err := b.Environment.Start(ctx, spec)
 	return countedBox{box, b.peak}, err
@@ -171,7 +171,7 @@ func TestCallsShareACapacityAndHearOnlyTheirOwnSteps(t *testing.T) {
 	t.Parallel()
 	r := repotest.New(t, calculator("  other:\n    commands: ['sh tests/sum_test.sh']\n"))
 	r.Write(calculatorFix())
-	backend := countingBackend{Backend: local.New(local.Options{CacheDir: t.TempDir()}), peak: &peak{}}
+	backend := peakBackend{Backend: local.New(local.Options{CacheDir: t.TempDir()}), peak: &peak{}}
 	repo := open(t, r.Dir, nomarmy.Options{Backend: backend, Capacity: sandbox.NewCapacity(1)})
 	var calls sync.WaitGroup
 	for _, profile := range []string{"quick", "other"} {
