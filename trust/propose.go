@@ -179,6 +179,9 @@ func guardsIn(ctx context.Context, tree fs.FS, tenantColumns []string) (Map, err
 }
 
 func guardsOf(ctx context.Context, v *verify.Version, tenantColumns []string) (found Map) {
+	if !detector.MayHoldGuards(v.Text, tenantColumns) {
+		return nil
+	}
 	facts := v.Facts(ctx)
 	if facts == nil {
 		return nil
