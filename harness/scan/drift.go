@@ -103,7 +103,7 @@ func (s *Survey) checkCoverage(d *drifts, used []call) {
 				return inner.Dir == u.dir || u.dir != "." && strings.Contains(inner.Text, u.dir)
 			}
 			sameLanguage := c.form.Sources == u.sources || c.script() != "" && naming.Among(".js", u.sources)
-			return sameLanguage && (u.covers(u.sources, c.Dir) && c.tests() && c.Dir != "." || slices.ContainsFunc(c.reached, inDir))
+			return sameLanguage && (u.covers(u.sources, c.Dir) && c.tests() && c.Dir != "." || inDir(c.Call) || slices.ContainsFunc(c.reached, inDir))
 		}
 		if u.sources != "" && !opaque && !slices.ContainsFunc(used, covers) {
 			d.add("verification", "no profile runs these tests: %s", way{tests: u.chosen.tests})

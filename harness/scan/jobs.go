@@ -44,6 +44,9 @@ func (s *Survey) follow(written shell.Call) call {
 	c := call{Call: written}
 	// A survey only reads files, and following has limits of its own.
 	c.reached = shell.Follow(context.Background(), s.tree, []string{shell.In(c.Dir, c.Text)}, nil).Calls
+	if c.Dir != "." && len(c.reached) > 0 {
+		c.reached = c.reached[1:] // the cd that leads there
+	}
 	for _, inner := range c.reached {
 		form, ok := runner.FormOf(inner)
 		// "uv run pytest" is reached twice: as it is, and without its wrapper.
@@ -161,10 +164,9 @@ func (s *Survey) readJob(file string, steps []project.Step) job {
 		if !inOneShell {
 			dir, exported = path.Clean(step.Expand(step.Dir)), map[string]string{}
 		}
-		calls := s.readStep(step, dir, exported)
-		j.calls = append(j.calls, calls...)
-		if len(calls) > 0 {
-			dir = calls[len(calls)-1].Next()
+		j.calls = append(j.calls, s.readStep(step, dir, exported)...)
+		if written := shell.Calls(dir, step.Expand(step.Script)); len(written) > 0 {
+			dir = written[len(written)-1].Next()
 		}
 	}
 	return j
@@ -172,7 +174,11 @@ func (s *Survey) readJob(file string, steps []project.Step) job {
 
 // readStep adds to exported what the step exports.
 func (s *Survey) readStep(step project.Step, dir string, exported map[string]string) []call {
-	calls, testing := s.followAll(dir, step.Expand(step.Script)), 0
+	var calls []call
+	for _, c := range s.followAll(dir, step.Expand(step.Script)) {
+		calls = append(calls, s.split(c)...)
+	}
+	testing := 0
 	for i, c := range calls {
 		if c.Words[0] == "export" {
 			for _, word := range c.Words[1:] {
@@ -192,6 +198,29 @@ func (s *Survey) readStep(step project.Step, dir string, exported map[string]str
 		}
 	}
 	return calls
+}
+
+// split takes apart a target or a script that tests several languages, or that also needs a browser or an engine.
+func (s *Survey) split(c call) (parts []call) {
+	otherLanguage := func(inner shell.Call) bool {
+		form, _ := runner.FormOf(inner)
+		return form.Sources != c.form.Sources
+	}
+	if len(c.runners) == 0 || !c.reaches(outsiders) && !slices.ContainsFunc(c.runners, otherLanguage) {
+		return []call{c}
+	}
+	for rest := c.reached; len(rest) > 0; rest = rest[1:] {
+		inner := rest[0]
+		_, starts := runner.FormOf(inner)
+		if !starts && (call{Call: inner}).script() == "" {
+			continue
+		}
+		part := s.follow(inner)
+		if part.tests() && len(part.reached) > 0 && !part.reaches(outsiders) && len(part.reached) < len(c.reached) {
+			parts, rest = append(parts, part), rest[min(len(part.reached), len(rest))-1:]
+		}
+	}
+	return parts
 }
 
 // fromMatrix reports whether the matrix supplies an argument that is no option, such as a folder of tests.

@@ -13,7 +13,7 @@ import (
 
 // reportOptions only measure, report or spread a run. They slow it down, or hide the tests' names from us.
 // The value of one that ends in "=" may also be the next word.
-const reportOptions = "-json -race -cover -coverprofile= -covermode= -coverpkg= -shuffle= --cov --cov-report= --cov-context= --cov-config= " +
+const reportOptions = "-json -race --race -cover -coverprofile= -covermode= -coverpkg= -shuffle= --cov --cov-report= --cov-context= --cov-config= " +
 	"--cov-fail-under= --cov-branch --cov-append --junitxml= --junit-xml= --durations= --coverage --coverageReporters= --reporter= --reporters= " +
 	"--outputFile= --shard= --splits= --group= --coverage-clover= --coverage-text --coverage-html="
 

@@ -136,6 +136,10 @@ environment:
   setup: [cd api && bash start.sh]
   compose: {file: compose.yml}
   services: {db: {source: compose, service: db, port: 5432}}`},
+		"one target for two languages": {tree{
+			"go.mod": "", "ui/package.json": `{"scripts": {"test": "vitest"}}`, ".gitlab-ci.yml": "t: {script: make test}",
+			"Makefile": "test:\n\tgo test -race -tags x ./...\n\tcd ui && CI=true yarn test\n",
+		}, `verification: {quick: {commands: [{run: go test -tags x ./..., paths: ["**/*.go"]}, {run: CI=true yarn test, dir: ui, paths: [ui/**]}]}}`},
 		"trust": {tree{"AGENTS.md": "", "docs/auth/a.md": "", "guide/auth/a.md": "", "tests/auth/a.sh": "", "app/permissions.c": "", "app/author.c": ""}, `
 trust: {sensitive: [{paths: [app/permissions.c], reason: access control}, {paths: [AGENTS.md], reason: "agents' instructions"}]}`},
 		"gitlab": {tree{"package.json": `{"scripts": {"test": "jest", "build": "tsc"}}`,
