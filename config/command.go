@@ -75,6 +75,25 @@ func (p Profile) Command(script string) Command {
 	return Command{Run: script}
 }
 
+// For returns the profile without the commands whose Paths none of the changed files is among.
+// A file that no command's Paths cover may matter to any command, so it keeps them all, as does an empty change.
+func (p Profile) For(changed []string) Profile {
+	covers := func(script, file string) bool {
+		return slices.ContainsFunc(p.Command(script).Paths, func(pattern Pattern) bool { return pattern.Guards(file) })
+	}
+	uncovered := func(file string) bool {
+		return !slices.ContainsFunc(p.Commands, func(script string) bool { return covers(script, file) })
+	}
+	if len(changed) == 0 || slices.ContainsFunc(changed, uncovered) {
+		return p
+	}
+	narrowed := p
+	narrowed.Commands = slices.DeleteFunc(slices.Clone(p.Commands), func(script string) bool {
+		return len(p.Command(script).Paths) > 0 && !slices.ContainsFunc(changed, func(file string) bool { return covers(script, file) })
+	})
+	return narrowed
+}
+
 // writtenProfile is a profile as a file holds it.
 type writtenProfile struct {
 	Environment           Level     `yaml:"environment,omitempty" want:"oneof=none basic integration e2e"`

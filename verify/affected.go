@@ -38,11 +38,7 @@ func (s Selection) String() string {
 
 // affectedTests selects every test that the change may break. It parses the whole tree.
 func affectedTests(ctx context.Context, change *Change) resolve.Selection {
-	var changed []string
-	for _, f := range change.Files {
-		changed = append(changed, f.Paths()...)
-	}
-	return resolve.Affected(ctx, change.New, changed)
+	return resolve.Affected(ctx, change.New, change.Paths())
 }
 
 // maxNearTests bounds the tests that are parsed for a hint.

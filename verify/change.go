@@ -67,3 +67,11 @@ func (c *Change) File(path string) *File {
 	}
 	return movedAway
 }
+
+// Paths lists the paths of the changed files, and the old ones of those that were renamed.
+func (c *Change) Paths() (paths []string) {
+	for _, f := range c.Files {
+		paths = append(paths, f.Paths()...)
+	}
+	return paths
+}

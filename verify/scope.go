@@ -109,13 +109,12 @@ type scopes map[string]*scope
 
 // scopesOf works out what each command of the profile has to check. The selection is nil if no command asks for one.
 func scopesOf(ctx context.Context, change *Change, profile config.Profile) (scopes, *Selection) {
-	all, covered := scopes{}, coversChange(profile, change)
+	all, needed := scopes{}, profile.For(change.Paths()).Commands
 	selector := selector{affected: sync.OnceValue(func() resolve.Selection { return affectedTests(ctx, change) })}
 	for _, script := range profile.Commands {
 		command := profile.Command(script)
 		s := &scope{dir: path.Clean(command.Dir), env: map[string]string{}}
-		touched := func(f *File) bool { return slices.ContainsFunc(f.Paths(), matcher(command.Paths)) }
-		s.untouched = covered && len(command.Paths) > 0 && !slices.ContainsFunc(change.Files, touched)
+		s.untouched = !slices.Contains(needed, script)
 		if s.dir != "." {
 			s.env = scopeEnv(change, s.dir)
 		}
@@ -127,22 +126,6 @@ func scopesOf(ctx context.Context, change *Change, profile config.Profile) (scop
 		}
 	}
 	return all, selector.summary
-}
-
-func matcher(patterns []config.Pattern) func(file string) bool {
-	return func(file string) bool {
-		return slices.ContainsFunc(patterns, func(p config.Pattern) bool { return p.Guards(file) })
-	}
-}
-
-// coversChange reports whether each changed file is among some command's paths. One that is not may matter to any command.
-func coversChange(profile config.Profile, change *Change) bool {
-	var patterns []config.Pattern
-	for _, script := range profile.Commands {
-		patterns = append(patterns, profile.Command(script).Paths...)
-	}
-	uncovered := func(file string) bool { return !matcher(patterns)(file) }
-	return len(change.Files) > 0 && !slices.ContainsFunc(change.Files, func(f *File) bool { return slices.ContainsFunc(f.Paths(), uncovered) })
 }
 
 // digest gives the variable that tells this selection from others, or none if nothing is left out.

@@ -141,7 +141,8 @@ func (s *shell) managerSettings(dir string) {
 			key := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(words[0]))
 			value := strings.Join(words[1:], " ")
 			release := strings.Contains(value, ".yarn/releases/yarn-")
-			if naming.Among(key, "scriptshell ifpresent workspace") || key == "yarnpath" && !release || key == "nodeoptions" && loadsCode().MatchString(value) {
+			runsCode := key == "yarnpath" && !release || key == "nodeoptions" && loadsCode().MatchString(value)
+			if runsCode || naming.Among(key, "scriptshell ifpresent workspace") {
 				s.record("the setting "+words[0]+" of "+relative(file), file, i+1, value)
 			}
 		}

@@ -215,7 +215,7 @@ func treeWays(c client) []way {
 			c.Must(err)
 		}},
 		{"scan-cli", c.cli("scan")},
-		{"init-cli", c.cli("init --yes --force")},
+		{"init-cli", c.cli("init --yes --force --no-try")},
 		{"trust-scan-sdk", func(b *testing.B) { _, err := c.repo.ScanTrustMap(b.Context()); c.Must(err) }},
 		{"trust-scan-cli", c.cli("trust map --scan")},
 	}

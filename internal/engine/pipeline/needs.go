@@ -13,13 +13,13 @@ import (
 	"github.com/nomarmy/nomarmy/sandbox"
 )
 
-// chosen is the contract with only the profile that will run, so that nothing is prepared for the others.
+// chosen is the contract with only the commands that will run, so that nothing is prepared for the others.
 func (v *Verification) chosen() *config.Contract {
 	if len(v.Plan.Profile.Commands) == 0 {
 		return v.Contract
 	}
 	narrowed := *v.Contract
-	narrowed.Verification = map[string]config.Profile{v.Plan.ProfileName: v.Plan.Profile}
+	narrowed.Verification = map[string]config.Profile{v.Plan.ProfileName: v.Plan.Profile.For(v.changed)}
 	return &narrowed
 }
 

@@ -32,6 +32,8 @@ type Verification struct {
 	local    rules.Local
 	grant    registryGrant
 	proposed bool
+	// changed are the paths of the change that is being judged.
+	changed []string
 	// reuse lets the last pass stand.
 	reuse bool
 	notes []string
@@ -83,6 +85,8 @@ func (v *Verification) Judge(ctx context.Context, change *frozen.Change, report 
 	if err := v.pipeline.Inspect(ctx, change, report); err != nil {
 		return err
 	}
+	v.changed = change.Paths()
+	defer func() { v.changed = nil }() // a worker that goes on may touch anything
 	// Dependencies are the change's own, since it may add one.
 	needs, err := v.pipeline.compose(change.New, v.chosen(), v.grant)
 	if errors.Is(err, registry.ErrRefused) {
