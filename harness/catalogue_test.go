@@ -37,7 +37,8 @@ func TestDetect(t *testing.T) {
 	}
 	for rules, want := range map[string][]string{
 		"": {"go: go.mod", "node: web/package.json, web/yarn.lock", "browser-playwright: web/package.json depends on @playwright/test"},
-		"{harnesses: [mock-oidc], exclude_harnesses: [node, browser-playwright]}":                                            {"go: go.mod", "mock-oidc: the contract names it"},
+		"{harnesses: [mock-oidc], exclude_harnesses: [node, browser-playwright]}": {"go: go.mod",
+			"mock-oidc: the contract names it"},
 		"{exclude_harnesses: [go, node, browser-playwright], verification: {q: {commands: [cd examples/java && mvn test]}}}": {"java: examples/java/pom.xml"},
 	} {
 		matches, err := harness.Builtin().Detect(repo.fs(), contract(t, rules))
@@ -99,7 +100,8 @@ env: {PGHOST: db, PGUSER: test}
 		t.Fatal(err)
 	}
 	last := plan.Recipe.Steps[len(plan.Recipe.Steps)-1]
-	got := []any{plan.Recipe.Packages, last.Script, last.Root, plan.Env["PGHOST"], plan.Env["PGUSER"], plan.Services[0].Image, plan.Limits.MemoryMB, plan.Limits.ShmMB}
+	got := []any{plan.Recipe.Packages, last.Script, last.Root, plan.Env["PGHOST"], plan.Env["PGUSER"], plan.Services[0].Image, plan.Limits.MemoryMB,
+		plan.Limits.ShmMB}
 	if diff := cmp.Diff([]any{[]string{"jq", "libpq-dev"}, "touch /etc/db", true, "db", "mine", "postgres:16", 0, 1024}, got); diff != "" {
 		t.Error(diff)
 	}

@@ -39,10 +39,12 @@ func monorepo() tree {
 	return tree{
 		"api/go.mod": "module api\nreplace lib => ../testdata/lib\n", "api/go.sum": "", "testdata/lib/go.mod": "module lib\n", "api/main_test.go": "",
 		"web/package.json": `{"scripts": {"test": "vitest"}}`, "web/pnpm-lock.yaml": "lockfileVersion: '6.0'", "web/.npmrc": "",
-		"web/pnpm-workspace.yaml": "packages: ['apps/*', '!apps/old']", "web/apps/a/package.json": "{}", "web/apps/old/package.json": "{}", "web/index.js": "",
+		"web/pnpm-workspace.yaml": "packages: ['apps/*', '!apps/old']", "web/apps/a/package.json": "{}", "web/apps/old/package.json": "{}",
+		"web/index.js":      "",
 		"ml/pyproject.toml": "[project]\nname = 'ml'", "ml/uv.lock": "", "ml/test_ml.py": "",
-		"core/Cargo.toml": "[workspace]\nmembers = ['crates/*']", "core/Cargo.lock": "", "core/crates/a/Cargo.toml": "[package]", "core/crates/a/src/lib.rs": "",
-		"jvm/pom.xml": "", "jvm/part/pom.xml": "", "jvm/part/src/test/resources/pom.xml": "", "jvm/part/src/A.java": "",
+		"core/Cargo.toml": "[workspace]\nmembers = ['crates/*']", "core/Cargo.lock": "", "core/crates/a/Cargo.toml": "[package]",
+		"core/crates/a/src/lib.rs": "",
+		"jvm/pom.xml":              "", "jvm/part/pom.xml": "", "jvm/part/src/test/resources/pom.xml": "", "jvm/part/src/A.java": "",
 	}
 }
 
@@ -92,10 +94,20 @@ func TestProfiles(t *testing.T) {
 			"quick: cd api && go test ./...; cd jvm && mvn --batch-mode --offline test; cd web && pnpm test; cd ml && python -m pytest; cd core && cargo test --workspace|" +
 			"rust: cd core && cargo test --workspace"},
 		{tree{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, ""},
-		{tree{"package.json": "\ufeff" + `{"workspaces": {"packages": ["p/*"]}}`, "bun.lock": "", "p/a/package.json": `{"scripts": {"test": "x"}}`}, "quick: cd p/a && bun run test"},
+		{tree{"package.json": "\ufeff" + `{"workspaces": {"packages": ["p/*"]}}`, "bun.lock": "", "p/a/package.json": `{"scripts": {"test": "x"}}`},
+			"quick: cd p/a && bun run test"},
 		{tree{"package.json": `{"devDependencies": {"@playwright/test": "1"}, "scripts": {"test": "playwright test"}}`}, "browser: npx playwright test"},
 		{tree{"manage.py": "", "requirements.txt": "Django", "shop/tests.py": ""}, "quick: python manage.py test"},
-		{tree{"setup.py": "setup()", "test_a.py": "", "b/setup.py": "setup()", "b/test_b.py": ""}, "quick: python -m pytest --ignore=b; cd b && . .venv/bin/activate && python -m pytest"},
+		{tree{"setup.py": "setup()", "test_a.py": "", "b/setup.py": "setup()", "b/test_b.py": ""},
+			"quick: python -m pytest --ignore=b; cd b && . .venv/bin/activate && python -m pytest"},
+		{tree{"manage.py": "import flask", "requirements.txt": "Flask", "tests/test_a.py": ""}, "quick: python -m pytest"},
+		{tree{"package.json": `{"workspaces": ["ui"], "scripts": {"test": "npm test -w ui"}}`,
+			"ui/package.json": `{"scripts": {"test": "bunx playwright test"}}`}, ""},
+		{tree{"settings.gradle": "", "app/build.gradle": ""}, "quick: gradle test"},
+		{tree{"Gemfile": "", "spec/a_spec.rb": ""}, "quick: bundle exec rspec"},
+		{tree{"Gemfile": "", "config/application.rb": "", "test/a_test.rb": ""}, "quick: bundle exec rails test"},
+		{tree{"composer.json": "{}", "phpunit.xml.dist": ""}, "quick: vendor/bin/phpunit --log-junit junit.xml"},
+		{tree{"src/A/A.csproj": "", "tests/A.Tests/A.Tests.csproj": ""}, "quick: dotnet test tests/A.Tests/A.Tests.csproj"},
 		{tree{"-a $b/go.mod": ""}, "quick: cd './-a $b' && go test ./..."},
 	} {
 		profiles, err := harness.Builtin().Profiles(test.files.fs(), nil)
@@ -143,11 +155,13 @@ func TestToolchainChecks(t *testing.T) {
 	python := func(text string) tree { return tree{"pyproject.toml": "[project]\nrequires-python = '" + text + "'"} }
 	for fits, cases := range map[bool][]tree{
 		true: {
-			engines(">= 18"), engines("^18.19.0 || ^20.11.1"), engines("nonsense"), engines(">=18").with(tree{".nvmrc": "v20.3.0\r\n"}), engines("").with(tree{".nvmrc": "lts/*"}),
+			engines(">= 18"), engines("^18.19.0 || ^20.11.1"), engines("nonsense"), engines(">=18").with(tree{".nvmrc": "v20.3.0\r\n"}),
+			engines("").with(tree{".nvmrc": "lts/*"}),
 			python(">=3.9, <4"), python("~=3.10"), python(">3.11"), python("==3.11.*"), python(">=3.8,!=3.11.1"), {"go.mod": "go 1.19"},
 		},
 		false: {
-			{"package.json": `{"packageManager": "pnpm@11.3.0"}`}, engines(">=20.12"), engines(">=18").with(tree{".nvmrc": "lts/jod"}), engines("").with(tree{".tool-versions": "ruby 3\nnodejs 18.1.0"}),
+			{"package.json": `{"packageManager": "pnpm@11.3.0"}`}, engines(">=20.12"), engines(">=18").with(tree{".nvmrc": "lts/jod"}),
+			engines("").with(tree{".tool-versions": "ruby 3\nnodejs 18.1.0"}),
 			python("~=3.7.1"), python("<3.8"), python(">=3.6").with(tree{".python-version": "3.7"}), {"go.mod": "go 1.24.0"},
 		},
 	} {
@@ -203,7 +217,8 @@ func TestSymlinksStayInTheTree(t *testing.T) {
 // FuzzManifests wants any content in any dependency file to give the same plan twice, in scripts that parse.
 func FuzzManifests(f *testing.F) {
 	names := strings.Fields(`package.json yarn.lock pnpm-workspace.yaml .nvmrc pyproject.toml poetry.lock setup.py setup.cfg tox.ini
-		requirements.txt .python-version go.mod go.work Cargo.toml rust-toolchain pom.xml`)
+		requirements.txt .python-version go.mod go.work Cargo.toml rust-toolchain pom.xml
+		build.gradle gradle/wrapper/gradle-wrapper.properties Gemfile .ruby-version composer.json a.csproj global.json pylock.toml`)
 	for _, seed := range []string{
 		"", "'$(x", `{"packageManager": "pnpm@'", "workspaces": ["["], "dependencies": {"'": "file:.", "@playwright/test": "1"}, "bin": {"'": "'"}}`,
 		"[project]\nname = \"'\"\n[tool.poetry.dependencies]\n[package]\n[[bin]]\nname = \"'\"", "install_requires=[('", "-r '\n-e .[", "use ../..\ngo 1",

@@ -83,7 +83,8 @@ func TestPythonsWarmUpNeverHidesAChange(t *testing.T) {
 	plan, env := prepare(t, localBackend(t), dir)
 	mustPass(t, start(t, plan, env, dir, nil), `test "$(ask)" = 42`, "python -v -c 'import right' 2>&1 | grep -q 'right.*pyc matches'")
 	// The link's target has the size and the date of the file that was compiled.
-	for _, edit := range []sandbox.File{sandboxtest.Text("right.py", "VALUE = 41\n"), {Path: "right.py", Mode: fs.ModeSymlink, Data: []byte("wrong.py")}} {
+	for _, edit := range []sandbox.File{sandboxtest.Text("right.py", "VALUE = 41\n"),
+		{Path: "right.py", Mode: fs.ModeSymlink, Data: []byte("wrong.py")}} {
 		mustPass(t, start(t, plan, env, dir, []sandbox.File{edit}), `test "$(ask)" = 41`)
 	}
 	renamed := sandboxtest.Text("pyproject.toml", strings.Replace(manifest, "{ask", "{tell", 1))
@@ -139,14 +140,18 @@ func TestPlaywrightTakesAScreenshot(t *testing.T) {
 func (p sample) prove(t *testing.T, backend sandbox.Backend) {
 	dir := layOut(t, p.files)
 	generate(t, dir, p.lock)
-	plan, env := prepare(t, backend, dir)
+	commands := p.commands
+	if commands == nil {
+		commands = proposed(t, dir)
+	}
+	plan, env := prepare(t, backend, dir, commands...)
 	for _, failure := range env.Build().Failures {
 		t.Fatalf("%s:\n%s", failure.Step, failure.Output)
 	}
-	mustPass(t, start(t, plan, env, dir, nil), append(proposed(t, dir), p.also...)...)
+	mustPass(t, start(t, plan, env, dir, nil), append(commands, p.also...)...)
 
 	wrong := sandboxtest.Text(p.source, strings.Replace(p.files[p.source], "42", "41", 1))
-	result, err := start(t, plan, env, dir, []sandbox.File{wrong}).Run(t.Context(), sandbox.Command{Script: strings.Join(proposed(t, dir), " && ")})
+	result, err := start(t, plan, env, dir, []sandbox.File{wrong}).Run(t.Context(), sandbox.Command{Script: strings.Join(commands, " && ")})
 	if err != nil || result.Passed() || !bytes.Contains(result.Output, []byte("41")) {
 		t.Errorf("the tests did not see the edit: %v\n%s", err, result.Output)
 	}
@@ -173,11 +178,13 @@ func layOut(t *testing.T, files tree) string {
 	return dir
 }
 
-func prepare(t *testing.T, backend sandbox.Backend, dir string) (*harness.Plan, sandbox.Environment) {
-	plan, err := harness.Builtin().Compose(os.DirFS(dir), nil)
-	if err != nil {
-		t.Fatal(err)
+// prepare installs what the commands use, or everything.
+func prepare(t *testing.T, backend sandbox.Backend, dir string, commands ...string) (*harness.Plan, sandbox.Environment) {
+	rules := ""
+	if commands != nil {
+		rules = running(commands...)
 	}
+	plan := compose(t, os.DirFS(dir), rules)
 	env, err := backend.Prepare(t.Context(), plan.Recipe)
 	if err != nil {
 		t.Fatal(err)
@@ -207,9 +214,9 @@ func start(t *testing.T, plan *harness.Plan, env sandbox.Environment, dir string
 	if err != nil {
 		t.Fatal(err)
 	}
-	spec := sandbox.Spec{Base: base, Diff: sandbox.Diff{Write: edits}, Env: plan.Env, Limits: plan.Limits}
+	spec := sandbox.Spec{Base: base, Diff: sandbox.Diff{Write: edits}, Env: plan.Env, Limits: plan.Limits, Carry: plan.Carry}
 	for _, script := range plan.Warm {
-		spec.Warm = append(spec.Warm, sandbox.Command{Script: script})
+		spec.Warm = append(spec.Warm, sandbox.Command{Script: script, Env: plan.Env})
 	}
 	box, err := env.Start(t.Context(), spec)
 	if err != nil {

@@ -63,7 +63,8 @@ func TestMockOIDCGrants(t *testing.T) {
 	if ok(err); user.Subject != "tester" || user.Email != "tester@example.com" || back.Get("a")+back.Get("state") != "1state" {
 		t.Errorf("%+v, sent back with %v", user, back)
 	}
-	if _, err := provider.UserInfo(t.Context(), oauth2.StaticTokenSource(&oauth2.Token{AccessToken: strings.Replace(token.AccessToken, ".", ".e", 1)})); err == nil {
+	if _, err := provider.UserInfo(t.Context(),
+		oauth2.StaticTokenSource(&oauth2.Token{AccessToken: strings.Replace(token.AccessToken, ".", ".e", 1)})); err == nil {
 		t.Error("an altered token was taken")
 	}
 	token, err = (&clientcredentials.Config{ClientID: "job", TokenURL: client.Endpoint.TokenURL, Scopes: []string{"api"}}).Token(t.Context())

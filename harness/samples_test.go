@@ -11,6 +11,8 @@ type sample struct {
 	// lock makes the lockfile, and also must pass beside the proposed commands.
 	lock string
 	also []string
+	// commands replace the proposed ones.
+	commands []string
 }
 
 // nodeSample is a workspace with a command, a path dependency, a lifecycle script, and a dependency that needs its install script.
@@ -50,14 +52,24 @@ func sampleProjects() map[string]sample {
 		tidy    = "; rm -rf node_modules packages/*/node_modules .yarn .pnp.*"
 	)
 	return map[string]sample{
-		"npm":  nodeSample("*", "npm install --package-lock-only --ignore-scripts --no-audit", nil),
-		"pnpm": nodeSample("workspace:*", "npx --yes pnpm@10 install --lockfile-only --ignore-scripts"+tidy, tree{"pnpm-workspace.yaml": "packages: [packages/*]\ndangerouslyAllowAllBuilds: true"}),
+		"npm": nodeSample("*", "npm install --package-lock-only --ignore-scripts --no-audit", nil),
+		"pnpm": nodeSample("workspace:*", "npx --yes pnpm@10 install --lockfile-only --ignore-scripts"+tidy,
+			tree{"pnpm-workspace.yaml": "packages: [packages/*]\ndangerouslyAllowAllBuilds: true"}),
+		"pnpm-12": {source: "answer.js", lock: "npx --yes --force pnpm@12 install --lockfile-only --ignore-scripts" + tidy, files: tree{
+			"package.json": `{"devEngines": {"packageManager": {"name": "pnpm", "version": "^12.0.0", "onFail": "download"}},
+				"dependencies": {"is-number": "7.0.0"}, "scripts": {"prepare": "touch made.js", "test": "node check.js"}}`,
+			"answer.js": "module.exports = 42", "check.js": `require("./made"); require("is-number"); require("assert").equal(require("./answer"), 42)`,
+		}},
+		"pylock": pythonSample("", tree{
+			"pyproject.toml": project, "pylock.toml": "lock-version = '1.0'\n[[packages]]\nname = 'six'\nversion = '1.16.0'\n",
+		}, `python -c 'import six; assert six.__version__ == "1.16.0"'`),
 		"yarn": nodeSample("*", "npx --yes yarn@1 install --cache-folder $SCRATCH --ignore-scripts --registry $(npm config get registry)"+tidy, nil),
 		"yarn-berry": nodeSample("workspace:*",
 			"touch yarn.lock; YARN_NPM_REGISTRY_SERVER=$(npm config get registry) npx --yes -p @yarnpkg/cli-dist@4 yarn install --mode=update-lockfile"+tidy, nil),
 		"bun": nodeSample("workspace:*", "npx --yes bun@1 install --lockfile-only --ignore-scripts"+tidy, nil),
 		"uv": pythonSample(uv+"lock", tree{
-			"pyproject.toml": project + "[dependency-groups]\ntest = ['pytest']\n[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n",
+			"pyproject.toml": project +
+				"[dependency-groups]\ntest = ['pytest']\n[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n",
 		}, "uv run pytest"),
 		"poetry": pythonSample(`export POETRY_VIRTUALENVS_CREATE=false; `+uv+"tool run poetry lock", tree{
 			"pyproject.toml": "[tool.poetry]\nname = 'answer'\nversion = '1'\n[tool.poetry.dependencies]\npython = '^3.10'\nsix = '*'\n" +

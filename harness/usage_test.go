@@ -95,12 +95,18 @@ func TestOnlyTheMembersInUseAreInstalledAndSetUp(t *testing.T) {
 
 func TestToolchainsComeFromCondaForgeByVersion(t *testing.T) {
 	for want, files := range map[string]tree{
-		"nodejs=24":          {"package.json": `{"engines": {"node": ">=18"}}`},
-		"nodejs=20":          {"package.json": "{}", ".nvmrc": "lts/iron"},
-		"nodejs>=22.0,<22.5": {"package.json": `{"devEngines": {"runtime": {"name": "node", "version": ">=22 <22.5"}}}`},
-		"nodejs=18":          {"package.json": `{"engines": {"node": "18"}, "devEngines": {"packageManager": {"name": "pnpm", "version": "^12.1.0"}}}`},
-		"python=3.10 pip":    {"pyproject.toml": "[project]\nrequires-python = '>=3.9,<3.11'"},
-		"rust>=1.80,<1.81":   {"Cargo.toml": "", "rust-toolchain": "1.80.1"},
+		"nodejs=24":            {"package.json": `{"engines": {"node": ">=18"}}`},
+		"nodejs=20":            {"package.json": "{}", ".nvmrc": "lts/iron"},
+		"nodejs>=22.0,<22.5":   {"package.json": `{"devEngines": {"runtime": {"name": "node", "version": ">=22 <22.5"}}}`},
+		"nodejs=18":            {"package.json": `{"engines": {"node": "18"}, "devEngines": {"packageManager": {"name": "pnpm", "version": "^12.1.0"}}}`},
+		"python=3.10 pip":      {"pyproject.toml": "[project]\nrequires-python = '>=3.9,<3.11'"},
+		"maven=3.9 openjdk=21": {"pom.xml": "<project><properties><java.version>21</java.version></properties></project>"},
+		"gradle=9 openjdk=25":  {"build.gradle.kts": "java { toolchain { languageVersion = JavaLanguageVersion.of(25) } }"},
+		"gradle=7 openjdk=17":  {"build.gradle": "", "gradle/wrapper/gradle-wrapper.properties": `distributionUrl=https\://x.example/gradle-7.6-all.zip`},
+		"php>=8.1,<8.4":        {"composer.json": `{"require": {"php": "~8.1|^7"}}`, "composer.lock": `{"packages": [{"require": {"php": ">=8.1 <8.4"}}]}`},
+		"dotnet=9":             {"A.csproj": "<Project><PropertyGroup><TargetFrameworks>net48;net9.0</TargetFrameworks></PropertyGroup></Project>"},
+		"ruby=3.2 c-compiler cxx-compiler make pkg-config": {"Gemfile": "ruby '~> 3.2.1'"},
+		"rust>=1.80,<1.81": {"Cargo.toml": "", "rust-toolchain": "1.80.1"},
 	} {
 		if got := compose(t, files.fs(), "").Recipe.Tools[0].Conda; got != want {
 			t.Errorf("%v: got %q, want %q", files, got, want)
@@ -113,11 +119,16 @@ func TestANewVersionOfTheProjectInstallsNothing(t *testing.T) {
 		true: {
 			{"package.json": `{"name": "a", "version": "V", "dependencies": {"b": "1"}}`,
 				"package-lock.json": `{"name": "a", "version": "V", "packages": {"": {"version": "V", "dependencies": {}}}}`},
-			{"package.json": `{"dependencies": {"a": "workspace:*"}}`, "pnpm-workspace.yaml": "packages: [a]", "a/package.json": `{"name": "a", "version": "V"}`},
-			{"pyproject.toml": "[project]\nname = 'My_A'\nversion = 'V'\n", "uv.lock": "[[package]]\nname = \"my-a\"\nversion = \"V\"\nsource = { editable = \".\" }\n"},
+			{"package.json": `{"dependencies": {"a": "workspace:*"}}`, "pnpm-workspace.yaml": "packages: [a]",
+				"a/package.json": `{"name": "a", "version": "V"}`},
+			{"pyproject.toml": "[project]\nname = 'My_A'\nversion = 'V'\n",
+				"uv.lock": "[[package]]\nname = \"my-a\"\nversion = \"V\"\nsource = { editable = \".\" }\n"},
+			{"pom.xml": "<project><artifactId>a</artifactId><version>V</version></project>"}, {"build.gradle": "version = 'V'\n"},
 			{"Cargo.toml": "[package]\nname = 'a'\nversion = 'V'\n", "Cargo.lock": "[[package]]\nname = \"a\"\nversion = \"V\"\n"},
 		},
 		false: {
+			{"build.gradle": "version = 'V'\napi \"a:b:$version\""},
+			{"pom.xml": "<project><version>V</version><parent><artifactId>other</artifactId><version>V</version></parent></project>"},
 			{"package.json": `{"version": "1.0.0", "dependencies": {"b": "1"}}`, "package-lock.json": `{"packages": {"node_modules/b": {"version": "V"}}}`},
 			{"package.json": `{"dependencies": {"a": "^1"}}`, "pnpm-workspace.yaml": "packages: [a]", "a/package.json": `{"name": "a", "version": "V"}`},
 			{"Cargo.toml": "[package]\nname = 'a'\n[dependencies.b]\nversion = 'V'\n", "Cargo.lock": ""},

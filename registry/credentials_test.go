@@ -31,7 +31,8 @@ func TestAStepGetsOnlyCredentialsThatAreBoundToAHost(t *testing.T) {
 		manager        registry.Manager
 		declared, want string
 	}{
-		"npm, without its other settings": {registry.NPM, "\ufeff; mine\r\ngit=./x\r\nignore-scripts=false\r\n//a.test/:tokenHelper=/x\r\n//a.test/:_authToken = \"SECRET\"\r\n",
+		"npm, without its other settings": {registry.NPM,
+			"\ufeff; mine\r\ngit=./x\r\nignore-scripts=false\r\n//a.test/:tokenHelper=/x\r\n//a.test/:_authToken = \"SECRET\"\r\n",
 			"always-auth=true\n//a.test/:_authToken=SECRET\n"},
 		"npm, a token for no host": {registry.NPM, "_authToken=${TEST_TOKEN}\nregistry=https://a.test/npm",
 			"always-auth=true\nregistry=https://a.test/npm/\n//a.test/npm/:_authToken=SECRET\n"},
@@ -43,7 +44,8 @@ func TestAStepGetsOnlyCredentialsThatAreBoundToAHost(t *testing.T) {
 			"machine a.test login ci password SECRET\n"},
 		"netrc, a machine named default": {registry.UV, "machine default login any password SECRET\nmachine a.test login ci password SECRET",
 			"machine a.test login ci password SECRET\n"},
-		"netrc, a token as the user": {registry.GoModules, "machine a.test login SECRET password x-oauth-basic", "machine a.test login SECRET password x-oauth-basic\n"},
+		"netrc, a token as the user": {registry.GoModules, "machine a.test login SECRET password x-oauth-basic",
+			"machine a.test login SECRET password x-oauth-basic\n"},
 		"cargo": {registry.Cargo, "[registry]\ntoken = 'publishes'\n[registries.acme]\ntoken = 'Bearer SECRET'",
 			"[registries]\n[registries.acme]\ntoken = 'Bearer SECRET'\n"},
 	} {
@@ -155,7 +157,8 @@ func TestAChangeCannotChooseACargoTokensHost(t *testing.T) {
 }
 
 func FuzzOpen(f *testing.F) {
-	for _, seed := range []string{"//a/:_auth=YTpi\nregistry=https://a:b@c/", "machine a login \"b c\" password", "[global]\nindex-url=\n https://a:b@c", "[registries.a]\ntoken='b'"} {
+	for _, seed := range []string{"//a/:_auth=YTpi\nregistry=https://a:b@c/", "machine a login \"b c\" password",
+		"[global]\nindex-url=\n https://a:b@c", "[registries.a]\ntoken='b'"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -38,7 +38,8 @@ func harmless(key string) bool {
 	}
 	key = strings.ToLower(strings.NewReplacer("-", "", "_", "", "[]", "").Replace(key))
 	// Install scripts read these, to find their binaries, and run without credentials.
-	forScripts := slices.ContainsFunc([]string{"mirror", "binarysite", "binaryhost", "cdnurl"}, func(end string) bool { return strings.HasSuffix(key, end) })
+	forScripts := slices.ContainsFunc([]string{"mirror", "binarysite", "binaryhost", "cdnurl"},
+		func(end string) bool { return strings.HasSuffix(key, end) })
 	return madeOf(key, alphanumerics) && (forScripts || slices.Contains(strings.Fields(harmlessSettings), key))
 }
 

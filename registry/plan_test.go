@@ -73,7 +73,8 @@ func TestNoPackageRunsBeforeTheLastCredential(t *testing.T) {
 		if strings.Join(got, "|") != want {
 			t.Errorf("got %q", got)
 		}
-		if text := fmt.Sprintf("%+v", plan); strings.Contains(text, token) || strings.Contains(text, all.Cargo) || plan.Env["GOPRIVATE"]+plan.Recipe.Env["GOPRIVATE"] != "" {
+		if text := fmt.Sprintf("%+v", plan); strings.Contains(text, token) || strings.Contains(text, all.Cargo) ||
+			plan.Env["GOPRIVATE"]+plan.Recipe.Env["GOPRIVATE"] != "" {
 			t.Error("the plan shows the declarations")
 		}
 	}
@@ -88,7 +89,8 @@ func TestACustomHarnessRunsLastAndWithoutSecrets(t *testing.T) {
 	files := tree{"go.mod": "module app\n"}.fs()
 	plan, err := catalogue.ComposePrivate(files, nil, open(t, declared), files)
 	must(t, err)
-	if steps := plan.Recipe.Steps; len(steps) != 2 || steps[0].Env["GOPRIVATE"] != "acme.test/*" || steps[0].Env["GONOSUMDB"] != "acme.test/*" || !steps[1].Root || steps[1].Secrets != nil {
+	if steps := plan.Recipe.Steps; len(steps) != 2 || steps[0].Env["GOPRIVATE"] != "acme.test/*" || steps[0].Env["GONOSUMDB"] != "acme.test/*" ||
+		!steps[1].Root || steps[1].Secrets != nil {
 		t.Errorf("got %+v", steps)
 	}
 }
@@ -115,7 +117,8 @@ func TestTheKeyFollowsTheFileTheDeclarationAndTheLockfile(t *testing.T) {
 }
 
 func TestPipConfIsNotForUV(t *testing.T) {
-	plan, err := compose(t, config.Registries{Pip: config.PipRegistry{Config: write(t, "pip.conf", "")}}, uvProject(`registry = "https://acme.test/simple"`, home))
+	plan, err := compose(t, config.Registries{Pip: config.PipRegistry{Config: write(t, "pip.conf", "")}},
+		uvProject(`registry = "https://acme.test/simple"`, home))
 	if err != nil || len(credentialed(plan)) > 0 || !strings.Contains(fmt.Sprint(plan.Notes), "netrc") {
 		t.Errorf("got %v, %+v", err, plan)
 	}

@@ -87,7 +87,8 @@ func TestProjectSettingsCannotRunCodeOrMoveACredential(t *testing.T) {
 		{".yarnrc", `"@acme:registry" "https://other.test"`, "another host"},
 		{".pnpmfile.cjs", "", "would run it"}, {"pnpm-workspace.yaml", "configDependencies: {a: '1'}", "configDependencies"},
 		{"pnpm-workspace.yaml", "overrides: {a: 'github:a/b'}", "git"},
-		{"bunfig.toml", "[install.security]\nscanner = 'x'", "install.security"}, {"bunfig.toml", "[install.scopes]\nacme = 'https://other.test'", "another host"},
+		{"bunfig.toml", "[install.security]\nscanner = 'x'", "install.security"},
+		{"bunfig.toml", "[install.scopes]\nacme = 'https://other.test'", "another host"},
 		{"package.json", `{"packageManager": "npm@https://other.test/npm.tgz", "dependencies": {"a": "1"}}`, "packageManager"},
 		{"package.json", `{"dependencies": {"a": "acme/a"}}`, "git"}, {"package.json", `{"dependencies": {"a": "https://other.test/a.tgz"}}`, "address"},
 		{"package.json", `{"dependencies": {"a": "1"}, "overrides": {"a": {"b": "git://a.test/b"}}}`, "git"},
@@ -146,11 +147,13 @@ func TestPythonTakesWheelsByNameOnly(t *testing.T) {
 	}
 	wantRefusal(t, declared, tree{"pyproject.toml": "[build-system]\nrequires = ['a @ git+https://a.test/a']"}, "pyproject.toml")
 	wantRefusal(t, declared, tree{"pyproject.toml": "[tool.poetry.dependencies]\na = '1'"}, "Poetry")
-	wantCredentials(t, declared, tree{"c.txt": "a<3", "requirements.txt": "-i https://acme.test/simple\r\n--extra-index-url=https://b.test\n--find-links https://c.test/\n" +
-		"--trusted-host acme.test:443\n--require-hashes\n-c c.txt\nA_b.c[x, y] >=1.0,!=1.5.* ; python_version < \"3.12\" \\\n  --hash=sha256:00 # why\nzope.interface (==1+local)\n"})
+	wantCredentials(t, declared, tree{"c.txt": "a<3",
+		"requirements.txt": "-i https://acme.test/simple\r\n--extra-index-url=https://b.test\n--find-links https://c.test/\n" +
+			"--trusted-host acme.test:443\n--require-hashes\n-c c.txt\nA_b.c[x, y] >=1.0,!=1.5.* ; python_version < \"3.12\" \\\n  --hash=sha256:00 # why\nzope.interface (==1+local)\n"})
 
 	wantCredentials(t, declared, uvProject(`registry = "https://acme.test/simple"`, home))
-	for _, source := range []string{`git = "https://a.test/a"`, `url = "https://a.test/a.whl"`, `path = "a.whl"`, `directory = "a"`, `editable = "../a"`, `registry = "./wheels"`} {
+	for _, source := range []string{`git = "https://a.test/a"`, `url = "https://a.test/a.whl"`, `path = "a.whl"`, `directory = "a"`,
+		`editable = "../a"`, `registry = "./wheels"`} {
 		wantRefusal(t, declared, uvProject(source, home), "secret comes from")
 	}
 	wantRefusal(t, declared, uvProject(`registry = "https://acme.test/simple"`, "http://acme.test/a.whl"), "HTTPS")
@@ -166,7 +169,8 @@ func FuzzPreflight(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, name := range strings.Fields("package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock uv.lock .npmrc .yarnrc bunfig.toml pnpm-workspace.yaml .cargo/config") {
 			inputs, err := credentials.Vet([]sandbox.File{{Path: name, Data: []byte(text)}})
-			for _, d := range []registry.Download{{Manager: registry.NPM}, {Manager: registry.UV}, {Manager: registry.Pip, Requirements: []registry.Requirement{{Line: text}}}} {
+			for _, d := range []registry.Download{{Manager: registry.NPM}, {Manager: registry.UV},
+				{Manager: registry.Pip, Requirements: []registry.Requirement{{Line: text}}}} {
 				if d.Inputs = inputs; err == nil || errors.Is(err, registry.ErrRefused) {
 					_, err = credentials.Authorize(d, inputs, sandbox.Step{})
 				}

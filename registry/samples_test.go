@@ -88,7 +88,8 @@ func pipSample(_ *testing.T, s *server) sample {
 	return sample{
 		files: tree{"requirements.txt": "secret==1.0\n", "pyproject.toml": "[build-system]\nrequires = ['backend']\n"},
 		declare: func(t *testing.T, token string) config.Registries {
-			return config.Registries{Pip: config.PipRegistry{Config: write(t, "pip.conf", "[global]\nindex-url = https://ci:"+token+"@"+s.host+"/simple\nno-binary = :all:\n")}}
+			return config.Registries{Pip: config.PipRegistry{Config: write(t, "pip.conf",
+				"[global]\nindex-url = https://ci:"+token+"@"+s.host+"/simple\nno-binary = :all:\n")}}
 		},
 		use: usePython, spies: true,
 	}
@@ -116,7 +117,8 @@ func uvSample(_ *testing.T, s *server) sample {
 func (s *server) serveGit(t *testing.T, root string, repo *repotest.Repo) {
 	git, err := exec.LookPath("git")
 	must(t, err)
-	s.Handle(root+"/", &cgi.Handler{Path: git, Args: []string{"http-backend"}, Root: root, Env: []string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + repo.Dir}})
+	s.Handle(root+"/", &cgi.Handler{Path: git, Args: []string{"http-backend"}, Root: root,
+		Env: []string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + repo.Dir}})
 }
 
 // goSample fetches from git, as GOPRIVATE has it. A module's path has no port, so its server is on 443.
@@ -147,9 +149,11 @@ func goSample(t *testing.T, s *server) sample {
 }
 
 func cargoSample(_ *testing.T, s *server) sample {
-	crate := tree{"secret-1.0.0/Cargo.toml": "[package]\nname = 'secret'\nversion = '1.0.0'\n", "secret-1.0.0/src/lib.rs": "pub const VALUE: u8 = 42;"}.tgz()
+	crate := tree{"secret-1.0.0/Cargo.toml": "[package]\nname = 'secret'\nversion = '1.0.0'\n",
+		"secret-1.0.0/src/lib.rs": "pub const VALUE: u8 = 42;"}.tgz()
 	s.publish("/index/config.json", "application/json", fmt.Appendf(nil, `{"dl": "%s/crates", "auth-required": true}`, s.url))
-	s.publish("/index/se/cr/secret", "text/plain", fmt.Appendf(nil, `{"name": "secret", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%x"}`, sha256.Sum256(crate)))
+	s.publish("/index/se/cr/secret", "text/plain",
+		fmt.Appendf(nil, `{"name": "secret", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%x"}`, sha256.Sum256(crate)))
 	s.publish("/crates/secret/1.0.0/download", "application/gzip", crate)
 	return sample{
 		files: tree{

@@ -58,7 +58,8 @@ func ParsePackageJSON(data []byte) (PackageJSON, error) {
 		p.Bin = map[string]string{p.Name: only}
 	}
 	pnpm := o.object("pnpm")
-	for _, table := range []jsonObject{o.object("overrides"), o.object("resolutions"), pnpm.object("overrides"), o.object("catalog"), o.object("catalogs")} {
+	for _, table := range []jsonObject{o.object("overrides"), o.object("resolutions"), pnpm.object("overrides"), o.object("catalog"),
+		o.object("catalogs")} {
 		p.Overrides = append(p.Overrides, npmOverrides(table)...)
 	}
 	p.Patches = append(stringsIn(o["patchedDependencies"]), stringsIn(pnpm["patchedDependencies"])...)

@@ -128,7 +128,8 @@ func gemOf(file string, call rubyCall, blocks []rubyCall) Dependency {
 			d.Dir = besideFile(file, block.arguments[0]+"/"+d.Name)
 		}
 	}
-	d.Dev = call.method == "add_development_dependency" || groups != "" && !strings.Contains(groups, "production") && !strings.Contains(groups, "default")
+	d.Dev = call.method == "add_development_dependency" || groups != "" && !strings.Contains(groups, "production") &&
+		!strings.Contains(groups, "default")
 	return d
 }
 

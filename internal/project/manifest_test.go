@@ -61,7 +61,8 @@ func TestEveryFormatDeclaresItsDependenciesHoweverItWasSaved(t *testing.T) {
 		{"Gemfile.lock", "PATH\n  remote: .\n  specs:\n    x (1)\n      a (>= 1)\n\nGEM\n  specs:\n    a (1.2)\n\nDEPENDENCIES\n  x!\n", "x@. a"},
 		{"composer.json", `{"require": {"php": "^8", "a/b": "1"}, "require-dev": {"c/d": "1"}}`, "a/b c/d+"},
 		{"composer.lock", `{"packages": [{"name": "a/b"}]}`, "a/b"},
-		{"t/T.csproj", `<Project><ItemGroup><PackageReference Include="xunit"/><ProjectReference Include="..\s\S.csproj"/></ItemGroup></Project>`, "xunit S@s"},
+		{"t/T.csproj", `<Project><ItemGroup><PackageReference Include="xunit"/><ProjectReference Include="..\s\S.csproj"/></ItemGroup></Project>`,
+			"xunit S@s"},
 		{"packages.lock.json", `{"dependencies": {"net8.0": {"A": {"resolved": "1"}}}}`, "A"},
 	} {
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(c.text)
@@ -88,7 +89,8 @@ func manifestTree(texts map[string]string) fstest.MapFS {
 }
 
 func TestManifestsAroundAFileCompareNamesAsTheRegistryDoes(t *testing.T) {
-	tree := manifestTree(map[string]string{"requirements/base.txt": "Python_Dateutil", "api/pyproject.toml": "", "web/requirements.txt": "a", "uv.lock": ""})
+	tree := manifestTree(map[string]string{"requirements/base.txt": "Python_Dateutil", "api/pyproject.toml": "", "web/requirements.txt": "a",
+		"uv.lock": ""})
 	all := project.ManifestsAround(tree, "api/new/x.py", project.PyPI)
 	if len(all) != 2 || all[0].Path != "api/pyproject.toml" || !all[1].Declares("python.dateutil") || all[1].Declares("python") {
 		t.Errorf("got %+v", all)

@@ -13,7 +13,8 @@ import (
 const (
 	// buildFlags change what is compiled, so each way has its own cache entries.
 	buildFlags  = "-race -trimpath -cover -covermode -coverpkg -tags -gcflags -mod"
-	valuedFlags = "-covermode -coverpkg -tags -gcflags -mod -run -skip -count -timeout -p -parallel -coverprofile -ldflags -bench -benchtime -cpu -o -exec -shuffle -vet"
+	valuedFlags = "-covermode -coverpkg -tags -gcflags -mod -run -skip -count -timeout -p -parallel -coverprofile " +
+		"-ldflags -bench -benchtime -cpu -o -exec -shuffle -vet"
 
 	// scratchTest has the testing package compiled, which a base without tests would leave to every run.
 	scratchTest = `mkdir -p nomarmy_warm && echo 'package warm; import "testing"; func Test(*testing.T) {}' >nomarmy_warm/warm_test.go && `

@@ -4,15 +4,6 @@ import (
 	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
-// Quote is [shell.Quote].
-func Quote(words ...string) string { return shell.Quote(words...) }
-
-// Folder is [shell.Folder].
-func Folder(dir string) string { return shell.Folder(dir) }
-
-// In is [shell.In].
-func In(dir, command string) string { return shell.In(dir, command) }
-
 // Where is the end of a name that says which folder it is about.
 func Where(dir string) string {
 	if dir == "." {

@@ -155,7 +155,8 @@ gradle --quiet --continue nomarmyResolve`
 
 // inputs are the build's scripts, settings and own plugins, and the small files that the scripts name.
 func (b gradleBuild) inputs(r install.Request) []sandbox.File {
-	paths := slices.Concat(b.scripts, ownFiles(r, b.dir, "**/{gradle.properties,*gradle.lockfile}"), r.Glob(b.dir, "gradle/**/*.{toml,xml,properties,lockfile}"))
+	paths := slices.Concat(b.scripts, ownFiles(r, b.dir, "**/{gradle.properties,*gradle.lockfile}"),
+		r.Glob(b.dir, "gradle/**/*.{toml,xml,properties,lockfile}"))
 	for _, dir := range files.Dirs(b.scripts) {
 		script := r.Text(r.First(dir, "build.gradle", "build.gradle.kts"))
 		isPlugin := strings.Contains(script, "kotlin-dsl") || strings.Contains(script, "gradle-plugin'") || strings.Contains(script, `gradle-plugin"`)

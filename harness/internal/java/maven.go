@@ -10,7 +10,6 @@ import (
 
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
-	"github.com/nomarmy/nomarmy/harness/internal/versions"
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/shell"
 	"github.com/nomarmy/nomarmy/sandbox"
@@ -24,7 +23,8 @@ var linkMavenWrapper string
 
 // Maven returns the ecosystem of Maven's projects.
 func Maven() install.Ecosystem {
-	return install.Ecosystem{Programs: "mvn " + programs, Launcher: "mvnw", Plan: planMaven, Tests: mavenTests, Declares: install.Declares(project.Maven)}
+	return install.Ecosystem{Programs: "mvn " + programs, Launcher: "mvnw", Plan: planMaven, Tests: mavenTests,
+		Declares: install.Declares(project.Maven)}
 }
 
 func mavenRoots(r install.Request) []string { return outermost(files.Dirs(r.Wanted("pom.xml"))) }
@@ -51,6 +51,7 @@ func planMaven(r install.Request) install.Plan {
 		// This goal fails on modules that need each other, and misses what plugins fetch as they run. The rehearsal decides.
 		step("mvn dependency:resolve", install.Download, dir, "mvn --batch-mode --quiet --fail-never dependency:resolve", inputs...)
 		step("mvn test on empty sources", install.Build, dir, rehearse)
+		warmMaven(r, &p, dir, poms)
 		if address := property(r.Text(path.Join(dir, ".mvn/wrapper/maven-wrapper.properties")), "distributionUrl"); address != "" {
 			p.Env["MAVEN_USER_HOME"] = sandbox.DepsDir + "/maven-wrapper"
 			step("the Maven wrapper", install.Tooling, dir, "set -- "+shell.Quote(wrapperFolders(address)...)+"\n"+linkMavenWrapper)
@@ -93,7 +94,8 @@ func unversionPOMs(poms []sandbox.File) []sandbox.File {
 			}
 		}
 	}
-	if versions.Major(version) == 0 && !strings.HasPrefix(version, "0") || slices.ContainsFunc(versioned, func(id string) bool { return !slices.Contains(own, id) }) {
+	foreign := slices.ContainsFunc(versioned, func(id string) bool { return !slices.Contains(own, id) })
+	if foreign || strings.IndexAny(version, "0123456789") != 0 {
 		return poms
 	}
 	edited := slices.Clone(poms)

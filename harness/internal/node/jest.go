@@ -45,7 +45,9 @@ mkdir -p "$cache/$key" && ln -sfn "$cache/$key" "$(node -p 'path.join(os.tmpdir(
 	warm := link + "\n" + `find "$cache" -mindepth 1 -maxdepth 1 ! -name "$key" -exec rm -rf {} +` + "\n"
 	for _, call := range calls {
 		// No test has such a name, so the files load and none runs.
-		if line := "(" + shell.In(call.Dir, "timeout 120 "+p.manager.exec(shell.Quote(append([]string{"jest"}, call.Args...)...))+" -t '^\\b$'") + ")\n"; !call.Selective && !strings.Contains(warm, line) {
+		command := p.manager.exec(shell.Quote(append([]string{"jest"}, call.Args...)...)) + ` -t '^\b$'`
+		line := "(" + shell.In(call.Dir, "timeout 120 "+command) + ")\n"
+		if !call.Selective && !strings.Contains(warm, line) {
 			warm += line
 		}
 	}

@@ -174,7 +174,8 @@ func (b builder) uv() []install.Step {
 	const pip = `uv pip install --compile-bytecode --no-deps -r "$home/locked.txt"`
 	export := "uv export --no-emit-workspace" + flags + ` >"$home/export.txt" && ` + withoutLocal
 	rest := pipEach + pip + " || uv sync --inexact --no-install-workspace" + flags + ` || pip_each "$home/locked.txt" --no-deps`
-	return append([]install.Step{b.tool("uv", requirement)}, b.twice("uv sync", export+" && "+pip+" --no-build", rest, b.lockInputs("uv.lock", "uv.toml")...)...)
+	return append([]install.Step{b.tool("uv", requirement)},
+		b.twice("uv sync", export+" && "+pip+" --no-build", rest, b.lockInputs("uv.lock", "uv.toml")...)...)
 }
 
 // withoutLocal drops the packages of the tree from an export.
@@ -191,7 +192,10 @@ func (b builder) poetry() []install.Step {
 	}
 	flags := b.selected("--with", groups) + b.selected("--extras", extras)
 	export := "poetry export --without-hashes" + flags + ` --output "$home/export.txt" && ` + withoutLocal
-	wheels := "[ -f poetry.lock ] && " + export + ` && ! grep -q ' @ ' "$home/locked.txt" && pip install --only-binary=:all: --no-deps -r "$home/locked.txt"`
-	rest := pipEach + `if [ -s "$home/locked.txt" ]; then pip_each "$home/locked.txt" --no-deps; else poetry install --no-root --no-directory` + flags + "; fi"
-	return append([]install.Step{b.tool("poetry", poetryRequirement, "poetry-plugin-export")}, b.twice("poetry install", wheels, rest, b.lockInputs("poetry.lock")...)...)
+	wheels := "[ -f poetry.lock ] && " + export +
+		` && ! grep -q ' @ ' "$home/locked.txt" && pip install --only-binary=:all: --no-deps -r "$home/locked.txt"`
+	rest := pipEach + `if [ -s "$home/locked.txt" ]; then pip_each "$home/locked.txt" --no-deps; else poetry install --no-root --no-directory` +
+		flags + "; fi"
+	return append([]install.Step{b.tool("poetry", poetryRequirement, "poetry-plugin-export")},
+		b.twice("poetry install", wheels, rest, b.lockInputs("poetry.lock")...)...)
 }

@@ -55,9 +55,11 @@ func plan(r install.Request) install.Plan {
 	p.Require(toolchain(r, append(dirs, ".")[0]))
 	// Native gems fit only the interpreter that built them.
 	const kept, gems = `ruby/$(command -v ruby | cksum | cut -d ' ' -f 1)`, `"$BUNDLE_PATH"`
-	p.Env["RUBYOPT"] = "-r" + home + "/any_patch.rb"
+	// RubyGems loads a file of this name before anything else, Bundler included.
+	const hook = `"$NOMARMY_DEPS/ruby/lib/rubygems/defaults"`
+	p.Env["RUBYLIB"] = home + "/lib"
 	p.Add(install.Step{Name: "take the last gems", Manager: install.Bundler, Phase: install.Tooling, Dir: ".",
-		Script: "mkdir -p " + gems + "\ncat >" + gems + "/../any_patch.rb <<'END'\n" + anyPatch + "END\n" + install.Restore(kept, gems)})
+		Script: "mkdir -p " + gems + " " + hook + "\ncat >" + hook + "/ruby.rb <<'END'\n" + anyPatch + "END\n" + install.Restore(kept, gems)})
 	for _, dir := range dirs {
 		// A Gemfile is a program, so this is never a download that could be given credentials.
 		script := "bundle install --jobs 4"
@@ -126,7 +128,7 @@ func toolchain(r install.Request, dir string) sandbox.Tool {
 	text := declared[slices.IndexFunc(declared, func(text string) bool { return versions.Parse(text) != nil })]
 	allowed := versions.Parse(text)
 	// Many gems compile as they install.
-	const probe = `RUBYOPT= ruby -e 'puts RUBY_VERSION if File.exist?(RbConfig::CONFIG["rubyhdrdir"] + "/ruby.h")'`
+	const probe = `ruby -e 'puts RUBY_VERSION if File.exist?(RbConfig::CONFIG["rubyhdrdir"] + "/ruby.h")'`
 	return sandbox.Tool{
 		Name:    strings.TrimSuffix("ruby "+text, " *") + " with bundle",
 		Check:   "command -v bundle >/dev/null && " + allowed.Check(probe),

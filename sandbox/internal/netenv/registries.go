@@ -39,8 +39,8 @@ func (s *Settings) addComposer() {
 		if home != "" && mirror != "" {
 			s.set(mirror, "NOMARMY_PACKAGIST_MIRROR")
 			s.before = append(s.before, `export COMPOSER_HOME="$HOME/.composer"`)
-			s.placeInHome("composer.json", ".composer/config.json", fmt.Sprintf(
-				`{"config": {"secure-http": %t}, "repositories": {"packagist.org": {"type": "composer", "url": %q}}}`, strings.HasPrefix(mirror, "https:"), mirror))
+			const settings = `{"config": {"secure-http": %t}, "repositories": {"packagist.org": {"type": "composer", "url": %q}}}`
+			s.placeInHome("composer.json", ".composer/config.json", fmt.Sprintf(settings, strings.HasPrefix(mirror, "https:"), mirror))
 			return
 		}
 	}
@@ -59,11 +59,13 @@ func (s *Settings) addNuGet() {
 	for _, source := range file.Sources {
 		if url := address(source.Value); url != "" {
 			addresses = append(addresses, url)
-			sources = append(sources, fmt.Sprintf(`<add key="%s" value="%s" allowInsecureConnections="true"/>`, html.EscapeString(source.Key), html.EscapeString(url)))
+			sources = append(sources, fmt.Sprintf(`<add key="%s" value="%s" allowInsecureConnections="true"/>`, html.EscapeString(source.Key),
+				html.EscapeString(url)))
 		}
 	}
 	if sources != nil {
 		s.set(strings.Join(addresses, " "), "NOMARMY_NUGET_SOURCES")
-		s.placeInHome("nuget.xml", ".nuget/NuGet/NuGet.Config", "<configuration><packageSources>"+strings.Join(sources, "")+"</packageSources></configuration>")
+		s.placeInHome("nuget.xml", ".nuget/NuGet/NuGet.Config",
+			"<configuration><packageSources>"+strings.Join(sources, "")+"</packageSources></configuration>")
 	}
 }
