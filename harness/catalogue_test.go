@@ -39,7 +39,8 @@ func TestDetect(t *testing.T) {
 		"": {"go: go.mod", "node: web/package.json, web/yarn.lock", "browser-playwright: web/package.json depends on @playwright/test"},
 		"{harnesses: [mock-oidc], exclude_harnesses: [node, browser-playwright]}": {"go: go.mod",
 			"mock-oidc: the contract names it"},
-		"{exclude_harnesses: [go, node, browser-playwright], verification: {q: {commands: [cd examples/java && mvn test]}}}": {"java: examples/java/pom.xml"},
+		"{exclude_harnesses: [go, node, browser-playwright], " +
+			"verification: {q: {commands: [cd examples/java && mvn test]}}}": {"java: examples/java/pom.xml"},
 	} {
 		matches, err := harness.Builtin().Detect(repo.fs(), contract(t, rules))
 		if err != nil {
@@ -64,7 +65,7 @@ func TestNamesThatAContractMayNotUse(t *testing.T) {
 		"harnesses: [nod]": `"nod"`, "exclude_harnesses: [nod]": `"nod"`, "harnesses: [okta]": "verification_network",
 	} {
 		_, err := catalogue.Compose(tree{}.fs(), contract(t, rules))
-		wantError(t, err, want, "browser-playwright, go, java, mock-oidc, node")
+		wantError(t, err, want, "browser-playwright, dotnet, go, gradle, java, mock-oidc, node")
 	}
 	if slices.ContainsFunc(harness.Builtin().All(), func(h harness.Harness) bool { return h.Name == "okta" }) {
 		t.Error("Add changed another catalogue")

@@ -90,8 +90,10 @@ func TestProfiles(t *testing.T) {
 		want  string
 	}{
 		{tree{"README.md": ""}, ""},
-		{monorepo(), "go: cd api && go test ./...|java: cd jvm && mvn --batch-mode --offline test|node: cd web && pnpm test|python: cd ml && python -m pytest|" +
-			"quick: cd api && go test ./...; cd jvm && mvn --batch-mode --offline test; cd web && pnpm test; cd ml && python -m pytest; cd core && cargo test --workspace|" +
+		{monorepo(), "go: cd api && go test ./...|java: cd jvm && mvn --batch-mode --offline test|node: cd web && pnpm test|" +
+			"python: cd ml && python -m pytest|" +
+			"quick: cd api && go test ./...; cd jvm && mvn --batch-mode --offline test; cd web && pnpm test; cd ml && python -m pytest; " +
+			"cd core && cargo test --workspace|" +
 			"rust: cd core && cargo test --workspace"},
 		{tree{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, ""},
 		{tree{"package.json": "\ufeff" + `{"workspaces": {"packages": ["p/*"]}}`, "bun.lock": "", "p/a/package.json": `{"scripts": {"test": "x"}}`},
@@ -130,7 +132,8 @@ func TestPythonRequirements(t *testing.T) {
 			"pyproject.toml": "[project]\nname = 'p'\noptional-dependencies.x = ['c']"}, "", "a|c|b==1   --hash=h"},
 		{tree{"pyproject.toml": "[project]\nname = 'My_P'\ndependencies = ['a']\noptional-dependencies = {test = ['my-p[x]'], x = ['b'], docs = ['no']}\n" +
 			"[dependency-groups]\ngpu = [{include-group = 'g'}]\ng = ['c', {include-group = 'gpu'}]"}, "environment: {python: {groups: [gpu]}}", "a|c|b"},
-		{tree{"setup.py": "needs = ['a>=1', # 'no'\n \"b[x]\"]\nsetup(install_requires=needs, extras_require={'test': ['c'], 'docs': ['no']}, tests_require=read('no'))"}, "", "a>=1|b[x]|c"},
+		{tree{"setup.py": "needs = ['a>=1', # 'no'\n \"b[x]\"]\nsetup(install_requires=needs, extras_require={'test': ['c'], " +
+			"'docs': ['no']}, tests_require=read('no'))"}, "", "a>=1|b[x]|c"},
 		{tree{"setup.py": "", "setup.cfg": "[options]\ninstall_requires =\n  a\n", "tox.ini": "[testenv]\ndeps =\n  b\n  py38: no\n"}, "", "a|b"},
 		{tree{"requirements.txt": "no", "lambda/requirements.txt": "a"}, "environment: {python: {requirements: [lambda/requirements.txt]}}", "a"},
 	} {
@@ -177,7 +180,8 @@ func TestToolchainChecks(t *testing.T) {
 
 func TestLifecycleScripts(t *testing.T) {
 	files := tree{
-		"package.json":     `{"workspaces": ["*"], "scripts": {"preinstall": "npx only-allow npm", "prepare": "husky || true", "postinstall": "patch-package"}}`,
+		"package.json": `{"workspaces": ["*"], "scripts": {"preinstall": "npx only-allow npm", "prepare": "husky || true", ` +
+			`"postinstall": "patch-package"}}`,
 		"app/package.json": `{"name": "app", "dependencies": {"lib": "*"}, "scripts": {"prepare": "husky && tsc"}}`,
 		"lib/package.json": `{"name": "lib", "scripts": {"prepare": "tsc"}}`,
 	}.fs()

@@ -95,7 +95,8 @@ func TestTheTreeReplacesItsPublishedCopy(t *testing.T) {
 	t.Parallel()
 	// Both pytest and the build tools depend on this name.
 	dir := layOut(t, tree{
-		"pyproject.toml":            "[project]\nname = 'packaging'\nversion = '99'\ndescription = ''\n[build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n",
+		"pyproject.toml": "[project]\nname = 'packaging'\nversion = '99'\ndescription = ''\n[build-system]\n" +
+			"requires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n",
 		"src/packaging/__init__.py": "OURS = True\n",
 	})
 	plan, env := prepare(t, localBackend(t), dir)

@@ -52,8 +52,9 @@ func toolchainBackend(t *testing.T) sandbox.Backend {
 
 func TestInstallWithBundlerFromAMirror(t *testing.T) {
 	registry := layOut(t, tree{
-		"half.gemspec": `Gem::Specification.new { |s| s.name = "half"; s.version = "1.0.0"; s.summary = "x"; s.authors = ["x"]; s.files = ["lib/half.rb"] }`,
-		"lib/half.rb":  "HALF = 0.5",
+		"half.gemspec": `Gem::Specification.new { |s| s.name = "half"; s.version = "1.0.0"; s.summary = "x"; s.authors = ["x"]; ` +
+			`s.files = ["lib/half.rb"] }`,
+		"lib/half.rb": "HALF = 0.5",
 	})
 	generate(t, registry, `mkdir -p gems quick/Marshal.4.8; gem build -q half.gemspec -o gems/half-1.0.0.gem; ruby -rzlib -rrubygems/package -e '
 		spec = Gem::Package.new("gems/half-1.0.0.gem").spec
@@ -103,11 +104,13 @@ func TestInstallWithNuGetFromAFeed(t *testing.T) {
 		"index.json":      fmt.Sprintf(`{"version": "3.0.0", "resources": [{"@id": "%s/", "@type": "PackageBaseAddress/3.0.0"}]}`, address),
 		"half/index.json": `{"versions": ["1.0.0"]}`,
 		"half/1.0.0/half.1.0.0.nupkg": zipped(t, tree{
-			"Half.nuspec":        "<package><metadata><id>Half</id><version>1.0.0</version><authors>x</authors><description>x</description></metadata></package>",
+			"Half.nuspec": "<package><metadata><id>Half</id><version>1.0.0</version><authors>x</authors>" +
+				"<description>x</description></metadata></package>",
 			"build/Half.targets": `<Project><ItemGroup><Compile Include="$(MSBuildThisFileDirectory)Half.cs"/></ItemGroup></Project>`,
 			"build/Half.cs":      "static class Part { public const double Half = 0.5; }",
 		}),
-		"home/.nuget/NuGet/NuGet.Config": fmt.Sprintf(`<configuration><packageSources><add key="own" value="%s/index.json"/></packageSources></configuration>`, address),
+		"home/.nuget/NuGet/NuGet.Config": fmt.Sprintf(`<configuration><packageSources>`+
+			`<add key="own" value="%s/index.json"/></packageSources></configuration>`, address),
 	})
 	t.Setenv("HOME", filepath.Join(registry, "home"))
 	sample{source: "app/Answer.cs", commands: []string{"dotnet run --project app"}, files: tree{

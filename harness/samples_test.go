@@ -22,8 +22,9 @@ func nodeSample(protocol, lock string, more tree) sample {
 			"scripts": {"postinstall": "node generate.js", "test": "answer && node check.js"},
 			"dependencies": {"answer": "` + protocol + `", "copied": "file:./libs/copied", "scripted": "file:./scripted.tgz"},
 			"dependenciesMeta": {"scripted": {"built": true}}}`,
-		"generate.js":                  `require("fs").writeFileSync("generated.js", "")`,
-		"check.js":                     `require("./generated"); require("copied"); require("scripted/built.js"); require("assert").equal(require("answer"), 42)`,
+		"generate.js": `require("fs").writeFileSync("generated.js", "")`,
+		"check.js": `require("./generated"); require("copied"); require("scripted/built.js"); ` +
+			`require("assert").equal(require("answer"), 42)`,
 		"packages/answer/package.json": `{"name": "answer", "version": "1.0.0", "bin": "cli.js", "dependencies": {"is-number": "7.0.0"}}`,
 		"packages/answer/index.js":     `require("is-number"); module.exports = 42`,
 		"packages/answer/cli.js":       "#!/usr/bin/env node\n",
@@ -41,7 +42,8 @@ func pack(name, script string) string {
 func pythonSample(lock string, more tree, also ...string) sample {
 	return sample{source: "src/answer/__init__.py", lock: lock, also: also, files: tree{
 		"src/answer/__init__.py": "import six\nVALUE = 42\n",
-		"tests/test_answer.py":   "import answer, importlib.metadata\ndef test():\n    assert importlib.metadata.version('answer')\n    assert answer.VALUE == 42\n",
+		"tests/test_answer.py": "import answer, importlib.metadata\ndef test():\n    assert importlib.metadata.version('answer')\n" +
+			"    assert answer.VALUE == 42\n",
 	}.with(more)}
 }
 
@@ -65,7 +67,8 @@ func sampleProjects() map[string]sample {
 		}, `python -c 'import six; assert six.__version__ == "1.16.0"'`),
 		"yarn": nodeSample("*", "npx --yes yarn@1 install --cache-folder $SCRATCH --ignore-scripts --registry $(npm config get registry)"+tidy, nil),
 		"yarn-berry": nodeSample("workspace:*",
-			"touch yarn.lock; YARN_NPM_REGISTRY_SERVER=$(npm config get registry) npx --yes -p @yarnpkg/cli-dist@4 yarn install --mode=update-lockfile"+tidy, nil),
+			"touch yarn.lock; YARN_NPM_REGISTRY_SERVER=$(npm config get registry) npx --yes -p @yarnpkg/cli-dist@4 yarn install "+
+				"--mode=update-lockfile"+tidy, nil),
 		"bun": nodeSample("workspace:*", "npx --yes bun@1 install --lockfile-only --ignore-scripts"+tidy, nil),
 		"uv": pythonSample(uv+"lock", tree{
 			"pyproject.toml": project +
@@ -95,9 +98,11 @@ func sampleProjects() map[string]sample {
 		"maven": {source: "src/main/java/Answer.java", files: tree{
 			"pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>com.example</groupId><artifactId>answer</artifactId><version>1</version>
 				<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
-				<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version><scope>test</scope></dependency></dependencies></project>`,
-			"src/main/java/Answer.java":     "class Answer { static int value() { return 42; } }",
-			"src/test/java/AnswerTest.java": "public class AnswerTest { @org.junit.Test public void value() { org.junit.Assert.assertEquals(42, Answer.value()); } }",
+				<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version>` +
+				`<scope>test</scope></dependency></dependencies></project>`,
+			"src/main/java/Answer.java": "class Answer { static int value() { return 42; } }",
+			"src/test/java/AnswerTest.java": "public class AnswerTest { @org.junit.Test public void value() { " +
+				"org.junit.Assert.assertEquals(42, Answer.value()); } }",
 		}},
 	}
 }

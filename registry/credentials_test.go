@@ -38,9 +38,11 @@ func TestAStepGetsOnlyCredentialsThatAreBoundToAHost(t *testing.T) {
 			"always-auth=true\nregistry=https://a.test/npm/\n//a.test/npm/:_authToken=SECRET\n"},
 		"npm, a password in the address": {registry.NPM, "@acme:registry=https://ci:SECRET@a.test/",
 			"always-auth=true\n@acme:registry=https://a.test/\n//a.test/:_auth=BASIC\n"},
-		"pip.conf": {registry.Pip, "[global]\nindex_url: https://ci:SECRET@a.test/\n[install]\nno-binary = :all:\neditable = .\nextra-index-url =\n  https://b.test/\n  https://c.test/",
+		"pip.conf": {registry.Pip, "[global]\nindex_url: https://ci:SECRET@a.test/\n[install]\nno-binary = :all:\neditable = .\n" +
+			"extra-index-url =\n  https://b.test/\n  https://c.test/",
 			"[global]\nindex-url = https://ci:SECRET@a.test/\nextra-index-url = https://b.test/ https://c.test/\n"},
-		"netrc": {registry.UV, "# machine old.test\nmachine a.test\n  login ci\n  password SECRET\nmacdef init\nmachine m.test login a\n\ndefault login any password SECRET",
+		"netrc": {registry.UV, "# machine old.test\nmachine a.test\n  login ci\n  password SECRET\nmacdef init\nmachine m.test login a\n\n" +
+			"default login any password SECRET",
 			"machine a.test login ci password SECRET\n"},
 		"netrc, a machine named default": {registry.UV, "machine default login any password SECRET\nmachine a.test login ci password SECRET",
 			"machine a.test login ci password SECRET\n"},

@@ -127,7 +127,8 @@ var (
 	})
 	// plainSpec matches a version, range or tag, of any name in a registry, or a place in the repository.
 	plainSpec = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(((npm|jsr):)(@[\w.~-]+/)?[\w.~-]*@?)?[\w .*|<>=^~+-]*$|^\$[@\w./-]+$|^(workspace|catalog|file|link):[^:]*$|^\.\.?/[^:]*$`)
+		return regexp.MustCompile(`^(((npm|jsr):)(@[\w.~-]+/)?[\w.~-]*@?)?[\w .*|<>=^~+-]*$|^\$[@\w./-]+$|^(workspace|catalog|file|` +
+			`link):[^:]*$|^\.\.?/[^:]*$`)
 	})
 )
 

@@ -57,7 +57,8 @@ func TestCredentialsNeedTheTrustedInputsByteForByte(t *testing.T) {
 func TestNoPackageRunsBeforeTheLastCredential(t *testing.T) {
 	all, token := declareAll(t)
 	for want, declared := range map[string]config.Registries{
-		"python -m venv|go mod download: go-netrc|npm ci: npmrc|pip download requirements.txt: python-netrc|pip download pytest: python-netrc|cargo fetch: cargo.toml": all,
+		"python -m venv|go mod download: go-netrc|npm ci: npmrc|pip download requirements.txt: python-netrc|" +
+			"pip download pytest: python-netrc|cargo fetch: cargo.toml": all,
 		"cargo fetch: cargo.toml": {Cargo: all.Cargo},
 	} {
 		plan, err := compose(t, declared, polyglot())

@@ -149,7 +149,8 @@ func TestPythonTakesWheelsByNameOnly(t *testing.T) {
 	wantRefusal(t, declared, tree{"pyproject.toml": "[tool.poetry.dependencies]\na = '1'"}, "Poetry")
 	wantCredentials(t, declared, tree{"c.txt": "a<3",
 		"requirements.txt": "-i https://acme.test/simple\r\n--extra-index-url=https://b.test\n--find-links https://c.test/\n" +
-			"--trusted-host acme.test:443\n--require-hashes\n-c c.txt\nA_b.c[x, y] >=1.0,!=1.5.* ; python_version < \"3.12\" \\\n  --hash=sha256:00 # why\nzope.interface (==1+local)\n"})
+			"--trusted-host acme.test:443\n--require-hashes\n-c c.txt\nA_b.c[x, y] >=1.0,!=1.5.* ; python_version < \"3.12\" \\\n" +
+			"  --hash=sha256:00 # why\nzope.interface (==1+local)\n"})
 
 	wantCredentials(t, declared, uvProject(`registry = "https://acme.test/simple"`, home))
 	for _, source := range []string{`git = "https://a.test/a"`, `url = "https://a.test/a.whl"`, `path = "a.whl"`, `directory = "a"`,
@@ -167,7 +168,8 @@ func FuzzPreflight(f *testing.F) {
 		f.Add(strings.NewReplacer("%[1]q", `"`+home+`"`, "%[2]q", `""`).Replace(seed))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, name := range strings.Fields("package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock uv.lock .npmrc .yarnrc bunfig.toml pnpm-workspace.yaml .cargo/config") {
+		for _, name := range strings.Fields("package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock uv.lock .npmrc .yarnrc " +
+			"bunfig.toml pnpm-workspace.yaml .cargo/config") {
 			inputs, err := credentials.Vet([]sandbox.File{{Path: name, Data: []byte(text)}})
 			for _, d := range []registry.Download{{Manager: registry.NPM}, {Manager: registry.UV},
 				{Manager: registry.Pip, Requirements: []registry.Requirement{{Line: text}}}} {

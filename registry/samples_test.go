@@ -41,7 +41,8 @@ func npmPackage(s *server, name, fields string) (address, integrity string) {
 	sum, path := sha512.Sum512(data), "/"+name+"/-/secret-1.0.0.tgz"
 	address, integrity = s.url+path, "sha512-"+base64.StdEncoding.EncodeToString(sum[:])
 	s.publish(path, "application/octet-stream", data)
-	about := fmt.Appendf(nil, `{"name": %q, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {%s, "dist": {"tarball": %q, "integrity": %q}}}}`, name, manifest, address, integrity)
+	about := fmt.Appendf(nil, `{"name": %q, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {%s, "dist": {"tarball": %q, `+
+		`"integrity": %q}}}}`, name, manifest, address, integrity)
 	s.publish("/"+strings.ReplaceAll(name, "/", "%2f"), "application/json", about)
 	return address, integrity
 }
@@ -103,9 +104,10 @@ func uvSample(_ *testing.T, s *server) sample {
 	address, hash := wheel(s, "secret", "")
 	return sample{
 		files: tree{
-			"manage.py":      "", // This keeps pytest out.
-			"pyproject.toml": "[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['secret']\n[tool.uv]\npackage = false\ncompile-bytecode = true\n",
-			"uv.lock":        fmt.Sprintf(strings.Replace(uvLock, "virtual", "editable", 1), `registry = "`+s.url+`/simple"`, address, hash),
+			"manage.py": "", // This keeps pytest out.
+			"pyproject.toml": "[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['secret']\n[tool.uv]\n" +
+				"package = false\ncompile-bytecode = true\n",
+			"uv.lock": fmt.Sprintf(strings.Replace(uvLock, "virtual", "editable", 1), `registry = "`+s.url+`/simple"`, address, hash),
 		},
 		declare: func(t *testing.T, token string) config.Registries {
 			return config.Registries{Pip: config.PipRegistry{Netrc: netrc(t, s, token)}}

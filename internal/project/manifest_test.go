@@ -49,7 +49,8 @@ func TestEveryFormatDeclaresItsDependenciesHoweverItWasSaved(t *testing.T) {
 		{"pylock.dev.toml", "[[packages]]\nname = 'a'\n[[packages]]\nname = 'b'\ndirectory = {path = '.'}\n", "a b@."},
 		{"go.mod", "module m\nrequire a.example/b v1.0.0\nreplace a.example/b => ./b\n", "a.example/b a.example/b@b!"},
 		{"go.sum", "a.example/b v1.0.0 h1:x\na.example/c v1.0.0/go.mod h1:y\n", "a.example/b"},
-		{"Cargo.toml", "[dependencies]\na = {package = 'b', version = '1'}\n[target.'cfg(unix)'.dev-dependencies]\nc = '1'\n[patch.crates-io.d]\npath = 'd'\n",
+		{"Cargo.toml", "[dependencies]\na = {package = 'b', version = '1'}\n[target.'cfg(unix)'.dev-dependencies]\nc = '1'\n" +
+			"[patch.crates-io.d]\npath = 'd'\n",
 			"a=b c+ d@d!"},
 		{"Cargo.lock", "[[package]]\nname = 'a'\n", "a"},
 		{"pom.xml", `<?xml version="1.0" encoding="ISO-8859-1"?><project><properties><g>org.a</g></properties><dependencies><dependency>
@@ -111,7 +112,8 @@ func TestWorkspaceMembers(t *testing.T) {
 
 func TestTSConfigAliasesStartFromTheConfigThatSetsThem(t *testing.T) {
 	tree := manifestTree(map[string]string{
-		"base.json":         "{\"extends\": \"./app/tsconfig\", // a cycle\n\"compilerOptions\": {\"paths\": {\"@/*\": [\"src/*\"], \"@/ui/*\": [\"ui/*\"],}}}",
+		"base.json": "{\"extends\": \"./app/tsconfig\", // a cycle\n\"compilerOptions\": {\"paths\": {\"@/*\": [\"src/*\"], " +
+			"\"@/ui/*\": [\"ui/*\"],}}}",
 		"app/tsconfig.json": `{"extends": ["@tsconfig/node20", "../base"], "references": [{"path": "../lib"}]}`,
 	})
 	c := project.ReadTSConfig(project.ReaderOf(tree), "app/tsconfig.json")

@@ -69,7 +69,8 @@ func (b builder) privateSteps() []install.Step {
 	if b.manager != install.UV {
 		return append(downloads, installs...)
 	}
-	sync := `UV_PROJECT_ENVIRONMENT="$home/venv" exec "$home/tool/bin/uv" sync --python "$home/venv/bin/python" --no-build --inexact --no-install-workspace --no-install-local` + b.uvSelection()
+	sync := `UV_PROJECT_ENVIRONMENT="$home/venv" exec "$home/tool/bin/uv" sync --python "$home/venv/bin/python" --no-build --inexact ` +
+		`--no-install-workspace --no-install-local` + b.uvSelection()
 	return slices.Concat([]install.Step{b.step("install uv", install.Tooling, pinnedUV)}, downloads, []install.Step{
 		b.step("uv sync", install.Download, sync, b.lockInputs("uv.lock")...),
 		b.step("compile the dependencies", install.Build, `python -I -m compileall -qq -j0 "$home/venv/lib" || true`),
