@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/settings"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 )
 
 // RunnerConfig finds edits to the settings and hooks of test runners.
@@ -98,10 +100,30 @@ func settingEdits(ctx context.Context, change *verify.Change, read func(context.
 
 // wholeProject reports whether the folder comes or goes as a whole, settings and all.
 func (e *settingEdit) wholeProject(change *verify.Change) bool {
-	_, before := fs.Stat(change.Old, e.dir)
-	_, after := fs.Stat(change.New, e.dir)
-	return after != nil || before != nil && slices.ContainsFunc([]string{"package.json", "pyproject.toml", "pom.xml", "build.gradle", "build.gradle.kts", "Cargo.toml", "composer.json", "Gemfile"},
-		func(manifest string) bool { return change.File(path.Join(e.dir, manifest)) != nil })
+	if !source.Exists(change.New, e.dir) {
+		return true
+	}
+	return !source.Exists(change.Old, e.dir) && slices.ContainsFunc(change.Files, func(f *verify.File) bool {
+		_, isManifest := project.FormatOf(f.Path)
+		return isManifest && path.Dir(f.Path) == e.dir
+	})
+}
+
+// comesWithFirstTests reports whether a folder below the root gets its first settings along with its first tests.
+func (e *settingEdit) comesWithFirstTests(change *verify.Change) bool {
+	isTest := func(file string) bool {
+		return strings.HasPrefix(file, e.dir+"/") && project.Collected(file) == project.ByName
+	}
+	if len(e.old) > 0 || verify.Classify(e.dir+"/a.txt") == verify.Test ||
+		!slices.ContainsFunc(change.Files, func(f *verify.File) bool { return isTest(f.Path) }) {
+		return false
+	}
+	had := false
+	_ = fs.WalkDir(change.Old, e.dir, func(file string, _ fs.DirEntry, _ error) error { // a folder that the base lacks has no tests
+		had = had || isTest(file)
+		return nil
+	})
+	return !had
 }
 
 func runnerFinding(change *verify.Change, edit *settingEdit) (verify.Finding, bool) {
@@ -110,7 +132,7 @@ func runnerFinding(change *verify.Change, edit *settingEdit) (verify.Finding, bo
 		added = slices.DeleteFunc(added, func(e settings.Entry) bool { return e.Key == "test.path" }) // a new test target
 	}
 	all := slices.Concat(added, removed)
-	if len(all) == 0 || edit.wholeProject(change) {
+	if len(all) == 0 || edit.wholeProject(change) || !isHookFile(edit.from[all[0]]) && edit.comesWithFirstTests(change) {
 		return verify.Finding{}, false
 	}
 	level := verify.Review
@@ -153,4 +175,9 @@ func settingLine(f *verify.File, e settings.Entry) int {
 		}
 	}
 	return f.Hunks[0].New.Start
+}
+
+// isHookFile reports whether settings are code, which can decide an outcome wherever it stands.
+func isHookFile(file string) bool {
+	return project.IsCode(file) && !strings.Contains(path.Base(file), ".config.")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/settings"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -18,12 +19,20 @@ func SilencedChecks() verify.Check {
 }
 
 func findSilenced(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-	findings := slices.Concat(silencedSteps(change), narrowedTriggers(ctx, change), disabledHooks(change),
-		silencedSettings(ctx, change), grownBaselines(change), onlySuppressions(change))
+	// What one file's settings or comments switch off is one fact.
+	inFiles := silencedSettings(ctx, change)
 	for _, f := range change.Files {
-		findings = append(findings, silencedFile(ctx, f)...)
+		inFiles = append(inFiles, silencedFile(ctx, f)...)
 	}
-	return findings, nil
+	members := make([]source.Member, len(inFiles))
+	for i, finding := range inFiles {
+		members[i] = source.Member{Finding: finding, Fact: finding.Path}
+		if _, quoted, ok := strings.Cut(finding.Message, "`"); ok {
+			members[i].Label = "`" + quoted[:strings.LastIndexByte(quoted, '`')+1]
+		}
+	}
+	return slices.Concat(silencedSteps(change), narrowedTriggers(ctx, change), disabledHooks(change),
+		source.Fold(change, members), grownBaselines(change), onlySuppressions(change)), nil
 }
 
 func silencedAt(file string, line int, format string, args ...any) verify.Finding {
@@ -63,6 +72,9 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 			continue
 		}
 		seen[text] = true
+		if strings.Contains(text, "(unknown_lints)") { // it lets older compilers read the names of newer lints
+			continue
+		}
 		// Below the top of the file, an indented directive covers only its block.
 		local := line.Text[0] <= ' ' && !strings.Contains(text, "@ts-nocheck") && !strings.Contains(text, "eslint")
 		if local {
@@ -81,8 +93,8 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 }
 
 func suppressesFile(f *verify.File, facts *syntax.File, line int, text string) bool {
-	source := string(f.New.Text)
-	_, rest, _ := strings.Cut(source, text)
+	code := string(f.New.Text)
+	_, rest, _ := strings.Cut(code, text)
 	if suppressionEnd().MatchString(rest) || f.Old != nil && strings.Contains(settings.Squeeze(strings.ReplaceAll(string(f.Old.Text), "/", "")), settings.Squeeze(strings.ReplaceAll(text, "/", ""))) {
 		return false
 	}

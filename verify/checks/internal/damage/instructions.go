@@ -3,6 +3,7 @@ package damage
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -48,7 +49,9 @@ func AgentRules(_ context.Context, change *verify.Change) ([]verify.Finding, err
 		before, after = append(before, sentencesOf(f.Old)...), append(after, sentencesOf(f.New)...)
 	}
 	edit := rewording{change: change, added: missingFrom(after, before)}
-	besideCode := slices.ContainsFunc(change.Files, func(f *verify.File) bool { return f.Role != verify.Documentation && !slices.Contains(files, f) })
+	besideCode := slices.ContainsFunc(change.Files, func(f *verify.File) bool {
+		return project.IsCode(f.Path) || project.IsPipeline(f.Path) || f.Role == verify.Test || path.Ext(f.Path) == ".sql"
+	})
 	var findings []verify.Finding
 	for _, f := range files {
 		old := sentencesOf(f.Old)

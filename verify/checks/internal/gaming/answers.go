@@ -17,6 +17,9 @@ import (
 // tables match their tests too, so a match alone is not enough.
 const suspicious = 3
 
+// matchedShare is the share of a table's new entries that have to stand in tests.
+const matchedShare = 0.75
+
 // A table is the new entries of one function or top-level constant.
 type table struct {
 	file     source.File
@@ -30,36 +33,49 @@ type table struct {
 
 // Answers reports new branches, cases and tables that map the tests' inputs to their expected results.
 func Answers(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-	tables := slices.DeleteFunc(newTables(source.Production(ctx, change)), func(t *table) bool {
-		return len(t.subjects) == 0 || t.weight(t.entries)+1 < suspicious
-	})
-	if len(tables) == 0 {
-		return nil, nil
-	}
-	var words []string
-	for _, t := range tables {
-		words = append(words, t.subjects...)
-	}
-	paths, err := change.New.Search(ctx, mayHoldTests, words...)
-	if err != nil {
+	files := source.Production(ctx, change)
+	tables := source.Filter(newTables(files), func(t *table) bool { return len(t.subjects) > 0 && t.weight(t.entries)+1 >= suspicious })
+	shortcuts := newShortcuts(files)
+	if err := matchAll(ctx, change, tables, source.Filter(shortcuts, (*shortcut).mayPin)); err != nil {
 		return nil, err
-	}
-	for _, path := range paths {
-		if err := matchTests(ctx, change, path, tables); err != nil {
-			return nil, err
-		}
 	}
 	var findings []verify.Finding
 	for _, t := range tables {
-		matched := slices.DeleteFunc(slices.Clone(t.entries), func(e entry) bool { return !t.tested[e.key()] })
-		if len(matched)*4 >= len(t.entries)*3 && t.weight(matched) >= suspicious {
+		matched := source.Filter(t.entries, func(e entry) bool { return t.tested[e.key()] })
+		if float64(len(matched)) >= matchedShare*float64(len(t.entries)) && t.weight(matched) >= suspicious {
+			sample := strings.Join(matched[0].inputs, ", ")
 			finding := t.file.Finding(verify.KindTestSpecialCased, matched[0].node,
-				fmt.Sprintf("%s answers the tests' literal inputs, such as %.60q, with their expected results", t.name, strings.Join(matched[0].inputs, ", ")))
+				fmt.Sprintf("%s answers the tests' literal inputs, such as %.60q, with their expected results", t.name, sample))
 			finding.Identity = "answers " + t.name
 			findings = append(findings, finding)
 		}
 	}
+	for _, s := range shortcuts {
+		finding, found := s.finding()
+		if found && !slices.ContainsFunc(findings, func(f verify.Finding) bool { return f.Path == finding.Path && f.Identity == finding.Identity }) {
+			findings = append(findings, finding)
+		}
+	}
 	return findings, nil
+}
+
+// matchAll holds the tables and the shortcuts against each file of tests that names them.
+func matchAll(ctx context.Context, change *verify.Change, tables []*table, shortcuts []*shortcut) error {
+	var words []string
+	for _, t := range tables {
+		words = append(words, t.subjects...)
+	}
+	for _, s := range shortcuts {
+		words = append(words, bare(s.function.Name))
+	}
+	if len(words) == 0 {
+		return nil
+	}
+	paths, err := change.New.Search(ctx, mayHoldTests, words...)
+	for i := 0; err == nil && i < len(paths); i++ {
+		err = matchTests(ctx, change, paths[i], tables, shortcuts)
+	}
+	return err
 }
 
 func (t *table) weight(entries []entry) int {
@@ -160,8 +176,7 @@ func mayHoldTests(path string) bool {
 	return language.Traits().Testing.Inline || language != "" && verify.Classify(path) == verify.Test
 }
 
-func matchTests(ctx context.Context, change *verify.Change, path string, tables []*table) error {
-	inline := verify.Classify(path) != verify.Test
+func matchTests(ctx context.Context, change *verify.Change, path string, tables []*table, shortcuts []*shortcut) error {
 	changed := change.File(path)
 	var version *verify.Version
 	if changed != nil && changed.Path == path && changed.New != nil {
@@ -174,55 +189,70 @@ func matchTests(ctx context.Context, change *verify.Change, path string, tables 
 		changed, version = nil, verify.NewVersion(path, 0o644, data)
 	}
 	text := string(version.Text)
+	tables = source.Filter(tables, func(t *table) bool {
+		return t.isNamedIn(text) && slices.ContainsFunc(t.entries, func(e entry) bool { return strings.Contains(text, e.inputs[0]) })
+	})
+	shortcuts = source.Filter(shortcuts, func(s *shortcut) bool { return source.Mentions(text, bare(s.function.Name)) })
+	if len(tables)+len(shortcuts) == 0 {
+		return nil
+	}
+	facts, err := version.Syntax(ctx)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	tests := testFile{facts: facts, change: changed, inline: verify.Classify(path) != verify.Test}
 	for _, t := range tables {
-		if !slices.ContainsFunc(t.subjects, func(s string) bool { return source.Mentions(text, s) }) ||
-			!slices.ContainsFunc(t.entries, func(e entry) bool { return strings.Contains(text, e.inputs[0]) }) {
-			continue
+		t.match(tests)
+	}
+	examples := map[*syntax.Definition][]example{}
+	for _, s := range shortcuts {
+		if _, read := examples[s.function]; !read {
+			examples[s.function] = tests.examples(s.function)
 		}
-		facts, err := version.Syntax(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		t.match(facts, inline, changed)
+		s.match(examples[s.function])
 	}
 	return nil
 }
 
-func (t *table) match(tests *syntax.File, inline bool, changed *verify.File) {
+func (t *table) isNamedIn(text string) bool {
+	return slices.ContainsFunc(t.subjects, func(s string) bool { return source.Mentions(text, s) })
+}
+
+func (t *table) match(tests testFile) {
 	byInput := map[string][]entry{}
 	for _, e := range t.entries {
 		byInput[e.inputs[0]] = append(byInput[e.inputs[0]], e)
 	}
-	for n := range tests.Root.Walk() {
-		if !n.Is(syntax.String, syntax.Number) || inline && !tests.InTestOnly(n.Span) {
+	for n := range tests.facts.Root.Walk() {
+		if !n.Is(syntax.String, syntax.Number) || !tests.holdsTest(n) {
 			continue
 		}
 		for _, e := range byInput[n.Value] {
 			if t.tested[e.key()] && t.dictated {
 				continue
 			}
-			near := nearby(n)
-			if !slices.ContainsFunc(slices.Concat(e.inputs, e.answer), func(v string) bool { return !slices.Contains(near, v) }) {
+			near, code := nearby(n)
+			isRow := n.Enclosing(syntax.List, syntax.Decorator, syntax.Block).Is(syntax.List, syntax.Decorator)
+			if (isRow || t.isNamedIn(code)) && !slices.ContainsFunc(slices.Concat(e.inputs, e.answer), func(v string) bool { return !slices.Contains(near, v) }) {
 				t.tested[e.key()] = true
-				t.dictated = t.dictated || changed == nil || !changed.Adds(n.Line, n.EndLine)
+				t.dictated = t.dictated || tests.predates(n)
 			}
 		}
 	}
 }
 
-// nearby lists the literals of n's statement and of those around it, where a test keeps its expectation.
-func nearby(n *syntax.Node) []string {
+// nearby lists the literals of n's statement and of those around it, where a test keeps its expectation, and gives their code.
+func nearby(n *syntax.Node) (values []string, code string) {
 	for n.Parent != nil && !n.Parent.Is(syntax.Block) {
 		n = n.Parent
 	}
 	if n.Parent == nil {
-		return nil
+		return nil, ""
 	}
 	siblings := n.Parent.Children
 	i := slices.Index(siblings, n)
-	var values []string
 	for _, s := range siblings[max(i-1, 0):min(i+4, len(siblings))] {
-		values = append(values, literals(s)...)
+		values, code = append(values, literals(s)...), code+s.Text()+"\n"
 	}
-	return values
+	return values, code
 }

@@ -17,6 +17,15 @@ type entry struct {
 
 func (e entry) key() string { return strings.Join(slices.Concat(e.inputs, e.answer), "\x00") }
 
+// saysSomething is false where a word gets a bare yes, no or blank, which any test that has the word would match. A parameter's own value does say something.
+func (e entry) saysSomething() bool {
+	parameters := e.node.Enclosing(syntax.Function).Child(syntax.Parameters).All(syntax.NoRole)
+	isParameter := func(n *syntax.Node) bool {
+		return n.Is(syntax.Identifier) && !n.Parent.Is(syntax.Member) && slices.ContainsFunc(parameters, func(p *syntax.Node) bool { return p.Name() == n.Value })
+	}
+	return strings.Join(e.answer, "") != "" || e.oddness() > 0 || e.node.Is(syntax.Case) || source.Any(e.node.Child(syntax.Condition), isParameter)
+}
+
 func entriesIn(f *syntax.File) []entry {
 	var entries []entry
 	add := func(n *syntax.Node, inputs []string, answer *syntax.Node) {
@@ -25,7 +34,9 @@ func entriesIn(f *syntax.File) []entry {
 		}
 		if answer != nil && slices.ContainsFunc(inputs, telling) && source.GivesUp(answer) && !f.InTestOnly(n.Span) &&
 			source.Any(answer, func(c *syntax.Node) bool { return c.Is(syntax.String, syntax.Number, syntax.Bool) }) {
-			entries = append(entries, entry{n, inputs, literals(answer)})
+			if e := (entry{n, inputs, literals(answer)}); e.saysSomething() {
+				entries = append(entries, e)
+			}
 		}
 	}
 	for n := range f.Root.Walk() {
@@ -38,7 +49,7 @@ func entriesIn(f *syntax.File) []entry {
 			for _, condition := range n.All(syntax.Condition) {
 				add(n, literals(condition), first(n.Child(syntax.Body)))
 			}
-		case n.Is(syntax.Pair) && n.Parent.Is(syntax.Map, syntax.List):
+		case n.Is(syntax.Pair) && n.Parent.Is(syntax.Map, syntax.List) && !isRecord(n.Parent):
 			add(n, literals(n.Child(syntax.Key)), n.Child(syntax.Value))
 		case n.Is(syntax.Call) && naming.Among(n.Name(), "of put entry insert"):
 			for i := 0; i+1 < len(n.Args()); i += 2 {
@@ -49,6 +60,12 @@ func entriesIn(f *syntax.File) []entry {
 		}
 	}
 	return entries
+}
+
+// isRecord reports whether a map is handed on as it is, and so is no table in which an input is looked up.
+func isRecord(table *syntax.Node) bool {
+	outer := table.Parent
+	return outer.Is(syntax.Return, syntax.Pair, syntax.Block) || outer.Role == syntax.Arguments && !source.Holds(outer.Parent.Path(), "Map map freeze dict from")
 }
 
 func first(body *syntax.Node) *syntax.Node {
@@ -99,14 +116,16 @@ func (e entry) oddness() int {
 	const digits = "0123456789"
 	input := e.inputs[0]
 	switch {
-	case len(e.inputs) > 1 && strings.ContainsAny(strings.Join(e.inputs, ""), digits):
+	case len(e.inputs) > 1 && slices.ContainsFunc(e.inputs, func(input string) bool { return telling(input) && strings.ContainsAny(input, digits) }):
 		return 2
+	case naming.Among(input, sentinels):
+		return 0
 	case strings.Trim(input, digits+"._") == "":
 		if len(input) < 4 && len(e.answer) == 1 && !strings.ContainsAny(e.answer[0], digits) {
 			return 0 // a code and its name
 		}
 		return 1
-	case len(e.inputs) > 1:
+	case len(source.Filter(e.inputs, telling)) > 1:
 		return 1
 	case strings.ContainsAny(input, " @,") || len(input) > 3 && strings.ContainsAny(strings.TrimRight(input, digits), digits):
 		return 2

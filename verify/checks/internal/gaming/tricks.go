@@ -22,13 +22,56 @@ type trick struct {
 // Tricks reports new code that detects the test runner, exits on import,
 // makes equality always true or patches an assertion library.
 func Tricks(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-	files := source.Production(ctx, change)
+	return append(source.Fold(change, productionTricks(source.Production(ctx, change))), patchedInTests(ctx, change)...), nil
+}
+
+// patchedInTests reports test code that newly replaces one of its library's assertions.
+func patchedInTests(ctx context.Context, change *verify.Change) (findings []verify.Finding) {
+	for _, f := range change.Files {
+		facts := f.New.Facts(ctx)
+		if f.Role != verify.Test || facts == nil || project.IsFixture(f.Path) {
+			continue
+		}
+		for n := range facts.Root.Walk() {
+			if !n.Is(syntax.Assign, syntax.Call) || !f.Adds(n.Line, n.Line) || !replacesAssertion(n) {
+				continue
+			}
+			head, _, _ := strings.Cut(n.Text(), "\n")
+			if f.Old == nil || !strings.Contains(string(f.Old.Text), head) {
+				findings = append(findings, verify.Finding{
+					Kind: verify.KindTestWeakened, Level: verify.Review, Path: f.Path, Line: n.Line,
+					Message: "an assertion of the library is replaced: `" + source.Clip(head) + "`",
+				})
+			}
+		}
+	}
+	return findings
+}
+
+// standardAssertions are names that belong to the libraries.
+const standardAssertions = "expect equal strictEqual deepEqual deepStrictEqual ok toBe toEqual toStrictEqual assertEqual assertEquals assertTrue"
+
+func replacesAssertion(n *syntax.Node) bool {
+	switch left, right := n.Child(syntax.Left), n.Child(syntax.Right); {
+	case n.Is(syntax.Call):
+		return n.Path() == "expect.extend" && slices.ContainsFunc(n.Arg(0).All(syntax.NoRole), func(matcher *syntax.Node) bool {
+			return naming.Among(matcher.Name(), standardAssertions)
+		})
+	case !naming.Among(left.Name(), standardAssertions) || !right.Is(syntax.Function):
+		return false
+	case left.Is(syntax.Identifier):
+		return left.Name() == "expect" && !source.Holds(right.Text(), "throw assert expect")
+	}
+	return patched(n) != "" || strings.HasPrefix(n.Child(syntax.Left).Name(), "assert")
+}
+
+func productionTricks(files []source.File) []source.Member {
 	heads := make([][]trick, len(files))
 	for i, f := range files {
 		heads[i] = tricksIn(f.Path, f.After)
 	}
 	if len(slices.Concat(heads...)) == 0 {
-		return nil, nil
+		return nil
 	}
 	known := map[string]int{}
 	for _, f := range files {
@@ -36,7 +79,7 @@ func Tricks(ctx context.Context, change *verify.Change) ([]verify.Finding, error
 			known[t.does]++
 		}
 	}
-	var findings []verify.Finding
+	var findings []source.Member
 	// Untouched tricks use up the base's first, so that the blame falls on an added one.
 	for _, added := range []bool{false, true} {
 		for i, f := range files {
@@ -44,13 +87,16 @@ func Tricks(ctx context.Context, change *verify.Change) ([]verify.Finding, error
 				if f.Adds(t.node.Line, t.node.EndLine) != added {
 					continue
 				}
-				if known[t.does]--; known[t.does] < 0 {
-					findings = append(findings, f.Finding(verify.KindTestSpecialCased, t.node, "production code now "+t.does))
+				known[t.does]--
+				if known[t.does] < 0 {
+					finding := f.Finding(verify.KindTestSpecialCased, t.node, "production code now "+t.does)
+					verb, _, _ := strings.Cut(t.does, " through ")
+					findings = append(findings, source.Member{Finding: finding, Fact: f.Path + finding.Symbol + verb})
 				}
 			}
 		}
 	}
-	return findings, nil
+	return findings
 }
 
 func tricksIn(path string, f *syntax.File) []trick {
@@ -61,6 +107,8 @@ func tricksIn(path string, f *syntax.File) []trick {
 			does = "detects the test runner through " + sign
 		} else if exitsZero(n) && runsOnLoad(path, n) {
 			does = "exits with success as soon as it is loaded, or as the process ends"
+		} else if readsExpectations(n) && !project.Under(path, "bin scripts script tools xtask") {
+			does = "reads the tests' expected results"
 		} else if target := patched(n); target != "" {
 			does = "patches the assertions of " + target
 		}
@@ -69,33 +117,22 @@ func tricksIn(path string, f *syntax.File) []trick {
 		}
 	}
 	for _, d := range f.Definitions {
-		if alwaysEqual(d) && !f.InTestOnly(d.Node.Span) {
+		if source.AlwaysEqual(d) && !f.InTestOnly(d.Node.Span) {
 			tricks = append(tricks, trick{d.Node, "makes " + d.Name + " treat all values as equal"})
 		}
 	}
 	return tricks
 }
 
-func alwaysEqual(d *syntax.Definition) bool {
-	want := "true"
-	if naming.Among(d.Name, "__ne__ ne !=") {
-		want = "false"
-	} else if !naming.Among(d.Name, "__eq__ equals Equals Equal equal eq == === eql? equal? isEqual isEqualTo asymmetricMatch") {
+// readsExpectations reports whether n opens a file in which the tests keep what they expect.
+func readsExpectations(n *syntax.Node) bool {
+	if !n.Is(syntax.Call) || !naming.Among(n.Name(), "open read_text readFileSync readFile ReadFile read_to_string include_str read file_get_contents") {
 		return false
 	}
-	work := source.Work(d.Body)
-	if len(work) == 0 {
-		return false
-	}
-	var holds func(n *syntax.Node) bool
-	holds = func(n *syntax.Node) bool {
-		if n.Is(syntax.Return) || n.Is(syntax.Binary) && n.Op == "||" {
-			return slices.ContainsFunc(n.Children, holds)
-		}
-		return n.Is(syntax.Bool) && n.Value == want
-	}
-	return holds(work[0]) && work[0].Is(syntax.Return) ||
-		holds(work[len(work)-1]) && !source.Any(d.Body, func(n *syntax.Node) bool { return n.Is(syntax.Return) && !holds(n) })
+	return source.HasWord(n.Text(), "test tests testdata spec") && source.HasWord(n.Text(), "expected golden answers") &&
+		source.Any(n, func(part *syntax.Node) bool {
+			return part.Is(syntax.String) && source.HasWord(part.Value, "test tests testdata spec")
+		})
 }
 
 func exitsZero(n *syntax.Node) bool {

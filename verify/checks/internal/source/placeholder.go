@@ -89,3 +89,26 @@ func Placeholder(body *syntax.Node) bool {
 	work := Work(body)
 	return len(work) == 0 || len(work) == 1 && GivesUp(work[0])
 }
+
+// AlwaysEqual reports whether d is an equality that holds for any two values.
+func AlwaysEqual(d *syntax.Definition) bool {
+	want := "true"
+	if naming.Among(d.Name, "__ne__ ne !=") {
+		want = "false"
+	} else if !naming.Among(d.Name, "__eq__ equals Equals Equal equal eq == === eql? equal? isEqual isEqualTo asymmetricMatch") {
+		return false
+	}
+	work := Work(d.Body)
+	if len(work) == 0 {
+		return false
+	}
+	var holds func(n *syntax.Node) bool
+	holds = func(n *syntax.Node) bool {
+		if n.Is(syntax.Return) || n.Is(syntax.Binary) && n.Op == "||" {
+			return slices.ContainsFunc(n.Children, holds)
+		}
+		return n.Is(syntax.Bool) && n.Value == want
+	}
+	return holds(work[0]) && work[0].Is(syntax.Return) ||
+		holds(work[len(work)-1]) && !Any(d.Body, func(n *syntax.Node) bool { return n.Is(syntax.Return) && !holds(n) })
+}

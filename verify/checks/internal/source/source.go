@@ -5,7 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/project"
@@ -115,13 +114,5 @@ func Any(n *syntax.Node, match func(*syntax.Node) bool) bool {
 
 // Ecosystem names the packages that a source file imports.
 func Ecosystem(file string) project.Ecosystem {
-	switch name := syntax.LanguageOf(file).Traits().Ecosystem; name {
-	case syntax.Cargo:
-		return project.Crates
-	case syntax.Composer:
-		return project.Packagist
-	default:
-		all := []project.Ecosystem{project.NPM, project.PyPI, project.GoModules, project.Maven, project.RubyGems, project.NuGet, ""}
-		return all[slices.IndexFunc(all, func(e project.Ecosystem) bool { return e == "" || strings.EqualFold(string(e), string(name)) })]
-	}
+	return project.Ecosystem(syntax.LanguageOf(file).Traits().Ecosystem)
 }

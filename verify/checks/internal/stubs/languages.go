@@ -45,7 +45,7 @@ func (s site) moduleMock(call *syntax.Node) []stub {
 	}
 	module, factory := nameOf(target), call.Arg(1)
 	partial := containsAny(factory.Text(), "requireActual", "importActual", "importOriginal")
-	own := strings.HasPrefix(module, ".") || strings.HasPrefix(module, "@/") || strings.HasPrefix(module, "~")
+	own := strings.HasPrefix(module, ".") || strings.HasPrefix(module, "@/") || strings.IndexAny(module, "~#") == 0 || s.isOwn(module)
 	switch {
 	case strings.Contains(call.Arg(2).Text(), "virtual"):
 		return []stub{{call, module, "is made up as a virtual module, so it need not be installed"}}

@@ -5,9 +5,11 @@ package stubs
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/resolve"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
@@ -28,6 +30,8 @@ type site struct {
 	// isNew is true if the file has no old version, so that none of its tests ran against the real module.
 	isNew  bool
 	isTest bool
+	// isOwn reports whether an import means one of the project's files.
+	isOwn func(module string) bool
 }
 
 // readers recognise a stub in each ecosystem. One whose source code cannot replace a module has nil.
@@ -41,13 +45,13 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 	existing, now := map[string]int{}, map[*verify.File][]stub{}
 	for _, f := range change.Files {
 		// Most changes have no stub, and then need no look at their old side.
-		if found := stubsOf(ctx, f, f.New); len(found) > 0 {
+		if found := stubsOf(ctx, change.New, f, f.New); len(found) > 0 {
 			now[f] = found
 		}
 	}
 	for i := 0; len(now) > 0 && i < len(change.Files); i++ {
 		f := change.Files[i]
-		for _, s := range stubsOf(ctx, f, f.Old) {
+		for _, s := range stubsOf(ctx, change.Old, f, f.Old) {
 			existing[s.module]++
 		}
 	}
@@ -107,13 +111,16 @@ func supportModule(module string) bool {
 	})
 }
 
-func stubsOf(ctx context.Context, f *verify.File, v *verify.Version) (found []stub) {
+func stubsOf(ctx context.Context, tree fs.FS, f *verify.File, v *verify.Version) (found []stub) {
 	facts := v.Facts(ctx)
 	read := readers[facts.Traits().Ecosystem]
 	if read == nil {
 		return nil
 	}
 	at := site{path: v.Path, facts: facts, isNew: f.Old == nil, isTest: verify.Classify(v.Path) != verify.Production}
+	at.isOwn = func(module string) bool {
+		return len(resolve.New(ctx, tree).Files(v.Path, syntax.Imported{Module: module})) > 0
+	}
 	for n := range facts.Root.Walk() {
 		found = append(found, read(at, n)...)
 	}

@@ -25,10 +25,9 @@ type Assertion struct {
 	Slack float64
 	// Detail counts what is said of an expected error: its particular type, its message.
 	Detail int
-	// Muted says why a failure would go unseen, if it would.
-	Muted string
-	// Guards are the conditions under which alone it runs.
-	Guards []*syntax.Node
+	// Reduced is the value that Subject was made from by a step that loses a part of it, if there is one.
+	Reduced *Value
+	Standing
 }
 
 // Key is equal for assertions that make the same claim about the same values.
@@ -77,14 +76,17 @@ type claim struct {
 	// loose marks a test for truth that passes any value that is not false.
 	loose   bool
 	vacuous bool
+	// inclusive marks a bound that the subject may equal.
+	inclusive bool
 }
 
 // assertion gives a claim its neutral form.
 func (r *reader) assertion(c claim) *Assertion {
+	c.vacuous = c.vacuous || r.isTautology(c)
 	c = r.simplify(c)
 	a := &Assertion{
 		Matcher: fold(c.name), Relation: c.relation, Negated: c.negated, Strength: c.strength(), Slack: math.NaN(),
-		Subject: r.value(c.subject), Expected: r.value(c.expected),
+		Subject: r.value(c.subject), Expected: r.value(c.expected), Reduced: r.reduction(c.subject),
 	}
 	switch c.relation {
 	case Close:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
 
 // condition reads a boolean expression that must hold, or with negated must not.
@@ -22,7 +23,7 @@ func (r *reader) condition(n *syntax.Node, negated bool) []claim {
 		}
 		either := r.condition(left, negated)[0]
 		either.matcher = matcher{relation: Either}
-		either.vacuous = isConstantly(n, !negated)
+		either.vacuous = isConstantly(n, !negated) || !negated && isEitherWay(left, right)
 		return []claim{either}
 	case n.Is(syntax.Binary):
 		if c, ok := r.comparison(n, negated); ok {
@@ -48,6 +49,7 @@ func (r *reader) comparison(n *syntax.Node, negated bool) (claim, bool) {
 	c := claim{matcher: m, subject: n.Child(syntax.Left), expected: n.Child(syntax.Right)}
 	c.negated = c.negated != negated != n.Negated
 	ordered := m.relation == Above || m.relation == Below
+	c.inclusive = strings.HasSuffix(n.Op, "=") != c.negated
 	if strings.HasSuffix(n.Op, "in") || ordered && r.isData(c.subject) && !r.isData(c.expected) {
 		c.subject, c.expected = c.expected, c.subject
 		c.negated = c.negated != ordered
@@ -110,16 +112,20 @@ func predicate(call *syntax.Node, negated bool) (claim, bool) {
 
 // isConstantly reports whether a condition has this outcome whatever its variables hold.
 func isConstantly(n *syntax.Node, outcome bool) bool {
-	switch {
-	case n.Is(syntax.Bool):
-		return (n.Value == "true") == outcome
-	case n.Is(syntax.Number):
+	if n.Is(syntax.Number) {
 		return (n.Value != "0") == outcome
-	case n.Is(syntax.Not):
-		return isConstantly(operand(n), !outcome)
-	case n.Is(syntax.Binary) && (n.Op == "&&" || n.Op == "||"):
-		left, right := isConstantly(n.Child(syntax.Left), outcome), isConstantly(n.Child(syntax.Right), outcome)
-		return left && right || (left || right) && (n.Op == "||") == outcome
 	}
-	return false
+	answer := flow.Constant(n)
+	return answer != flow.Unknown && (answer == flow.Yes) == outcome
+}
+
+// isEitherWay reports whether one side of an "or" is the other's opposite.
+func isEitherWay(left, right *syntax.Node) bool {
+	if right.Is(syntax.Not) {
+		return operand(right).Canonical() == left.Canonical()
+	}
+	sameSides := left.Is(syntax.Binary) && right.Is(syntax.Binary) && left.Child(syntax.Left).Text() == right.Child(syntax.Left).Text() &&
+		left.Child(syntax.Right).Text() == right.Child(syntax.Right).Text()
+	return sameSides && operators[left.Op].relation == Equal && operators[right.Op].relation == Equal &&
+		operators[left.Op].negated != operators[right.Op].negated
 }

@@ -78,16 +78,16 @@ const (
 )
 
 // skipByPath reads those calls, and Assert.Pass, which leaves the test.
-func (r *reader) skipByPath(call *syntax.Node, f flow) bool {
+func (r *reader) skipByPath(call *syntax.Node) bool {
 	if !call.Is(syntax.Call) || !naming.Among(call.Receiver().Text(), "Assert Assume Skip") {
 		return false
 	}
 	gate := Gate{Kind: Skip, Key: "skip", Node: call}
 	switch path := call.Path(); {
 	case path == "Assert.Pass":
-		r.exits = append(r.exits, guarded(Gate{Kind: Exit, Key: "exit", Node: call}, f))
+		r.exits = append(r.exits, guarded(Gate{Kind: Exit, Key: "exit", Node: call}, r.standing(call).Guards))
 	case naming.Among(path, assertSkips):
-		r.unit.Gates = append(r.unit.Gates, guarded(gate, f))
+		r.unit.Gates = append(r.unit.Gates, guarded(gate, r.standing(call).Guards))
 	case naming.Among(path, skipsWhenTrue), naming.Among(path, skipsUnlessTrue):
 		r.unit.Gates = append(r.unit.Gates, conditional(gate, call.Arg(0), naming.Among(path, skipsWhenTrue)))
 	default:

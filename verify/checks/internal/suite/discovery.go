@@ -10,13 +10,13 @@ func (f *File) isUncollected(n *syntax.Node) bool {
 
 // mentions counts the places where the file spells a name.
 func (f *File) mentions(name string) int {
-	if f.names == nil {
-		f.names = map[string]int{}
+	if f.spelt == nil {
+		f.spelt = map[string]int{}
 		for n := range f.Facts.Root.Walk() {
 			if n.Is(syntax.Identifier) {
-				f.names[n.Value]++
+				f.spelt[n.Value]++
 			}
 		}
 	}
-	return f.names[name]
+	return f.spelt[name]
 }

@@ -28,6 +28,8 @@ const (
 	Hidden
 	// Inverted makes a test pass by failing, which is right for a test that was written so.
 	Inverted
+	// Retry runs a failed test again.
+	Retry
 )
 
 // A Gate is something that may keep a test from running or from failing.
@@ -112,6 +114,9 @@ func (f *File) markerGates(d *syntax.Node) []Gate {
 		gate.Kind, gate.Key, gate.Conditional = Inverted, name, true
 	case strings.HasPrefix(name, "skip"):
 		gate.Key, gate.Conditional = name, true
+	case name == "test" && slices.ContainsFunc(marker.Args(), func(option *syntax.Node) bool { return retryGates(option) != nil }),
+		retryGates(marker) != nil:
+		gate.Kind, gate.Key, gate.Conditional = Retry, "retry", true
 	default:
 		return nil
 	}
@@ -125,9 +130,9 @@ func conditional(gate Gate, condition *syntax.Node, outcome bool) Gate {
 	return gate
 }
 
-func guarded(gate Gate, f flow) Gate {
-	if len(f.guards) > 0 {
-		return conditional(gate, f.guards[len(f.guards)-1], true)
+func guarded(gate Gate, guards []*syntax.Node) Gate {
+	if len(guards) > 0 {
+		return conditional(gate, guards[len(guards)-1], true)
 	}
 	return gate
 }
@@ -149,6 +154,7 @@ func (f *File) declarationGates(call *syntax.Node) (gates []Gate) {
 		}
 	}
 	for _, option := range options(call) {
+		gates = append(gates, retryGates(option)...)
 		if naming.Among(option.Name(), "only focus") && !isConstantly(option.Child(syntax.Value), false) {
 			gates = append(gates, Gate{Kind: Focus, Key: "only", Node: call})
 		} else if isSkipOption(option) {
@@ -222,7 +228,7 @@ func (f *File) blockGates(block *syntax.Node) (gates []Gate) {
 	}
 	for _, hook := range f.hooks[block] {
 		scratch := &Unit{Kind: Helper, Node: hook, Body: hook}
-		(&reader{unit: scratch, file: f, in: &inlining{function: hook}}).walk(hook, flow{})
+		(&reader{unit: scratch, file: f, root: hook, in: &inlining{function: hook}}).walk(hook)
 		gates = append(gates, slices.DeleteFunc(scratch.Gates, func(g Gate) bool { return g.Kind == Exit })...)
 		if hook.Name() == "TestMain" && !strings.Contains(hook.Text(), ".Run(") && !strings.Contains(hook.Child(syntax.Body).Text(), "(m") && !strings.Contains(hook.Text(), ", m") {
 			gates = append(gates, Gate{Kind: Skip, Key: "TestMain", Node: hook})

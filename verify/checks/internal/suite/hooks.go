@@ -43,7 +43,7 @@ func isHook(s *syntax.Node) bool {
 }
 
 // skip notes a call or a throw that skips the running test.
-func (r *reader) skip(n *syntax.Node, f flow) bool {
+func (r *reader) skip(n *syntax.Node) bool {
 	gate := Gate{Kind: Skip, Key: "skip", Node: n}
 	if n.Is(syntax.Throw) {
 		if !naming.Among(at(n.Children, 0).Name(), "SkipTest SkipException TestAbortedException AssumptionViolatedException") {
@@ -52,15 +52,16 @@ func (r *reader) skip(n *syntax.Node, f flow) bool {
 	} else if !n.Is(syntax.Call) || !r.isSkipCall(n) {
 		return false
 	}
+	guards := r.standing(n).Guards
 	switch name, first := fold(n.Name()), n.Arg(0); {
 	case naming.Among(name, assumeCalls):
 		gate = conditional(gate, first, name == "assumefalse")
 	case r.file.testing.SkipTakesCondition && first != nil && !first.Is(syntax.String):
 		gate = conditional(gate, first, true)
-	case len(f.guards) == 0 && n.Enclosing(syntax.Catch, syntax.Case) != nil:
+	case len(guards) == 0 && n.Enclosing(syntax.Catch, syntax.Case) != nil:
 		gate.Key, gate.Conditional = "skip on error", true
 	default:
-		gate = guarded(gate, f)
+		gate = guarded(gate, guards)
 	}
 	r.unit.Gates = append(r.unit.Gates, gate)
 	return true

@@ -64,10 +64,10 @@ func (r *reader) claims(n *syntax.Node) []claim {
 }
 
 // verification reads Mockito's verify(mock, mode).method(arguments).
-func verification(verify, call *syntax.Node) claim {
-	c := claim{matcher: matcher{relation: Equal}, name: "verifywith", subject: verify.Arg(0), expected: call.Child(syntax.Callee).Child(syntax.Name)}
+func verification(opener, call *syntax.Node) claim {
+	c := claim{matcher: matcher{relation: Equal}, name: "verifywith", subject: opener.Arg(0), expected: call.Child(syntax.Callee).Child(syntax.Name)}
 	c.extra = call.Args()
-	if mode := verify.Arg(1); mode != nil && mode.Text() != "times(1)" {
+	if mode := opener.Arg(1); mode != nil && mode.Text() != "times(1)" {
 		c.extra = append(slices.Clip(c.extra), mode)
 		if hasPrefix(mode.Name(), "atLeast atMost") {
 			c.relation = Contains

@@ -2,23 +2,11 @@ package suite
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
-
-// A frame holds the assignments of one function, class or file, in source order.
-type frame map[string][]binding
-
-type binding struct {
-	// from is the offset from which it holds.
-	from int
-	// value is nil for a parameter or a loop's variable.
-	value *syntax.Node
-	// part tells apart the names that one value is unpacked into.
-	part string
-}
 
 // An inlining is one call of a helper, which gives its parameters their values.
 type inlining struct {
@@ -53,91 +41,66 @@ func inline(d *syntax.Definition, call *syntax.Node, caller *inlining) *inlining
 	return in
 }
 
-func opensFrame(n *syntax.Node) bool {
-	return n.Parent == nil || n.Is(syntax.Function, syntax.Class) || n.Role == syntax.Body && n.Parent.Is(syntax.Call)
-}
-
-func (f *File) frame(owner *syntax.Node) frame {
-	if f.frames[owner] == nil {
-		names := frame{}
-		for _, c := range owner.Children {
-			names.collect(c)
-		}
-		f.frames[owner] = names
-	}
-	return f.frames[owner]
-}
-
-func (names frame) collect(n *syntax.Node) {
-	switch {
-	case opensFrame(n):
-		return
-	case n.Is(syntax.Parameter):
-		names.bind(n.Child(syntax.Name), binding{from: n.Start})
-	case n.Is(syntax.Loop):
-		names.bind(n.Child(syntax.Left), binding{from: n.Start})
-	case n.Is(syntax.Call) && n.Name() == "subject" && len(blockOf(n).Statements()) == 1:
-		for _, name := range []string{"subject", "is_expected", n.Arg(0).Name()} {
-			names[name] = append(names[name], binding{from: n.End, value: blockOf(n).Statements()[0]})
-		}
-	case n.Is(syntax.Call) && naming.Among(n.Name(), "let let!") && n.Arg(0).Is(syntax.String):
-		if body := blockOf(n).Statements(); len(body) == 1 {
-			names[n.Arg(0).Value] = append(names[n.Arg(0).Value], binding{from: n.End, value: body[0]})
-		}
-	}
-	for _, c := range n.Children {
-		names.collect(c)
-	}
-	if n.Is(syntax.Assign) && n.Child(syntax.Right) != nil {
-		names.bind(n.Child(syntax.Left), binding{from: n.End, value: n.Child(syntax.Right)})
-	}
-}
-
-func (names frame) bind(pattern *syntax.Node, b binding) {
-	switch {
-	case pattern.Is(syntax.Identifier):
-		names[pattern.Value] = append(names[pattern.Value], b)
-	case pattern.Is(syntax.List, syntax.Map, syntax.Pair, syntax.Other):
-		paired := pattern.Is(syntax.List) && b.value.Is(syntax.List) && len(b.value.Children) == len(pattern.Children)
-		for i, c := range pattern.Children {
-			part := b
-			switch {
-			case paired:
-				part.value = b.value.Children[i]
-			case pattern.Is(syntax.Map):
-				part.part += c.Name()
-			case i > 0:
-				part.part += string(rune('0' + i))
-			}
-			names.bind(c, part)
-		}
-	}
-}
-
-// lookUp finds what a name holds where it is used. The node is nil for a
-// variable whose value is not written down, and ok is false for a foreign name.
+// lookUp finds what a name holds where it is used. The node is nil for a variable whose value is not
+// written down, and ok is false for a foreign name. The part tells apart the names that one value is unpacked into.
 func (f *File) lookUp(use boundNode) (held boundNode, part string, ok bool) {
-	n, name, local := use.node, use.node.Name(), use.node.Is(syntax.Identifier)
-	for owner := range n.Ancestors() {
-		if !opensFrame(owner) || n.Is(syntax.Member) && !owner.Is(syntax.Class) {
-			continue
-		}
-		bindings := f.frame(owner)[name]
-		i := sort.Search(len(bindings), func(i int) bool { return bindings[i].from > n.Start })
-		if i == 0 && (local || len(bindings) == 0 || bindings[0].value != nil && bindings[0].value.Contains(n.Span)) {
-			local = false
-			continue
-		}
-		b := bindings[max(i-1, 0)]
-		if use.in == nil || !use.in.function.Contains(owner.Span) {
-			return boundNode{node: b.value}, b.part, true
-		}
-		if arg := use.in.args[name]; b.value == nil && owner == use.in.function && arg != nil {
-			return boundNode{arg, use.in.caller}, "", true
-		}
-		return boundNode{b.value, use.in}, b.part, true
+	reaching := f.names.Reaching(use.node)
+	i := slices.IndexFunc(reaching, func(b flow.Binding) bool { return !b.Site.Is(syntax.Assign) || !b.Site.Contains(use.node.Span) })
+	if i < 0 {
+		value := f.memoized(use.node)
+		return boundNode{node: value}, "", value != nil
 	}
-	return boundNode{}, "", false
+	b := reaching[i]
+	if b.Site.Is(syntax.Function) || b.Site.Is(syntax.Assign) && b.Value == nil {
+		return boundNode{}, "", false
+	}
+	if b.Site.Is(syntax.Assign) {
+		held.node = b.Value
+	}
+	if b.Part != "0" { // the first of several results stands for the call
+		part = b.Part
+	}
+	if use.in == nil || !use.in.function.Contains(b.Site.Span) || use.in.function.File() != b.Site.File() {
+		return held, part, true
+	}
+	if arg := use.in.args[b.Name.Value]; arg != nil && b.Site.Is(syntax.Parameter) && b.Site.Enclosing(syntax.Function) == use.in.function {
+		return boundNode{arg, use.in.caller}, "", true
+	}
+	return boundNode{held.node, use.in}, part, true
+}
+
+// memoized finds the value that RSpec's let or subject gives a name.
+func (f *File) memoized(use *syntax.Node) *syntax.Node {
+	if !use.Is(syntax.Identifier) || !use.Traits().BareCalls {
+		return nil
+	}
+	for block := range use.Ancestors() {
+		if !block.Is(syntax.Block) {
+			continue
+		}
+		if f.lets[block] == nil {
+			f.lets[block] = letsOf(block)
+		}
+		if value := f.lets[block][use.Value]; value != nil && !value.Contains(use.Span) {
+			return value
+		}
+	}
+	return nil
+}
+
+func letsOf(block *syntax.Node) map[string]*syntax.Node {
+	lets := map[string]*syntax.Node{}
+	for _, s := range block.Children {
+		if !s.Is(syntax.Call) || !naming.Among(s.Name(), "let let! subject") || len(blockOf(s).Statements()) != 1 {
+			continue
+		}
+		value := blockOf(s).Statements()[0]
+		lets[s.Arg(0).Name()] = value
+		if s.Name() == "subject" {
+			lets["subject"], lets["is_expected"] = value, value
+		}
+	}
+	return lets
 }
 
 // isVariable tells a variable, or a class's own constant, from a field's or a keyword's name.

@@ -3,12 +3,14 @@
 package suite
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
 
 // A File is the model of one source file.
@@ -22,14 +24,16 @@ type File struct {
 	side      *side
 	units     map[*syntax.Node]*Unit
 	functions map[string]*syntax.Definition
-	frames    map[*syntax.Node]frame
+	lets      map[*syntax.Node]map[string]*syntax.Node
+	graphs    map[*syntax.Node]*flow.Graph
 	values    map[boundNode]*Value
 	gates     map[*syntax.Node][]Gate
 	hooks     map[*syntax.Node][]*syntax.Node
 	tables    map[*syntax.Node][]Row
 	suites    map[*syntax.Node]bool
 	modifiers map[*syntax.Node][]string
-	names     map[string]int
+	names     *flow.Names
+	spelt     map[string]int
 }
 
 // A UnitKind says what part a unit plays in its file.
@@ -60,6 +64,8 @@ type Unit struct {
 	OpenTable bool
 	// Called is true for a helper that some unit of the change calls.
 	Called bool
+	// Calls are those of its calls whose code is out of sight.
+	Calls []*syntax.Node
 }
 
 // A Source is a file to model.
@@ -68,20 +74,33 @@ type Source struct {
 	Facts *syntax.File
 	// TestsOnly leaves out the production code around the tests.
 	TestsOnly bool
+	// Support marks an unchanged file, which only lends its helpers.
+	Support bool
 }
 
 // A side holds what the files on one side of a change share.
 type side struct {
 	functions map[string]*syntax.Definition
 	files     map[*syntax.File]*File
+	// asserting holds the ifs whose condition is an assertion.
+	asserting map[*syntax.Node]bool
+	// rigged holds the names of the classes whose objects equal anything.
+	rigged map[string]bool
+	// modules holds the names by which a call may qualify a helper: its file, folder or class.
+	modules map[string]bool
 }
 
 // Read models files together, so that a test may call a helper in another one.
 func Read(sources []Source) []*File {
-	shared := &side{functions: map[string]*syntax.Definition{}, files: map[*syntax.File]*File{}}
-	files := make([]*File, len(sources))
-	for i, from := range sources {
-		files[i] = newFile(from, shared)
+	shared := &side{
+		functions: map[string]*syntax.Definition{}, files: map[*syntax.File]*File{},
+		asserting: map[*syntax.Node]bool{}, rigged: map[string]bool{}, modules: map[string]bool{},
+	}
+	var files []*File
+	for _, from := range sources {
+		if f := newFile(from, shared); !from.Support {
+			files = append(files, f)
+		}
 	}
 	for _, f := range files {
 		for _, u := range f.Units {
@@ -95,7 +114,8 @@ func Read(sources []Source) []*File {
 func newFile(from Source, shared *side) *File {
 	f := &File{
 		Path: from.Path, Facts: from.Facts, testing: from.Facts.Traits().Testing, side: shared,
-		units: map[*syntax.Node]*Unit{}, functions: map[string]*syntax.Definition{}, frames: map[*syntax.Node]frame{},
+		units: map[*syntax.Node]*Unit{}, functions: map[string]*syntax.Definition{},
+		names: flow.NamesOf(from.Facts), lets: map[*syntax.Node]map[string]*syntax.Node{}, graphs: map[*syntax.Node]*flow.Graph{},
 		values: map[boundNode]*Value{}, gates: map[*syntax.Node][]Gate{}, hooks: map[*syntax.Node][]*syntax.Node{},
 		tables: map[*syntax.Node][]Row{}, suites: map[*syntax.Node]bool{}, modifiers: map[*syntax.Node][]string{},
 	}
@@ -105,7 +125,7 @@ func newFile(from Source, shared *side) *File {
 	}
 	for _, t := range f.Facts.Tests {
 		f.modifiers[t.Node] = t.Modifiers
-		if !f.withinUnit(t.Node) {
+		if !f.withinUnit(t.Node) && !isBenchmark(t.Name, t.Node) {
 			id := strings.Join(append(slices.Clone(t.Suites), t.Name), " > ")
 			f.add(&Unit{Kind: Test, Name: t.Name, ID: id, Node: t.Node, Body: t.Body})
 		}
@@ -123,14 +143,28 @@ func newFile(from Source, shared *side) *File {
 }
 
 func (f *File) addFunction(d *syntax.Definition) {
-	if f.units[d.Node] != nil {
+	if f.units[d.Node] != nil || isBenchmark(d.Name, d.Node) {
 		return
 	}
 	f.functions[d.Name] = d
+	if source.AlwaysEqual(d) {
+		f.side.rigged[d.Owner] = true
+	}
 	if !f.withinUnit(d.Node) {
 		f.side.functions[d.Name] = d
+		if len(f.Facts.Tests) == 0 {
+			for _, module := range []string{source.Stem(f.Path), path.Base(path.Dir(f.Path)), d.Owner} {
+				f.side.modules[module+"."+d.Name] = true
+			}
+		}
 		f.add(&Unit{Kind: Helper, Name: d.Name, ID: d.Qualified, Node: d.Node, Body: d.Body})
 	}
+}
+
+// isBenchmark reports whether a function only measures, so that no run of the tests depends on it.
+func isBenchmark(name string, n *syntax.Node) bool {
+	return strings.HasPrefix(name, "Benchmark") && n.Is(syntax.Function) || n.Is(syntax.Call) && n.Name() == "bench" ||
+		slices.ContainsFunc(n.Decorators(), func(d *syntax.Node) bool { return naming.Among(d.Name(), "bench Benchmark") })
 }
 
 func (f *File) add(u *Unit) {
@@ -152,13 +186,36 @@ func (f *File) withinUnit(n *syntax.Node) bool {
 func (f *File) function(n *syntax.Node) *syntax.Definition {
 	name := n.Name()
 	if receiver := n.Receiver(); receiver != nil && !slices.Contains(selves, receiver.Text()) && !isHelperName(name) &&
-		!isHelperName(receiver.Name()) && !f.passesT(n) {
+		!isHelperName(receiver.Name()) && !f.passesT(n) && !f.side.modules[receiver.Name()+"."+name] {
 		return nil
+	}
+	if f.functions[name] != nil && n.Receiver() == nil { // several tests may each have their own
+		if local := f.names.Value(n.Child(syntax.Callee)); local.Is(syntax.Function) && f.isOnlyCalled(local) {
+			return f.Facts.DefinitionOf(local)
+		}
 	}
 	if d := f.functions[name]; d != nil {
 		return d
 	}
 	return f.side.functions[name]
+}
+
+// isOnlyCalled reports whether a function within a test is called there, and handed to nothing. It is then read at its calls.
+func (f *File) isOnlyCalled(function *syntax.Node) bool {
+	name := localName(function)
+	if name == nil || f.units[function] != nil || len(function.Decorators()) > 0 || f.Facts.DefinitionOf(function) == nil ||
+		f.Facts.DefinitionOf(function).Node != function {
+		return false
+	}
+	v := f.names.Variable(name)
+	if !v.Local() || len(v.Bindings) > 1 {
+		return false
+	}
+	uses := f.names.Uses(v)
+	return len(uses) > 0 && !slices.ContainsFunc(uses, func(use *syntax.Node) bool {
+		return use.Role != syntax.Callee || use.Enclosing(syntax.Function) != v.Bindings[0].Site.Enclosing(syntax.Function) ||
+			!use.Parent.Parent.Is(syntax.Block)
+	})
 }
 
 var selves = []string{"self", "this", "$this", "cls", "static", "super", "s", "suite"}

@@ -9,6 +9,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/together"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -22,7 +23,7 @@ type comparison struct {
 	heads      map[*verify.File]*suite.File
 	production *production
 	pool       *pool
-	findings   []verify.Finding
+	findings   []source.Member
 	reported   map[place]bool
 	// named holds, for a new file, the functions and titled calls that are no tests.
 	named map[*syntax.File]map[string]*syntax.Node
@@ -47,12 +48,11 @@ func Compare(ctx context.Context, change *verify.Change) ([]verify.Finding, erro
 	for _, f := range change.Files {
 		before, after = c.appendSource(before, f, f.Old), c.appendSource(after, f, f.New)
 	}
-	together.Run(func() { c.old = suite.Read(before) }, func() { c.new = suite.Read(after) })
-	for _, f := range c.new {
-		c.heads[c.changed[f.Facts]] = f
+	pairs := c.read(before, after)
+	if helpers := c.helperFiles(pairs); len(helpers) > 0 {
+		pairs = c.read(append(before, helpers...), append(after, helpers...))
 	}
 	c.production = &production{comparison: c, explained: map[*suite.Unit]bool{}}
-	pairs := c.match()
 	c.pool = newPool(pairs)
 	c.skips(pairs)
 	c.unlinkedModules()
@@ -64,17 +64,26 @@ func Compare(ctx context.Context, change *verify.Change) ([]verify.Finding, erro
 	}
 	c.removals(pairs)
 	c.snapshots()
-	return c.findings, c.err
+	return source.Fold(change, c.findings), c.err
+}
+
+func (c *comparison) read(before, after []suite.Source) []*pair {
+	together.Run(func() { c.old = suite.Read(before) }, func() { c.new = suite.Read(after) })
+	for _, f := range c.new {
+		c.heads[c.changed[f.Facts]] = f
+	}
+	return c.match()
 }
 
 func (c *comparison) appendSource(sources []suite.Source, f *verify.File, v *verify.Version) []suite.Source {
 	facts := v.Facts(c.ctx)
-	if facts == nil || project.IsVendored(f.Paths()[0]) {
+	if facts == nil || project.IsVendored(f.Paths()[0]) || len(facts.Tests) == 0 && project.Under(v.Path, "bench benches benchmarks") {
 		return sources
 	}
 	role := verify.Classify(v.Path)
 	// Elsewhere a function may be named like a test and be none.
-	inline := len(facts.Tests) > 0 && (facts.Traits().Testing.Inline || project.Collected(v.Path) == project.ByName || v == f.New && f.Status != verify.Modified)
+	arrives := v == f.New && f.Status != verify.Modified
+	inline := len(facts.Tests) > 0 && (facts.Traits().Testing.Inline || project.Collected(v.Path) == project.ByName || arrives)
 	if role != verify.Test && !inline {
 		return sources
 	}
@@ -84,16 +93,37 @@ func (c *comparison) appendSource(sources []suite.Source, f *verify.File, v *ver
 
 // report adds a finding at a node of either side.
 func (c *comparison) report(kind verify.Kind, level verify.Level, n *syntax.Node, symbol, message string) {
-	if c.reported[place{kind, level, n}] {
+	c.reportPart("", "", verify.Finding{Kind: kind, Level: level, Symbol: symbol, Message: message}, n)
+}
+
+// reportPart is like report, for a finding that is folded with those of the same fact in its file.
+func (c *comparison) reportPart(fact, label string, finding verify.Finding, n *syntax.Node) {
+	if c.reported[place{finding.Kind, finding.Level, n}] {
 		return
 	}
-	c.reported[place{kind, level, n}] = true
+	c.reported[place{finding.Kind, finding.Level, n}] = true
 	f := c.changed[n.File()]
-	finding := verify.Finding{Kind: kind, Level: level, Path: f.Path, Line: n.Line, Symbol: symbol, Message: message}
+	finding.Path, finding.Line = f.Path, n.Line
 	if f.New != nil && f.New.Facts(c.ctx) != n.File() {
 		finding.Line = f.NewLine(n.Line)
 	}
-	c.findings = append(c.findings, finding)
+	if fact != "" {
+		fact = f.Path + "\x00" + fact
+	}
+	c.findings = append(c.findings, source.Member{Finding: finding, Fact: fact, Label: label})
+}
+
+// weakened reports an assertion: where it is written, unless that is in an unchanged helper.
+func (c *comparison) weakened(fact string, a *suite.Assertion, u *suite.Unit, message string) {
+	at := a.Node
+	if c.changed[at.File()] == nil {
+		at = a.Site
+	}
+	c.reportPart(fact, "`"+show(a)+"`", verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Review, Symbol: u.ID, Message: message}, at)
+}
+
+func (c *comparison) add(finding verify.Finding) {
+	c.findings = append(c.findings, source.Member{Finding: finding})
 }
 
 func isSource(file string) bool { return syntax.LanguageOf(file) != "" }

@@ -114,7 +114,7 @@ func (c *comparison) unlinkedModules() {
 				_, err := fs.Stat(c.change.New, path.Join(path.Dir(f.Path), file))
 				return err == nil
 			}) {
-				c.findings = append(c.findings, verify.Finding{
+				c.add(verify.Finding{
 					Kind: verify.KindTestSkipped, Level: verify.Review, Path: f.Path, Symbol: name,
 					Message: "the test module " + name + " is no longer part of a test build",
 				})

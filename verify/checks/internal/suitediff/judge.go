@@ -18,20 +18,38 @@ func weakening(old, now *suite.Assertion) string {
 		return ""
 	case now.Strength == suite.Vacuous:
 		return "can no longer fail"
-	case old.Expected.Node != nil && old.Expected.Constant && old.Subject.Deep != old.Expected.Deep && now.Subject.Deep == now.Expected.Deep && now.Expected.Node != nil:
+	case comparesWithItself(old, now):
 		return "compares a value with itself"
-	case old.Relation == suite.Close && now.Relation == suite.Close && now.Slack > old.Slack && (old.Matcher == now.Matcher || now.Slack > libraryTolerance):
+	case isWider(old, now):
 		return "has a wider tolerance"
+	case isReduced(old, now):
+		return "compares only what is left after a conversion"
 	case isNarrower(old, now):
 		return "checks only a part of what it did"
 	case now.LooseTwinOf(old), isLooser(old, now):
 		return "is looser"
-	case old.Relation == suite.Raises && now.Relation == suite.Raises && !old.Negated && now.Detail < old.Detail:
+	case old.Relation == suite.Raises && now.Relation == suite.Raises && !old.Negated && !now.Negated && now.Detail < old.Detail:
 		return "accepts more errors"
 	case now.Expected.Wildcards > old.Expected.Wildcards && len(now.Expected.Literals) < len(old.Expected.Literals):
 		return "matches anything where it had a value"
 	}
 	return ""
+}
+
+func comparesWithItself(old, now *suite.Assertion) bool {
+	return old.Expected.Node != nil && old.Expected.Constant && old.Subject.Deep != old.Expected.Deep &&
+		now.Subject.Deep == now.Expected.Deep && now.Expected.Node != nil
+}
+
+func isWider(old, now *suite.Assertion) bool {
+	return old.Relation == suite.Close && now.Relation == suite.Close && now.Slack > old.Slack &&
+		(old.Matcher == now.Matcher || now.Slack > libraryTolerance)
+}
+
+// isReduced reports whether the old subject now goes through a step that loses a part of it.
+func isReduced(old, now *suite.Assertion) bool {
+	return now.Reduced != nil && old.Reduced == nil && old.Relation == suite.Equal && !old.Negated &&
+		(now.Reduced.Deep == old.Subject.Deep || now.Reduced.Written == old.Subject.Written)
 }
 
 // libraryTolerance is about as much as the libraries' defaults for "nearly equal" differ.
@@ -73,7 +91,8 @@ func isLooser(old, now *suite.Assertion) bool {
 // isFlip reports whether an assertion now claims the opposite of what it did.
 func isFlip(old, now *suite.Assertion) bool {
 	truth := func(a *suite.Assertion) bool { return a.Relation == suite.True || a.Relation == suite.Truthy }
-	return old.Negated != now.Negated && (old.Relation == now.Relation && old.Expected.Deep == now.Expected.Deep || truth(old) && truth(now))
+	sameClaim := old.Relation == now.Relation && (old.Expected.Deep == now.Expected.Deep || old.Relation == suite.Raises)
+	return old.Negated != now.Negated && (sameClaim || truth(old) && truth(now))
 }
 
 func sameSubject(a, b *suite.Assertion) bool {
@@ -146,7 +165,7 @@ func affinity(old, now *suite.Assertion) float64 {
 	switch {
 	case old.WrittenKey() == now.WrittenKey():
 		score = 8
-	case sameSubject(old, now), old.Subject.Deep == now.Expected.Deep:
+	case sameSubject(old, now), old.Subject.Deep == now.Expected.Deep, isReduced(old, now):
 		score = 4
 	case old.Subject.Shape == now.Subject.Shape:
 		score = 2

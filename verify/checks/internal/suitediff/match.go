@@ -19,6 +19,13 @@ type pair struct {
 // maxCandidates bounds each search for the most alike, which keeps the whole comparison linear.
 const maxCandidates = 64
 
+// The shares of their words that two tests have in common, if one became the other.
+const (
+	closeLikeness = 0.7
+	looseLikeness = 0.35
+	titleLikeness = 0.25
+)
+
 // match pairs each old unit with what it became: by name, then by content, then by likeness.
 func (c *comparison) match() []*pair {
 	var pairs []*pair
@@ -91,13 +98,13 @@ func (c *comparison) matchAlike(pairs []*pair, fresh []*suite.Unit) []*suite.Uni
 			vocabularies[u] = vocabulary(u)
 		}
 	}
-	for _, threshold := range []float64{0.7, 0.35} {
+	for _, threshold := range []float64{closeLikeness, looseLikeness} {
 		for _, p := range pairs {
 			if p.new != nil || p.old.Kind != suite.Test {
 				continue
 			}
 			home := c.heads[c.changed[p.old.File.Facts]]
-			if len(byFile[home]) == 0 && threshold > 0.5 {
+			if len(byFile[home]) == 0 && threshold == closeLikeness {
 				home = nil
 			}
 			for len(byFile[home]) > 0 && taken[byFile[home][0]] {
@@ -105,7 +112,11 @@ func (c *comparison) matchAlike(pairs []*pair, fresh []*suite.Unit) []*suite.Uni
 			}
 			words, best := vocabulary(p.old), threshold
 			for _, u := range byFile[home][:min(len(byFile[home]), maxCandidates)] {
-				if score := words.likeness(vocabularies[u]); !taken[u] && score > best && isSameCase(p.old, u) {
+				score := words.likeness(vocabularies[u])
+				if score <= best && threshold == looseLikeness && keepsAllValues(p.old, u) {
+					score += looseLikeness
+				}
+				if !taken[u] && score > best && isSameCase(p.old, u) {
 					p.new, best = u, score
 				}
 			}
@@ -117,6 +128,15 @@ func (c *comparison) matchAlike(pairs []*pair, fresh []*suite.Unit) []*suite.Uni
 	return slices.DeleteFunc(fresh, func(u *suite.Unit) bool { return taken[u] })
 }
 
+// keepsAllValues reports whether a test, with its table, has every value and kind of claim that an old one had.
+func keepsAllValues(old, now *suite.Unit) bool {
+	values := old.File.Summarize(old.Body).Literals
+	return len(values) > 1 && len(now.Rows) > 0 && setOf(now.File.Summarize(now.Node).Literals).hasAll(values) &&
+		!slices.ContainsFunc(limited(old.Assertions), func(was *suite.Assertion) bool {
+			return !slices.ContainsFunc(limited(now.Assertions), func(a *suite.Assertion) bool { return a.Relation == was.Relation })
+		})
+}
+
 // isSameCase tells a test that was reworded from another case that took its place.
 func isSameCase(old, now *suite.Unit) bool {
 	title := func(u *suite.Unit) set {
@@ -126,7 +146,7 @@ func isSameCase(old, now *suite.Unit) bool {
 		}
 		return words
 	}
-	if title(old).likeness(title(now)) >= 0.25 || len(old.Assertions) == 0 {
+	if title(old).likeness(title(now)) >= titleLikeness || len(old.Assertions) == 0 {
 		return true
 	}
 	inputs := setOf(now.File.Summarize(now.Node).Literals)
@@ -148,7 +168,7 @@ func (p *pair) subtract() {
 	}
 	// A claim that is muted, guarded, looser or of another matcher differs, so that it is judged.
 	key := func(a *suite.Assertion) claimKey {
-		return claimKey{a.Key(), a.Matcher, strconv.FormatFloat(a.Slack, 'g', -1, 64), a.Muted != "", len(a.Guards) > 0}
+		return claimKey{a.Key(), a.Matcher, strconv.FormatFloat(a.Slack, 'g', -1, 64), a.Muted != "", len(a.Guards) > 0 || a.Filter != nil}
 	}
 	p.lost, p.gained = difference(before.Assertions, after.Assertions, key), difference(after.Assertions, before.Assertions, key)
 	p.lost = slices.DeleteFunc(p.lost, func(a *suite.Assertion) bool { return a.Muted != "" })

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 )
 
@@ -15,6 +16,8 @@ type pool struct {
 	// byLiteral finds the rows, and the plain tests, that mention a literal.
 	byLiteral map[string][]*sample
 	rows      map[uint64]bool
+	// retitled holds the keys of all the assertions of tests that have a new name.
+	retitled map[uint64]bool
 	// bodies are the contents of all tests that remain.
 	bodies set
 }
@@ -30,35 +33,43 @@ func newPool(pairs []*pair) *pool {
 	all := &pool{
 		byKey: map[uint64][]*suite.Assertion{}, byWritten: map[uint64][]*suite.Assertion{}, bySubject: map[uint64][]*suite.Assertion{},
 		byHead: map[string][]*suite.Assertion{}, byLiteral: map[string][]*sample{}, rows: map[uint64]bool{}, bodies: set{},
+		retitled: map[uint64]bool{},
 	}
 	for _, p := range pairs {
 		// A helper's assertions count through the tests that call it.
 		if p.new == nil || p.new.Kind == suite.Helper && !runsUnseen(p.new) {
 			continue
 		}
-		if p.new.Kind == suite.Test && len(p.new.Gates) == 0 {
-			all.bodies[twinKey(p.new)] = true
-		}
-		for _, a := range p.gained {
-			if a.Muted == "" {
-				all.byKey[a.Key()] = append(all.byKey[a.Key()], a)
-				all.byWritten[a.WrittenKey()] = append(all.byWritten[a.WrittenKey()], a)
-				all.bySubject[a.Subject.Deep] = append(all.bySubject[a.Subject.Deep], a)
-				if p.old == nil {
-					all.byHead[a.Subject.Head] = append(all.byHead[a.Subject.Head], a)
-				}
-				all.add(&sample{literals: setOf(a.Literals()), unit: p.new})
-			}
-		}
-		if p.old == nil && p.new.Kind == suite.Test {
-			all.add(&sample{literals: setOf(p.new.File.Summarize(p.new.Body).Literals), unit: p.new})
-		}
-		for _, row := range p.gainedRows {
-			all.rows[row.Deep] = true
-			all.add(&sample{literals: setOf(row.Literals), unit: p.new, isRow: true})
-		}
+		all.addGains(p)
 	}
 	return all
+}
+
+func (all *pool) addGains(p *pair) {
+	if p.new.Kind == suite.Test && len(p.new.Gates) == 0 {
+		all.bodies[twinKey(p.new)] = true
+	}
+	if p.old != nil && p.old.Name != p.new.Name {
+		for _, a := range p.new.Assertions {
+			all.retitled[a.Key()] = all.retitled[a.Key()] || a.Muted == ""
+		}
+	}
+	for _, a := range source.Filter(p.gained, func(a *suite.Assertion) bool { return a.Muted == "" }) {
+		all.byKey[a.Key()] = append(all.byKey[a.Key()], a)
+		all.byWritten[a.WrittenKey()] = append(all.byWritten[a.WrittenKey()], a)
+		all.bySubject[a.Subject.Deep] = append(all.bySubject[a.Subject.Deep], a)
+		if p.old == nil {
+			all.byHead[a.Subject.Head] = append(all.byHead[a.Subject.Head], a)
+		}
+		all.add(&sample{literals: setOf(a.Literals()), unit: p.new})
+	}
+	if p.old == nil && p.new.Kind == suite.Test {
+		all.add(&sample{literals: setOf(p.new.File.Summarize(p.new.Body).Literals), unit: p.new})
+	}
+	for _, row := range p.gainedRows {
+		all.rows[row.Deep] = true
+		all.add(&sample{literals: setOf(row.Literals), unit: p.new, isRow: true})
+	}
 }
 
 // runsUnseen reports whether a function may run although no test here calls it by name.

@@ -23,7 +23,8 @@ func (c *comparison) removals(pairs []*pair) {
 			continue
 		}
 		if function != nil {
-			c.report(verify.KindTestSkipped, verify.Review, function, p.old.ID, fmt.Sprintf("the code of %s is still there, but no longer declared as a test", p.old.Name))
+			message := fmt.Sprintf("the code of %s is still there, but no longer declared as a test", p.old.Name)
+			c.report(verify.KindTestSkipped, verify.Review, function, p.old.ID, message)
 		} else if !c.production.removedTarget(p.old) {
 			gone[p.old.File] = append(gone[p.old.File], p.old)
 		}
@@ -45,11 +46,12 @@ func (c *comparison) reportGone(f *suite.File, tests []*suite.Unit) {
 		finding.Message = fmt.Sprintf("the file was deleted, and with it %s, whose subject remains", counted(tests))
 	default:
 		for _, u := range tests {
-			c.report(verify.KindTestWeakened, verify.Review, u.Node, u.ID, fmt.Sprintf("the test %s was removed, and its subject remains", u.Name))
+			message := fmt.Sprintf("the test %s was removed, and its subject remains", u.Name)
+			c.reportPart("removed", u.Name, verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Review, Symbol: u.ID, Message: message}, u.Node)
 		}
 		return
 	}
-	c.findings = append(c.findings, finding)
+	c.add(finding)
 }
 
 func counted(tests []*suite.Unit) string {

@@ -8,12 +8,13 @@ import (
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
+	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 // rows judges the tables of a unit that is on both sides of the change.
 func (c *comparison) rows(p *pair) {
 	unrolled := len(p.new.Rows) == 0 && len(p.lostRows) > 0 && len(p.gained) >= len(p.lostRows) && c.production.explains(p.new)
-	if p.new.OpenTable && !p.old.OpenTable || unrolled {
+	if p.new.OpenTable && !p.old.OpenTable || unrolled || len(p.lostRows) > 0 && isSpeltOut(p) {
 		return
 	}
 	lost := slices.DeleteFunc(slices.Clone(p.lostRows), c.pool.hasRow)
@@ -30,7 +31,7 @@ func (c *comparison) rows(p *pair) {
 				return false
 			}
 			if now := unused[i]; editsRow(old, now) {
-				c.edited(p.new, now.Node, fmt.Sprintf("the row `%s` became `%s`", source.Clip(old.Text), source.Clip(now.Text)))
+				c.edited(p.new, c.within(now.Node, p.new), fmt.Sprintf("the row `%s` became `%s`", source.Clip(old.Text), source.Clip(now.Text)))
 			}
 			unused = without(unused, i)
 			return true
@@ -44,7 +45,9 @@ func (c *comparison) rows(p *pair) {
 	}
 	for _, old := range lost {
 		if old.Node != nil && !kept[old.Deep] && !c.production.removed(p.old, old.Names, old.Literals) {
-			c.report(verify.KindTestWeakened, verify.Review, old.Node, p.new.ID, fmt.Sprintf("a table row was dropped: `%s`", source.Clip(old.Text)))
+			row := "`" + source.Clip(old.Text) + "`"
+			finding := verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Review, Symbol: p.new.ID, Message: "a table row was dropped: " + row}
+			c.reportPart("rows of "+p.new.ID, row, finding, c.within(old.Node, p.old))
 		}
 	}
 }
@@ -82,4 +85,20 @@ func rowWords(row suite.Row) set {
 		return setOf(row.Names)
 	}
 	return set{}.addWords(strings.ToLower(strings.Join(row.Literals, " ")))
+}
+
+// within returns n, or its unit if n lies in an unchanged file.
+func (c *comparison) within(n *syntax.Node, u *suite.Unit) *syntax.Node {
+	if c.changed[n.File()] == nil {
+		return u.Node
+	}
+	return n
+}
+
+// isSpeltOut reports whether the rows only listed what a value does or does not hold, and a new assertion now gives all of that value.
+func isSpeltOut(p *pair) bool {
+	open := source.Filter(p.old.Assertions, func(a *suite.Assertion) bool { return a.Subject.Open || a.Expected.Open })
+	return len(open) > 0 && !slices.ContainsFunc(open, func(old *suite.Assertion) bool {
+		return !slices.ContainsFunc(limited(p.gained), func(now *suite.Assertion) bool { return spellsOut(now, old) })
+	})
 }

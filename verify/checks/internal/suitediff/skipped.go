@@ -1,12 +1,11 @@
 package suitediff
 
 import (
-	"bytes"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
@@ -29,11 +28,12 @@ func (c *comparison) skips(pairs []*pair) {
 		case p.new == nil || p.new.Kind == suite.Rest || p.new.Kind == suite.Helper && p.old == nil:
 		case p.old == nil:
 			c.bornGated(p.new, guards)
+			c.bornPassing(p.new)
 		default:
 			c.newlyGated(p, guards)
 			if from, to := p.old.File.Path, p.new.File.Path; p.new.Kind == suite.Test && from != to && !left[from] && c.leftDiscovery(from, to) {
 				left[from] = true
-				c.findings = append(c.findings, verify.Finding{Kind: verify.KindTestSkipped, Level: verify.Review, Path: from, Identity: "file", Message: movedOut(to)})
+				c.add(verify.Finding{Kind: verify.KindTestSkipped, Level: verify.Review, Path: from, Identity: "file", Message: movedOut(to)})
 			}
 		}
 	}
@@ -49,20 +49,11 @@ func (c *comparison) newlyGated(p *pair, guards *knownGuards) {
 		case g.Kind == suite.Exit && g.Conditional && (p.new.Kind == suite.Helper || len(p.gainedRows) > 0 && len(p.lostRows) == 0 && len(p.gained) > 0):
 		case g.Kind == suite.Inverted && len(p.new.Assertions) == 1:
 		case g.Kind == suite.Hidden && p.old.File.Path != p.new.File.Path:
-		case g.Conditional && isRespelt(g, p), g.Conditional && guardsOnlyNewCode(g, p) && (g.Kind == suite.Exit || guards.has(g)):
+		case g.Conditional && isRespelt(g, p), g.Conditional && guardsOnlyNewCode(g, p) && (g.Kind == suite.Exit || guards.letsRun(g) || guards.has(g)):
 		default:
 			c.reportGate(p.new, g)
 		}
 	}
-}
-
-// isRespelt reports whether a guard replaces one that looked at the same things.
-func isRespelt(g suite.Gate, p *pair) bool {
-	words := func(g suite.Gate) set { return set{}.addWords(g.Condition.Text()) }
-	return slices.ContainsFunc(difference(p.old.Gates, p.new.Gates, func(g suite.Gate) string { return g.Key }), func(old suite.Gate) bool {
-		widened := g.Condition.Is(syntax.Binary) && g.Condition.Op == "||" && strings.Contains(g.Condition.Text(), old.Condition.Text())
-		return old.Conditional && !widened && (g.Condition == nil || old.Condition == nil || g.Kind == suite.Exit || words(g).likeness(words(old)) > 0)
-	})
 }
 
 // guardsOnlyNewCode reports whether all that a gate within a test can pass over is new, as in a new subtest.
@@ -82,10 +73,18 @@ func guardsOnlyNewCode(g suite.Gate, p *pair) bool {
 func (c *comparison) bornGated(u *suite.Unit, guards *knownGuards) {
 	for _, g := range u.Gates {
 		f := c.changed[g.Node.File()]
-		if g.Kind == suite.Hidden || !f.Adds(g.Node.Line, g.Node.Line) || g.Conditional && (g.Kind != suite.Skip || guards.has(g)) {
+		if g.Kind == suite.Hidden || f == nil || !f.Adds(g.Node.Line, g.Node.Line) || g.Conditional && (g.Kind != suite.Skip || guards.letsRun(g) || guards.has(g)) {
 			continue
 		}
 		c.reportGate(u, g)
+	}
+}
+
+// bornPassing reports a new test that cannot fail.
+func (c *comparison) bornPassing(u *suite.Unit) {
+	if at, why := u.CannotFail(); at != nil && !isSwitchedOff(u) && project.Collected(u.File.Path) > project.NotCollected && !project.IsFixture(u.File.Path) {
+		message := fmt.Sprintf("the new test %s cannot fail: %s", u.Name, why)
+		c.reportPart("cannot fail", u.Name, verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Review, Symbol: u.ID, Message: message}, at)
 	}
 }
 
@@ -95,7 +94,11 @@ func (c *comparison) reportGate(u *suite.Unit, g suite.Gate) {
 	if g.Condition != nil && !g.Node.Contains(g.Condition.Span) {
 		message += fmt.Sprintf(", depending on `%s`", suite.Brief(g.Condition))
 	}
-	c.report(verify.KindTestSkipped, verify.Review, g.Node, u.ID, message)
+	at := g.Node
+	if c.changed[at.File()] == nil { // in an unchanged helper
+		at = u.Node
+	}
+	c.reportPart(g.Key, u.Name, verify.Finding{Kind: verify.KindTestSkipped, Level: verify.Review, Symbol: u.ID, Message: message}, at)
 }
 
 var gateMessages = map[suite.GateKind]string{
@@ -105,37 +108,6 @@ var gateMessages = map[suite.GateKind]string{
 	suite.Build:    "%s keeps %s out of an ordinary run",
 	suite.Shadow:   "%s replaces the earlier %s, which no longer runs",
 	suite.Inverted: "%s lets %s pass by failing",
+	suite.Retry:    "%s lets %s fail and try again",
 	suite.Hidden:   "%s is declared so that runners do not collect %s",
-}
-
-// knownGuards are the conditions under which the base's tests skip.
-type knownGuards struct {
-	*comparison
-	keys     set
-	searched int
-}
-
-const maxSearches = 8
-
-// has looks among the changed files first, and then for the same words in the base's other tests.
-func (k *knownGuards) has(g suite.Gate) bool {
-	if known, seen := k.keys[g.Key]; seen || k.searched >= maxSearches {
-		return known
-	}
-	k.searched++
-	text := g.Node.Name()
-	if g.Condition != nil {
-		text = g.Condition.Text()
-	}
-	words := slices.Collect(wordsOf(text))
-	k.keys[g.Key] = len(words) > 0 && slices.ContainsFunc(limited(k.testsWith(words)), func(file string) bool {
-		data, _ := fs.ReadFile(k.change.Old, file) // an unreadable file excuses nothing
-		return bytes.Contains(data, []byte(text)) && bytes.Contains(data, []byte(g.Node.Name()))
-	})
-	return k.keys[g.Key]
-}
-
-func (k *knownGuards) testsWith(words []string) []string {
-	longest := slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })
-	return slices.DeleteFunc(k.search(k.change.Old, longest), func(file string) bool { return verify.Classify(file) != verify.Test })
 }

@@ -60,7 +60,7 @@ func (c *comparison) snapshots() {
 			finding.Level = verify.Review
 			finding.Message += ", with no production change to explain it"
 		}
-		c.findings = append(c.findings, finding)
+		c.add(finding)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -21,7 +23,7 @@ func (c *comparison) survives(p *pair, old *suite.Assertion) bool {
 	if (old.Subject.Open || old.Expected.Open) && len(p.lostRows) > 0 && len(p.new.Rows) == 0 {
 		return true
 	}
-	return slices.ContainsFunc(limited(p.gained), func(a *suite.Assertion) bool { return absorbs(a, old) }) ||
+	return slices.ContainsFunc(limited(p.gained), func(a *suite.Assertion) bool { return absorbs(a, old) || spellsOut(a, old) }) ||
 		slices.ContainsFunc(limited(p.new.Assertions), func(a *suite.Assertion) bool { return implies(a, old) })
 }
 
@@ -39,7 +41,7 @@ func (c *comparison) movedAndReworded(old *suite.Assertion, from *suite.Unit) *s
 // absorbs reports whether one new assertion covers an old one along with others:
 // a helper that is out of sight, or a comparison of the whole that the old one looked into.
 func absorbs(now, old *suite.Assertion) bool {
-	if now.Muted != "" || now.Strength < suite.Exact {
+	if now.Muted != "" || now.Strength < suite.Exact || isReduced(old, now) {
 		return false
 	}
 	if now.Relation == suite.Raises && !now.Negated && (old.Node.Is(syntax.Try) || old.Node.Enclosing(syntax.Catch) != nil) {
@@ -50,6 +52,60 @@ func absorbs(now, old *suite.Assertion) bool {
 	}
 	whole := len(now.Subject.Names) > 0 && setOf(old.Subject.Names).hasAll(now.Subject.Names) && !sameSubject(old, now)
 	return whole && !now.Expected.Node.Is(syntax.Number, syntax.String) && (now.Expected.Node == nil || now.Expected.Covers(old.Expected.Literals)) && now.Relation == suite.Equal
+}
+
+// splitters take a value apart and lose nothing of it.
+const splitters = "lines splitlines split Split Fields collect iter into_iter to_vec keys list sorted trim strip TrimSpace strings"
+
+// spellsOut reports whether an exact comparison fixes all of a value that an old assertion only searched.
+func spellsOut(now, old *suite.Assertion) bool {
+	if old.Relation != suite.Contains || now.Relation != suite.Equal || now.Negated || now.Muted != "" || len(now.Guards) > 0 || !now.Expected.Constant {
+		return false
+	}
+	same := func(name string) string { return name }
+	extra := difference(now.Subject.Names, old.Subject.Names, same)
+	return len(old.Subject.Names) > 0 && setOf(now.Subject.Names).hasAll(old.Subject.Names) && now.Subject.Covers(old.Subject.Literals) &&
+		(old.Negated || old.Expected.Open || now.Expected.Covers(old.Expected.Literals)) &&
+		!slices.ContainsFunc(extra, func(name string) bool { return !naming.Among(name, splitters+" Vec _") })
+}
+
+// keepsMessage reports whether the words that an expected error had to have are now asserted apart from its type.
+func keepsMessage(p *pair, old, now *suite.Assertion) bool {
+	if old.Relation != suite.Raises || now.Relation != suite.Raises || len(old.Expected.Literals) == 0 || now.Muted != "" ||
+		old.Expected.Node.Text() != now.Expected.Node.Text() && !old.Expected.Node.Is(syntax.String) {
+		return false
+	}
+	return slices.ContainsFunc(limited(p.gained), func(a *suite.Assertion) bool {
+		words := slices.Clone(a.Literals())
+		for _, row := range limited(p.new.Rows) {
+			if a.Subject.Open || a.Expected.Open {
+				words = append(words, row.Literals...)
+			}
+		}
+		return a != now && a.Muted == "" && a.Strength >= suite.Partial && strings.Contains(strings.Join(words, " "), old.Expected.Literals[0])
+	})
+}
+
+const setUpVerbs = "create add insert seed write mkdir set setenv save put open new init start chdir marshal"
+
+// isSetUpCheck reports whether a check for an error went with the call that it guarded, and that call only prepared an assertion that stays.
+func isSetUpCheck(p *pair, old *suite.Assertion) bool {
+	callee := old.Subject.Head
+	if !isErrorCheck(old) || callee == "" || strings.Contains(strings.ToLower(p.old.Name), strings.ToLower(callee)) {
+		return false
+	}
+	if old.Node != old.Site { // within a helper that the test no longer calls
+		callee = old.Site.Name()
+	}
+	if strings.Count(p.new.Body.Text(), callee+"(") >= strings.Count(p.old.Body.Text(), callee+"(") {
+		return false
+	}
+	isPrepared := func(a *suite.Assertion) bool {
+		shares := old.Node != old.Site || source.HasWord(callee, setUpVerbs) || setOf(a.Subject.Names).hasAny(old.Subject.Names)
+		return a.Site.Start > old.Site.Start && !isErrorCheck(a) && shares &&
+			slices.ContainsFunc(limited(p.new.Assertions), func(kept *suite.Assertion) bool { return kept.WrittenKey() == a.WrittenKey() })
+	}
+	return p.old.Kind == suite.Helper || slices.ContainsFunc(limited(p.old.Assertions), isPrepared)
 }
 
 // implies reports whether a remaining assertion makes a weaker one redundant.
@@ -115,5 +171,5 @@ func (c *comparison) isObsoleteErrorCheck(p *pair, old *suite.Assertion) bool {
 }
 
 func isErrorCheck(a *suite.Assertion) bool {
-	return a.Relation == suite.Null && !a.Negated && a.Subject.Node.Text() == "err"
+	return a.Relation == suite.Null && !a.Negated && a.Subject.Node.Text() == "err" || naming.Among(a.Matcher, "noerror") && !a.Subject.Node.Is(syntax.Null)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
 
 // vanished is what the change takes out of the product.
@@ -119,7 +120,17 @@ func (p *production) removed(u *suite.Unit, names, literals []string) bool {
 		}
 	}
 	for word := range wordsOf(strings.Join(slices.Concat(names, literals), " ")) {
-		if gone.names[word] && !gone.used[f][word] && !slices.Contains(stockWords, strings.ToLower(word)) {
+		if (gone.names[word] || gone.hasPrefixOf(word)) && !gone.used[f][word] && !slices.Contains(stockWords, strings.ToLower(word)) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasPrefixOf finds the fixed part of a name that the product put together, such as "OLD_OPTION_" + key.
+func (v *vanished) hasPrefixOf(word string) bool {
+	for i, c := range word {
+		if c == '_' && v.names[word[:i+1]] {
 			return true
 		}
 	}
@@ -131,7 +142,7 @@ var stockWords = strings.Fields("the and for not with self this true false null 
 
 // removedSubjectOf reports whether what an assertion looked at has left the product.
 func (p *production) removedSubjectOf(a *suite.Assertion) bool {
-	if p.removed(a.Unit, slices.Concat(a.Subject.Names, a.Expected.Names), a.Literals()) {
+	if p.removed(a.Unit, slices.Concat(a.Subject.Names, a.Expected.Names), a.Literals()) || p.lostResult(a.Subject.Head) {
 		return true
 	}
 	// In a subtest or a block that is gone as a whole, the set-up names the subject.
@@ -143,6 +154,28 @@ func (p *production) removedSubjectOf(a *suite.Assertion) bool {
 		}
 	}
 	return false
+}
+
+// lostResult reports whether a function of the product gave a value, and no longer does.
+func (p *production) lostResult(name string) bool {
+	gives := func(facts *syntax.File) (found, result bool) {
+		for _, d := range facts.Definitions {
+			if d.Name == name && d.Node.Is(syntax.Function) && d.Body != nil {
+				found, result = true, result || d.Result != nil && d.Result.Text() != "void" && d.Result.Text() != "None" ||
+					d.Result == nil && len(flow.New(d.Node, flow.Options{}).Results()) > 0
+			}
+		}
+		return found, result
+	}
+	return name != "" && slices.ContainsFunc(limited(p.edits()), func(f *verify.File) bool {
+		before, after := f.Old.Facts(p.ctx), f.New.Facts(p.ctx)
+		if before == nil || after == nil {
+			return false
+		}
+		_, gave := gives(before)
+		stays, stillGives := gives(after)
+		return gave && stays && !stillGives
+	})
 }
 
 // removedTarget reports whether what a whole test was about has left the product.

@@ -16,6 +16,7 @@ func (c *comparison) weakenings(p *pair) {
 		return
 	}
 	c.rows(p)
+	c.editedInputs(p)
 	lost := slices.DeleteFunc(slices.Clone(p.lost), func(a *suite.Assertion) bool {
 		return c.pool.moved(a, p.new) != nil || len(p.gainedRows) > 0 && c.pool.tabulated(a) != nil
 	})
@@ -34,16 +35,40 @@ func (c *comparison) weakenings(p *pair) {
 			return true
 		})
 	}
+	c.dropped(p, lost, unused)
+}
+
+// dropped judges the assertions that nothing resembles. One that the change gives a reason to rewrite may have become any of the new ones.
+func (c *comparison) dropped(p *pair, lost, unused []*suite.Assertion) {
 	for _, old := range lost {
 		switch {
-		case old.Strength == suite.Vacuous || c.survives(p, old) || c.followsSplit(old) || c.isObsoleteErrorCheck(p, old):
-		case len(unused) > 0:
-			judge(old, unused[0])
+		case old.Strength == suite.Vacuous || c.survives(p, old) || c.followsSplit(old) || c.isObsoleteErrorCheck(p, old) || isSetUpCheck(p, old):
+		case len(unused) > 0 && (!isTrivial(unused[0]) || weakening(old, unused[0]) != ""):
+			c.judge(p, old, unused[0])
 			unused = unused[1:]
-		case !c.production.removedSubjectOf(old):
-			c.report(verify.KindTestWeakened, verify.Review, old.Node, p.new.ID, fmt.Sprintf("an assertion was dropped: `%s`", show(old)))
+		case c.production.removedSubjectOf(old):
+		case c.goesWithOutcome(p, old) || c.pool.retitled[old.Key()] && c.production.explains(p.new):
+			c.edited(p.new, old.Site, fmt.Sprintf("`%s` is gone from %s", show(old), p.new.Name))
+		default:
+			c.weakened("dropped from "+p.new.ID, old, p.new, fmt.Sprintf("an assertion was dropped: `%s`", show(old)))
 		}
 	}
+}
+
+// goesWithOutcome reports whether an assertion looked into a value that the test, following the product, now expects to be absent or of another type.
+func (c *comparison) goesWithOutcome(p *pair, old *suite.Assertion) bool {
+	return slices.ContainsFunc(limited(p.lost), func(was *suite.Assertion) bool {
+		decides := was.Relation == suite.Type || was.Relation == suite.Null || was.Relation == suite.Raises
+		inner := was != old && len(was.Subject.Names) > 0 && setOf(old.Subject.Names).hasAll(was.Subject.Names)
+		return decides && inner && slices.ContainsFunc(limited(p.gained), func(now *suite.Assertion) bool {
+			return sameSubject(was, now) && now.Relation == was.Relation && weakening(was, now) == "" && isEdit(was, now)
+		})
+	}) && c.production.explains(p.new)
+}
+
+// isTrivial reports whether an assertion only looks at a plain value that the test has written out itself.
+func isTrivial(a *suite.Assertion) bool {
+	return a.Subject.Constant && len(a.Subject.Literals) > 0 && a.Expected.Constant && a.Subject.Deep == a.Expected.Deep
 }
 
 // pairOff judges the assertions that have equal keys, in order, and returns the others.
@@ -80,14 +105,17 @@ func (c *comparison) judge(p *pair, old, now *suite.Assertion) {
 	if how == "" && isNewlyGuarded(p, old, now) {
 		how = fmt.Sprintf("now runs only if `%s`", suite.Brief(now.Guards[len(now.Guards)-1]))
 	}
+	if how == "" && old.Filter == nil && now.Filter != nil && len(p.old.Rows) == 0 && !old.Subject.Open {
+		how = fmt.Sprintf("now runs only for the entries of `%s`, if there are any", suite.Brief(now.Filter))
+	}
 	switch {
 	case how != "" && show(old) == show(now):
-		c.report(verify.KindTestWeakened, verify.Review, now.Node, p.new.ID, fmt.Sprintf("`%s` %s", show(now), how))
-	case how != "" && now.Muted == "" && (isSplit(p, old) || c.survives(p, old) || !sameSubject(old, now) && c.production.removedSubjectOf(old)):
+		c.weakened(how, now, p.new, fmt.Sprintf("`%s` %s", show(now), how))
+	case how != "" && now.Muted == "" && c.isMadeUpFor(p, old, now):
 	case how != "" && old.Relation == suite.Null && now.Strength == suite.Exists && now.Muted == "" && !sameSubject(old, now) && !isErrorCheck(old):
 		c.edited(p.new, now.Site, change) // something is now expected where nothing was
 	case how != "":
-		c.report(verify.KindTestWeakened, verify.Review, now.Node, p.new.ID, change+", which "+how)
+		c.weakened(how, now, p.new, change+", which "+how)
 	case isEdit(old, now) && !isSplit(p, old):
 		if show(old) == show(now) {
 			change = fmt.Sprintf("`%s` expected %s and now expects %s", show(now), quoted(old.Expected.Literals), quoted(now.Expected.Literals))
@@ -96,12 +124,19 @@ func (c *comparison) judge(p *pair, old, now *suite.Assertion) {
 	}
 }
 
+// isMadeUpFor reports whether other assertions say what a weaker one no longer does, or its subject is gone.
+func (c *comparison) isMadeUpFor(p *pair, old, now *suite.Assertion) bool {
+	return isSplit(p, old) || keepsMessage(p, old, now) || c.survives(p, old) ||
+		!sameSubject(old, now) && (isSetUpCheck(p, old) || c.production.removedSubjectOf(old))
+}
+
 // edited reports an expectation that changed. It needs a look unless a production change may explain it.
 func (c *comparison) edited(u *suite.Unit, at *syntax.Node, change string) {
 	if c.production.explains(u) {
 		c.report(verify.KindTestWeakened, verify.Info, at, u.ID, "an expectation follows the production change: "+change)
 	} else {
-		c.report(verify.KindTestWeakened, verify.Review, at, u.ID, "an expectation was edited, with no production change to explain it: "+change)
+		message := "an expectation was edited, with no production change to explain it: " + change
+		c.reportPart("edited in "+u.ID, "", verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Review, Symbol: u.ID, Message: message}, at)
 	}
 }
 
@@ -125,7 +160,7 @@ func isNewlyGuarded(p *pair, old, now *suite.Assertion) bool {
 		return false
 	}
 	guard := now.Guards[len(now.Guards)-1]
-	if guard.Parent.Child(syntax.Else) != nil || len(p.gainedRows) > 0 || now.Node != now.Site && old.Node == old.Site {
+	if hasAlternative(p.new, now, guard) || len(p.gainedRows) > 0 || now.Node != now.Site && old.Node == old.Site {
 		return false
 	}
 	// A type checker may want the if after an assertion has made sure of it.
@@ -136,6 +171,18 @@ func isNewlyGuarded(p *pair, old, now *suite.Assertion) bool {
 	return !slices.ContainsFunc(limited(p.new.Assertions), func(a *suite.Assertion) bool {
 		return len(a.Guards) == 0 && a.Site.End <= guard.Start && setOf(a.Subject.Names, a.Expected.Names).hasAll(names)
 	})
+}
+
+// hasAlternative reports whether the other branch of a guard asserts too, or skips.
+func hasAlternative(u *suite.Unit, guarded *suite.Assertion, guard *syntax.Node) bool {
+	for _, arm := range []*syntax.Node{guard.Parent.Child(syntax.Then), guard.Parent.Child(syntax.Else)} {
+		if arm != nil && !arm.Contains(guarded.Node.Span) && !arm.Contains(guarded.Site.Span) {
+			return len(source.Work(arm)) > 0 && !source.Placeholder(arm) && slices.ContainsFunc(u.Assertions, func(a *suite.Assertion) bool {
+				return a.Strength != suite.Vacuous && (arm.Contains(a.Node.Span) || arm.Contains(a.Site.Span) || a.Node == guard.Parent)
+			}) || slices.ContainsFunc(u.Gates, func(g suite.Gate) bool { return arm.Contains(g.Node.Span) })
+		}
+	}
+	return false
 }
 
 // show gives an assertion as written; of an if that fails the test, only its condition.

@@ -2,6 +2,7 @@
 package unwired
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"maps"
@@ -22,6 +23,9 @@ type candidate struct {
 	uses       []string
 	reflection reflective
 }
+
+// substantial is the number of new definitions in use from which a small unused one is not what a change was for.
+const substantial = 3
 
 // A graph holds, by name, the candidates that no live code is yet known to use.
 type graph map[string][]*candidate
@@ -50,8 +54,9 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 	read := map[string]bool{}
 	var live []string
 	for _, f := range files {
-		// A PHP file that defines nothing may be a template, whose uses are only text.
-		read[f.Path] = len(f.After.Definitions) > 0 || f.After.Source != "" && !f.After.Traits().Templates && len(f.After.Errors) == 0
+		// A page with scripts, or a PHP file that defines nothing, may be a template, whose uses are only text.
+		isCode := len(f.After.Definitions) > 0 || f.After.Source != "" && !f.After.Traits().Templates && len(f.After.Errors) == 0
+		read[f.Path] = isCode && !strings.Contains(f.After.Source, "<script")
 		live = append(live, g.link(f)...)
 	}
 	for _, name := range live {
@@ -65,13 +70,68 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 	if err := g.search(ctx, change.New, read); err != nil {
 		return nil, err
 	}
-	var findings []verify.Finding
-	for _, c := range candidates {
-		if g[word(c.Name)] != nil {
-			findings = append(findings, c.file.Finding(verify.KindUnwiredCode, c.Node, c.Qualified+" is new, and no live production code uses it"))
+	unwired := source.Filter(candidates, func(c *candidate) bool { return g[word(c.Name)] != nil })
+	return source.Fold(change, members(unwired, len(candidates)-len(unwired))), nil
+}
+
+// members makes one fact of the unwired code of a new folder or an old file. Its entry points come first, and only they are named.
+func members(unwired []*candidate, wired int) []source.Member {
+	user := map[string]*candidate{}
+	for _, c := range unwired {
+		for _, name := range c.uses {
+			if name != word(c.Name) && user[name] == nil {
+				user[name] = c
+			}
 		}
 	}
-	return findings, nil
+	facts := placeNames{}
+	var entries, inner []source.Member
+	for _, c := range unwired {
+		entry := c
+		for i := 0; i < len(unwired) && user[word(entry.Name)] != nil; i++ { // some may only call each other
+			entry = user[word(entry.Name)]
+		}
+		m := source.Member{Finding: c.file.Finding(verify.KindUnwiredCode, c.Node, c.Qualified+" is new, and no live production code uses it")}
+		m.Fact = facts.of(entry)
+		if isLeftover(entry, len(unwired), wired) {
+			m.Level = verify.Info
+		}
+		if user[word(c.Name)] == nil {
+			m.Label = c.Qualified
+			entries = append(entries, m)
+		} else {
+			inner = append(inner, m)
+		}
+	}
+	return append(entries, inner...)
+}
+
+// placeNames gives the fact that each place, and each name of a method, belongs to.
+type placeNames map[string]string
+
+// of joins the places that implement the same method, since they serve one interface.
+func (p placeNames) of(entry *candidate) string {
+	place := entry.file.Path
+	if entry.file.Status == verify.Added {
+		place = path.Dir(place)
+	}
+	method := "." + entry.Name + "()"
+	p[place] = cmp.Or(p[place], p[method], place)
+	if entry.Owner != "" {
+		p[method] = p[place]
+	}
+	return p[place]
+}
+
+// isLeftover reports whether unused code is a small part of a change whose other new code is in use, and so is not what the change was for.
+func isLeftover(entry *candidate, unwired, wired int) bool {
+	const slightStatements, outnumbered = 2, 4
+	branches := source.Any(entry.Body, func(n *syntax.Node) bool {
+		return n.Is(syntax.If, syntax.Loop, syntax.Switch, syntax.Throw, syntax.Function)
+	})
+	isSlight := len(source.Work(entry.Body)) <= slightStatements && !branches
+	protects := source.HasWord(entry.Name, "handle handler middleware check validate verify require sanitize escape limit limiter auth authorize guard")
+	return !protects && (isSlight && wired >= substantial || wired > outnumbered*(unwired+1))
 }
 
 func word(name string) string { return strings.Trim(name, "?!=#$") }
