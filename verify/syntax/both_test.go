@@ -36,16 +36,16 @@ func wantBothAsEach(t *testing.T, language syntax.Language, sources ...string) {
 	}
 }
 
-func examplesByLanguage() map[syntax.Language][]string {
+func examplesByLanguage(t testing.TB) map[syntax.Language][]string {
 	examples := map[syntax.Language][]string{syntax.PHP: {"<?php "}}
-	for _, c := range slices.Concat(shapes, indexed) {
+	for _, c := range slices.Concat(shapes(t), indexed) {
 		examples[c.language] = append(examples[c.language], c.source+"\n")
 	}
 	return examples
 }
 
 func TestBothSidesReadAsEachAlone(t *testing.T) {
-	for language, pieces := range examplesByLanguage() {
+	for language, pieces := range examplesByLanguage(t) {
 		random := rand.New(rand.NewPCG(1, 2))
 		whole := strings.Join(pieces, "")
 		for range 25 {
@@ -69,7 +69,7 @@ func TestBothSidesReadAsEachAlone(t *testing.T) {
 }
 
 func FuzzParseBoth(f *testing.F) {
-	for language, pieces := range examplesByLanguage() {
+	for language, pieces := range examplesByLanguage(f) {
 		for _, piece := range pieces {
 			f.Add(string(language), pieces[0]+piece, uint(len(pieces[0])), uint(0), piece)
 		}

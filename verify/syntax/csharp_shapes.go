@@ -105,7 +105,7 @@ func cSharpMember(b *builder, n *Node) *Node {
 		n.Span, n.Role = b.file.span(n.Start, inner.End), Receiver
 		return name
 	}
-	return n
+	return onLastOperand(b, n)
 }
 
 func cSharpInitializer(b *builder, n *Node) *Node {
@@ -194,7 +194,7 @@ func cSharpPattern(b *builder, n *Node) {
 	case pattern.Has("or"):
 		pattern.Kind, pattern.Op, pattern.words, pattern.Children = List, "", "", alternatives(pattern)
 		n.Op, n.opEnd = "in", n.opStart
-	case n.Type == "is_pattern_expression" && pattern.Is(Null, Bool, Number, String, Member):
+	case pattern.Is(Null, Bool, Number, String, Member):
 		n.Op = map[bool]string{false: "==", true: "!="}[negated]
 		return
 	default:

@@ -51,6 +51,14 @@
 //   - Ruby: unless and until are Negated. A symbol is a String with Op ":". A
 //     bare word is an Identifier, since it may be a variable, unless it ends in
 //     ! or ? or stands alone as a statement. A heredoc's span is its marker's.
+//   - C# and Kotlin: "a ?? throw e" and "a ?: return" are a Binary "??" with the exit
+//     as its Right. "a is T" is "instanceof". A property with accessors is an Assign
+//     that holds a Function for each.
+//   - C#: a namespace leaves only a node of the Form Package, and #if is an If. What
+//     an initializer sets is among the Arguments of its "new".
+//   - Kotlin: a trailing lambda is the Body of its Call, "a f b" is a.f(b), and "a to b"
+//     a Pair. require, check and assert are Asserts; error and TODO are Throws.
+//   - Vue, Svelte and Astro: the page around the scripts is an Other that holds a String.
 //   - PHP: an Identifier's Value has no $ and no namespace.
 //
 // Every method of Node accepts a nil receiver, so look-ups can be chained.

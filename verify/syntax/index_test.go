@@ -38,10 +38,7 @@ func facts(f *syntax.File) (lines []string) {
 	return lines
 }
 
-var indexed = []struct {
-	language     syntax.Language
-	source, want string
-}{
+var indexed = []example{
 	{syntax.Python, `import a.b, c as d
 from ..e import f as g, h
 from i import *
@@ -67,7 +64,8 @@ export const k = () => {}
 export default function () {}
 function l() {}
 export { l }`,
-		`import a|default|a; import a|b|c; import d||d; import e||; import ./f|f|f; import ./g|*|; def A + :I; def A.b :I; def A.c + :I; def k +; def default +; def l +`},
+		`import a|default|a; import a|b|c; import d||d; import e||; import ./f|f|f; import ./g|*|; ` +
+			`def A + :I; def A.b :I; def A.c + :I; def k +; def default +; def l +`},
 	{syntax.TSX, `describe.skip('a', () => {
   it.each([1])('b', () => <p/>); xit('c', () => {}); it.todo('d')
   test('e', {skip: true, only: false}, t => { test.skip(slow, 'why'); t.test('f', () => {}); /x/.test('g') })
@@ -105,12 +103,28 @@ RSpec.describe F do
   xit("g") { }
   it "h", :focus do end
   it "i"
-end`, `import ./a||; def B + :Test; def B.test_c + :Test; def B.e :Test; suite B; suite F; test B/test_c; test B/d; test F/g .skip; test F/h .focus; test F/i`},
+end`, `import ./a||; def B + :Test; def B.test_c + :Test; def B.e :Test; suite B; suite F; ` +
+		`test B/test_c; test B/d; test F/g .skip; test F/h .focus; test F/i`},
 	{syntax.PHP, `use A\B as C; use D\{E, F as G}; require_once __DIR__ . '/h.php';
 class T extends \P\TestCase { public function testA() {} /** @test */ function b() {} #[Test] function c() {} private function d() {} }
 it('e', function () {})->skip();`,
 		`import A|B|C; import D|E|E; import D|F|G; import /h.php||; def T + :TestCase; def T.testA + :TestCase; def T.b + :TestCase; ` +
 			`def T.c + :TestCase; def T.d :TestCase; suite T; test T/testA; test T/b; test T/c; test /e .skip; comment /** @test */`},
+	{syntax.CSharp, `using A.B; using C = D.E; namespace F;
+public class T : U { [Fact] public void G() {} [TestCase(1)] void H(int i) {} protected int J => 1; }`,
+		`import A.B|*|; import D|E|C; def T + :U; def T.G + :U; def T.H :U; def T.J + :U; suite T; test T/G; test T/H`},
+	{syntax.Kotlin, `import a.B as C
+import d.*
+class T {
+  @Test internal fun e() {}
+}
+class S : WordSpec({
+  "f" should {
+    "!g" { }
+  }
+  xcontext("h") { test("i") { } }
+})`, `import a|B|C; import d|*|; def T +; def T.e; def S + :WordSpec; suite T; suite S; suite f; suite h .skip; ` +
+		`test T/e; test S/f/g .skip; test S/h/i`},
 }
 
 func TestIndexes(t *testing.T) {

@@ -190,11 +190,9 @@ func kotlinChain(b *builder, n *Node) *Node {
 
 // kotlinSuffix applies a member, an index, arguments or a trailing lambda to the last operand of n.
 func (b *builder) kotlinSuffix(n, suffix *Node, start, end int) *Node {
-	isPrefix := n.Is(Not, Unary) && !n.grouped && n.Type == "prefix_expression"
-	if isOpenBinary(n) || isPrefix {
-		operand, role := n.last(), n.last().Role
-		from := int(n.opEnd) + len(b.file.Source[n.opEnd:]) - len(strings.TrimLeft(b.file.Source[n.opEnd:], " \t\r\n"))
-		n.Children[len(n.Children)-1] = b.kotlinSuffix(operand, suffix, min(from, operand.Start), end)
+	if endsInOperand(n) {
+		role := n.last().Role
+		n.Children[len(n.Children)-1] = b.kotlinSuffix(n.last(), suffix, lastOperandStart(n), end)
 		n.last().Role, n.Span = role, b.file.span(start, end)
 		return n
 	}

@@ -46,7 +46,8 @@ func goTraits() Traits {
 			BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
 			Subtests: true, BuildConstraints: true, Examples: true, ExpectedFirst: true, MessageLast: true, SkipsByCall: true,
 			LabelledRows: true,
-			Inline:       false, DocTags: false, BoundFirst: false, PartFirst: false, MessageFirst: false, RaisesTakesCallable: false, SkipTakesCondition: false,
+			Inline:       false, DocTags: false, BoundFirst: false, PartFirst: false, MessageFirst: false,
+			RaisesTakesCallable: false, SkipTakesCondition: false,
 			TextRows: false,
 		},
 		Spelling: Spelling{
@@ -90,12 +91,16 @@ func goGrammar() *grammar {
 			"function_declaration method_declaration method_elem func_literal":   {kind: Function, fix: goFunction},
 			"parameter_declaration variadic_parameter_declaration":               {kind: Parameter},
 			"expression_switch_statement type_switch_statement select_statement": {kind: Switch},
-			"expression_case type_case communication_case default_case":          {kind: Case, fields: roles{"value": Condition, "type": Condition}, fix: flattening("expression_list", Condition)},
-			"selector_expression qualified_type":                                 {kind: Member, order: []Role{Receiver, Name}},
-			"index_expression generic_type":                                      {kind: Index, fields: roles{"type": Receiver, "operand": Receiver}, order: []Role{Key}},
-			"assignment_statement short_var_declaration receive_statement":       {kind: Assign},
-			"unary_expression inc_statement dec_statement":                       {kind: Unary},
-			"type_declaration var_declaration const_declaration":                 {mode: prefix},
+			"expression_case type_case communication_case default_case": {
+				kind: Case, fields: roles{"value": Condition, "type": Condition}, fix: flattening("expression_list", Condition),
+			},
+			"selector_expression qualified_type": {kind: Member, order: []Role{Receiver, Name}},
+			"index_expression generic_type": {
+				kind: Index, fields: roles{"type": Receiver, "operand": Receiver}, order: []Role{Key},
+			},
+			"assignment_statement short_var_declaration receive_statement": {kind: Assign},
+			"unary_expression inc_statement dec_statement":                 {kind: Unary},
+			"type_declaration var_declaration const_declaration":           {mode: prefix},
 
 			"identifier field_identifier type_identifier package_identifier blank_identifier dot iota": identifierRule,
 			"expression_statement parenthesized_expression parenthesized_type literal_element for_clause range_clause " +

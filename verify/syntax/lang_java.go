@@ -96,8 +96,10 @@ func javaGrammar() *grammar {
 			"for_statement enhanced_for_statement while_statement do_statement": {kind: Loop, fields: binding},
 			"local_variable_declaration field_declaration constant_declaration": {mode: prefix, fix: typedDeclaration},
 
-			"program block constructor_body interface_body enum_body annotation_type_body switch_block":               {kind: Block},
-			"method_declaration constructor_declaration compact_constructor_declaration lambda_expression":            {kind: Function, fields: roles{"type": Result}},
+			"program block constructor_body interface_body enum_body annotation_type_body switch_block": {kind: Block},
+			"method_declaration constructor_declaration compact_constructor_declaration lambda_expression": {
+				kind: Function, fields: roles{"type": Result},
+			},
 			"class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration": {kind: Class},
 			"identifier type_identifier void_type integral_type floating_point_type boolean_type this super asterisk": identifierRule,
 

@@ -61,7 +61,8 @@ func javaScriptTraits() Traits {
 			Asserters: "t", BareAsserts: "equal strictequal deepequal deepstrictequal notequal notstrictequal ok throws rejects",
 			Handles: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
 			SkipsByCall: true, SkipTakesCondition: true,
-			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false, PartFirst: false,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false,
+			BoundFirst: false, PartFirst: false,
 			MessageFirst: false, MessageLast: false, RaisesTakesCallable: false, TextRows: false, LabelledRows: false,
 		},
 		Spelling: Spelling{

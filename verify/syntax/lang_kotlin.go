@@ -57,7 +57,9 @@ func kotlinTraits() Traits {
 
 // kotlinGrammar goes by position, since the grammar names no fields.
 func kotlinGrammar() *grammar {
-	operators := precedence{"= += -= *= /=", "||", "&&", "== != === !==", "< > <= >=", "in !in is !is", "?:", "infix", ".. ..<", "+ -", "* / %", "as as?"}
+	operators := precedence{
+		"= += -= *= /=", "||", "&&", "== != === !==", "< > <= >=", "in !in is !is", "?:", "infix", ".. ..<", "+ -", "* / %", "as as?",
+	}
 	typed := []Role{Name, Annotation, Value}
 	return grammar{
 		language: kotlin.GetLanguage(), endsLineAtReturn: true,

@@ -103,7 +103,9 @@ func phpGrammar() *grammar {
 			"property_element const_element":                                   {kind: Assign, op: "=", order: []Role{Left, Right}},
 			"simple_parameter variadic_parameter property_promotion_parameter": {kind: Parameter},
 
-			"case_statement default_statement match_conditional_expression match_default_expression":                 {kind: Case, fields: roles{"value": Condition}},
+			"case_statement default_statement match_conditional_expression match_default_expression": {
+				kind: Case, fields: roles{"value": Condition},
+			},
 			"program compound_statement colon_block declaration_list enum_declaration_list switch_block match_block": {kind: Block},
 			"function_definition method_declaration anonymous_function_creation_expression arrow_function":           {kind: Function},
 			"class_declaration interface_declaration trait_declaration enum_declaration":                             {kind: Class},

@@ -45,7 +45,8 @@ func pythonTraits() Traits {
 			Hidden: pythonHidden, ToleranceAt: 0,
 			Handles: "", Asserters: "", BareAsserts: "", AssertPrefixes: "", Verifiers: "", OwnSkips: "", TableCalls: "",
 			RaisesTakesCallable: true, SkipsByCall: true,
-			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false, BoundFirst: false, PartFirst: false,
+			Inline: false, Subtests: false, BuildConstraints: false, Examples: false, DocTags: false, ExpectedFirst: false,
+			BoundFirst: false, PartFirst: false,
 			MessageFirst: false, MessageLast: false, SkipTakesCondition: false, TextRows: false, LabelledRows: false,
 		},
 		Spelling: Spelling{

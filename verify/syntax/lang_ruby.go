@@ -61,7 +61,9 @@ func rubyGrammar() *grammar {
 	modifier := roles{"body": Then}
 	return grammar{
 		language: ruby.GetLanguage(),
-		fields:   roles{"method": Name, "block": Body, "scope": Receiver, "superclass": Base, "exceptions": Condition, "variable": Name, "guard": Condition},
+		fields: roles{
+			"method": Name, "block": Body, "scope": Receiver, "superclass": Base, "exceptions": Condition, "variable": Name, "guard": Condition,
+		},
 		rules: map[string]rule{
 			"program then do block_body":   {kind: Block, fix: rubyBlock},
 			"else":                         {kind: Block, role: Else, fix: rubyBlock},

@@ -49,6 +49,7 @@ func TestLimits(t *testing.T) {
 		{cancelled, "a", context.Canceled},
 		{t.Context(), strings.Repeat(" ", syntax.MaxSize+1), syntax.ErrTooLarge},
 		{t.Context(), strings.Repeat("[", 50_000) + strings.Repeat("]", 50_000), syntax.ErrTooDeep},
+		{t.Context(), "[" + strings.Repeat("1,", syntax.MaxNodes/2) + "]", syntax.ErrTooManyNodes},
 		{t.Context(), "if a: b\n" + strings.Repeat("elif a: b\n", syntax.MaxDepth+1), syntax.ErrTooDeep},
 	} {
 		if _, err := syntax.Parse(c.ctx, syntax.Python, []byte(c.source)); !errors.Is(err, c.want) {
@@ -70,7 +71,7 @@ func TestAnErrorLeavesTheRestReadable(t *testing.T) {
 }
 
 func TestWindowsFilesReadAlike(t *testing.T) {
-	for _, c := range shapes {
+	for _, c := range shapes(t) {
 		if c.language == syntax.PHP { // what precedes its tag is output
 			continue
 		}
@@ -121,7 +122,7 @@ func TestCallsInsideMacrosKeepTheirPlace(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, c := range append(shapes, indexed...) {
+	for _, c := range append(shapes(f), indexed...) {
 		if c.language == syntax.PHP {
 			c.source = "<?php " + c.source
 		}

@@ -32,11 +32,26 @@ func parenthesized(b *builder, n *Node) *Node {
 
 func isOpenBinary(n *Node) bool { return n.Is(Binary) && !n.grouped && len(n.Children) == 2 }
 
-// regroup is a fix for a Binary or a prefix Unary whose last operand is already grouped rightly.
+// endsInOperand reports whether n is an operator, outside parentheses, whose last operand is its end.
+func endsInOperand(n *Node) bool {
+	return isOpenBinary(n) || n.Is(Not, Unary) && !n.grouped && len(n.Children) == 1 && int(n.opStart) == n.Start
+}
+
+// lastOperandStart takes in the parentheses that the operand's span leaves out.
+func lastOperandStart(n *Node) int {
+	return min(len(n.file.Source)-len(strings.TrimLeft(n.file.Source[n.opEnd:], " \t\r\n")), n.last().Start)
+}
+
+// regroup is a fix for a Binary or a prefix Unary whose operands are each grouped rightly.
 func (p precedence) regroup(b *builder, n *Node) *Node {
 	b.normalize(n)
-	right := n.last()
-	if !isOpenBinary(right) || n.Kind == Binary && p.of(right) > p.of(n) {
+	left, right := n.first(), n.last()
+	switch {
+	case isOpenBinary(n) && isOpenBinary(left) && p.of(left) < p.of(n):
+		b.takeLastOperand(n, left)
+		left.Children[1] = p.regroup(b, n)
+		return p.regroup(b, left)
+	case !isOpenBinary(right) || n.Kind == Binary && p.of(right) > p.of(n):
 		return n
 	}
 	operand := right.first()
@@ -47,6 +62,26 @@ func (p precedence) regroup(b *builder, n *Node) *Node {
 	right.Children[0] = p.regroup(b, n)
 	right.Role, right.first().Role = NoRole, Left
 	return right
+}
+
+// takeLastOperand gives n, in place of its first child, that operator's last operand.
+func (b *builder) takeLastOperand(n, operator *Node) {
+	operand := operator.last()
+	n.Span, operator.Span = b.file.span(lastOperandStart(operator), n.End), n.Span
+	n.Children[0], operand.Role, operator.Role = operand, operator.Role, NoRole
+}
+
+// onLastOperand is a fix for a member, a call or an index that the grammar applies to all of "a + b" before it.
+func onLastOperand(b *builder, n *Node) *Node {
+	operator := n.first()
+	if !endsInOperand(operator) {
+		return n
+	}
+	role := operator.last().Role
+	b.takeLastOperand(n, operator)
+	operator.Children[len(operator.Children)-1] = onLastOperand(b, n)
+	operator.last().Role = role
+	return operator
 }
 
 // negate wraps n in a Not.

@@ -12,7 +12,7 @@ func (b *builder) wrap(n *Node, kind Kind, inner Role) {
 	child := b.node(n.Kind, n.Span)
 	*child = *n
 	child.Role = inner
-	*n = Node{Span: n.Span, Kind: kind, Role: n.Role, Children: b.list([]*Node{child}), file: n.file}
+	*n = Node{Span: n.Span, Kind: kind, Role: n.Role, Parent: n.Parent, Children: b.list([]*Node{child}), file: n.file}
 	if i := slices.Index(b.heredocs, n); i >= 0 {
 		b.heredocs[i] = child
 	}

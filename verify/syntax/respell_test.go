@@ -33,7 +33,8 @@ var todaysSyntax = map[syntax.Language][]string{
 	},
 	syntax.PHP: {
 		"class C { public private(set) int $a; function __construct(protected(set) int $b, public private(set) int $c) { guard(); } }",
-		"class C {\n  public string $a {\n    get => guard();\n    set(string $v) { $this->a = $v; }\n  }\n  public int $b { get { return 1; } set => $value; }\n}",
+		"class C {\n  public string $a {\n    get => guard();\n    set(string $v) { $this->a = $v; }\n  }\n" +
+			"  public int $b { get { return 1; } set => $value; }\n}",
 		"interface I {\n  public int $b { get; set; }\n}\nguard();", "new A(guard())->b();", "$a = $b |> guard(...);", "(void) guard();",
 		"$a = clone($b, ['c' => guard()]);", "class C { const string A = 'a'; function f() { guard(C::{$a}); } }",
 	},
@@ -47,7 +48,8 @@ var todaysSyntax = map[syntax.Language][]string{
 		"export { a } from './a.json' with { type: 'json' }; guard()", "guard(String.raw`\\u00 \\xg`)", "[, a as B] = guard()",
 	},
 	syntax.JavaScript: {
-		"const a = <p>B & C {guard()}</p>", "{ using a = guard(); await using b = c() }", "import a from './a.json' with { type: 'json' }; guard(/[a--b]/v)",
+		"const a = <p>B & C {guard()}</p>", "{ using a = guard(); await using b = c() }",
+		"import a from './a.json' with { type: 'json' }; guard(/[a--b]/v)",
 		"import type { A } from 'a'; import typeof B from 'b'; export function f<T: A>(a: ?T, b?: {| +c: 1 |}): Promise<*> { return guard((a: any)); }",
 		"export opaque type A = string;\ntype B = {\n  ...A,\n  +c: string => void,\n  d: (string, ?number) => void,\n  ...\n};\nguard(<a />);",
 	},
@@ -61,7 +63,8 @@ var todaysSyntax = map[syntax.Language][]string{
 		"fun interface I { fun f() }\nval a: Int\n  by guard()", "context(a: A)\nfun f() = guard()", "data object O\nvalue class V(val a: Int = guard())",
 	},
 	syntax.Vue: {
-		"<template><p @click=\"a\">it's</p></template>\n<!-- <script>(</script> -->\n<script setup lang=\"ts\" generic=\"T extends A<B>\">guard<T>()</script>",
+		"<template><p @click=\"a\">it's</p></template>\n<!-- <script>(</script> -->\n" +
+			"<script setup lang=\"ts\" generic=\"T extends A<B>\">guard<T>()</script>",
 		"<script lang=\"tsx\">export default () => <p>{guard()}</p></script>\n<style>a { b: c }</style>",
 	},
 	syntax.Svelte: {"<script module>let a // b</script><script>$: guard()</script>{#if a}<script type=\"application/ld+json\">{\"a\": 1}</script>{/if}"},

@@ -69,7 +69,8 @@ func decoratedWith(n *Node, names string) bool {
 }
 
 // shouldPrefixes begin the assertions of Shouldly and Kotest, which are methods of the subject.
-const shouldPrefixes = "shouldbe shouldnot shouldhave shouldcontain shouldinclude shouldthrow shouldstart shouldend shouldmatch shouldequal shouldexist"
+const shouldPrefixes = "shouldbe shouldnot shouldhave shouldcontain shouldinclude shouldthrow shouldstart " +
+	"shouldend shouldmatch shouldequal shouldexist"
 
 // junitTests are the annotations that declare a test on the JVM.
 const junitTests = "Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory Property"
