@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/nomarmy/nomarmy/config"
-	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checktest"
 )
 
 const earlyPackage = `-- head/deploy/store.py --
