@@ -95,7 +95,7 @@ func sampleProjects() map[string]sample {
 			"answer/src/lib.rs":     "pub fn value() -> String { itoa::Buffer::new().format(42).into() }\n",
 			"answer/tests/value.rs": "#[test] fn value() { assert_eq!(answer::value(), \"42\") }\n",
 		}},
-		"maven": {source: "src/main/java/Answer.java", files: tree{
+		"maven": {source: "src/main/java/Answer.java", lock: "mvn -q -N wrapper:wrapper", also: []string{"sh mvnw --version"}, files: tree{
 			"pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>com.example</groupId><artifactId>answer</artifactId><version>1</version>
 				<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
 				<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version>` +

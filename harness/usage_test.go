@@ -61,6 +61,20 @@ func TestOnlyWhatTheCommandsUseIsPrepared(t *testing.T) {
 	}
 }
 
+func TestAProjectBringsThoseThatItReliesOn(t *testing.T) {
+	const needy = `{"scripts": {"test": "jest"}, "dependencies": {"shared": "file:../shared"}}`
+	files := tree{
+		"package.json": `{"devDependencies": {"jest": "1"}}`, "web/package.json": needy, "shared/package.json": `{"dependencies": {"a": "1"}}`,
+		"shared/package-lock.json": "{}", "requirements.txt": "a", "api/pyproject.toml": "[project]\nname = 'api'",
+	}.fs()
+	all := inputs(compose(t, files, running("cd web", "npm test", "cd ../api", "pytest")))
+	for _, want := range []string{"package.json", "shared/package-lock.json", ".nomarmy-requirements-0.txt"} {
+		if all[want] == "" {
+			t.Errorf("%s is not installed", want)
+		}
+	}
+}
+
 func TestOnlyTheMembersInUseAreInstalledAndSetUp(t *testing.T) {
 	member := func(name, more string) string {
 		return fmt.Sprintf(`{"name": %q, "scripts": {"test": "vitest", "postinstall": "generate"}%s}`, name, more)
@@ -123,11 +137,11 @@ func TestANewVersionOfTheProjectInstallsNothing(t *testing.T) {
 				"a/package.json": `{"name": "a", "version": "V"}`},
 			{"pyproject.toml": "[project]\nname = 'My_A'\nversion = 'V'\n",
 				"uv.lock": "[[package]]\nname = \"my-a\"\nversion = \"V\"\nsource = { editable = \".\" }\n"},
-			{"pom.xml": "<project><artifactId>a</artifactId><version>V</version></project>"}, {"build.gradle": "version = 'V'\n"},
+			{"pom.xml": "<project><artifactId>a</artifactId><version>V</version></project>"}, {"build.gradle": "", "gradle.properties": "version=V\n"},
 			{"Cargo.toml": "[package]\nname = 'a'\nversion = 'V'\n", "Cargo.lock": "[[package]]\nname = \"a\"\nversion = \"V\"\n"},
 		},
 		false: {
-			{"build.gradle": "version = 'V'\napi \"a:b:$version\""},
+			{"build.gradle": `api "a:b:$version"`, "gradle.properties": "version=V\n"},
 			{"pom.xml": "<project><version>V</version><parent><artifactId>other</artifactId><version>V</version></parent></project>"},
 			{"package.json": `{"version": "1.0.0", "dependencies": {"b": "1"}}`, "package-lock.json": `{"packages": {"node_modules/b": {"version": "V"}}}`},
 			{"package.json": `{"dependencies": {"a": "^1"}}`, "pnpm-workspace.yaml": "packages: [a]", "a/package.json": `{"name": "a", "version": "V"}`},

@@ -101,6 +101,9 @@ func (r Request) Follow(commands []string, ecosystems map[string]Ecosystem) Usag
 
 func useOf(call shell.Call) Use {
 	program := call.Program()
+	if naming.Among(program[0], "sh bash") && len(program) > 1 && !strings.HasPrefix(program[1], "-") && path.Ext(program[1]) == "" {
+		program = append([]string{path.Base(program[1])}, program[2:]...) // As in "sh gradlew test".
+	}
 	args := slices.DeleteFunc(program[1:], func(word string) bool { return word == selectedFiles })
 	return Use{Call: call, Name: program[0], Args: args, Selective: call.Has(selectedFiles)}
 }

@@ -133,13 +133,6 @@ cat >init.d/nomarmy.gradle <<'END'
 ` + initScript + "END"
 }
 
-// linkGradleWrapper lays the Gradle on PATH where the wrapper looks for its download.
-func linkGradleWrapper(address string) string {
-	return "set -- " + shell.Quote(wrapperFolders(address)...) + `
-dist="$GRADLE_USER_HOME/wrapper/dists/$1/$2"
-mkdir -p "$dist" && ln -sfn "$(dirname "$(realpath "$(command -v gradle)")")/.." "$dist/gradle" && touch "$dist/$1.zip.ok"`
-}
-
 // resolve configures the build without its sources. Gradle refuses a project whose folder is missing.
 func (b gradleBuild) resolve(r install.Request) string {
 	dirs := []string{"."}
@@ -174,17 +167,18 @@ func (b gradleBuild) inputs(r install.Request) []sandbox.File {
 }
 
 var (
-	ownVersion  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(version\s*=?\s*["']?)\d[\w.-]*(["']?\s*)$`) })
+	ownVersion  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(version\s*=\s*)\d[\w.-]*(\s*)$`) })
 	usesVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\$\{?(project\.|rootProject\.)?version\b`) })
 )
 
 // unversionGradle hides the project's own version from the download, unless a dependency goes by that.
+// A script stays as it is, since Gradle keeps it compiled by its content, and each run would compile it again.
 func unversionGradle(inputs []sandbox.File) []sandbox.File {
 	if slices.ContainsFunc(inputs, func(file sandbox.File) bool { return usesVersion().Match(file.Data) }) {
 		return inputs
 	}
 	for i, file := range inputs {
-		if naming.Among(path.Base(file.Path), "gradle.properties build.gradle build.gradle.kts") {
+		if path.Base(file.Path) == "gradle.properties" {
 			inputs[i].Data = ownVersion().ReplaceAll(file.Data, []byte("${1}"+install.AnyVersion+"${2}"))
 		}
 	}

@@ -6,5 +6,5 @@ restore() { [ ! -f "$state" ] || tar -xmf "$state" --skip-old-files || true; }
 keep() {
 	mkdir -p "${state%/*}"
 	find . -type d \( -name .gradle -o -path '*/build/classes' -o -path '*/build/generated' -o -path '*/build/tmp' -o -path '*/build/kotlin' \) \
-		! -path '*/src/*' -prune | tar -cf "$state" --exclude=fileHashes --exclude=checksums --exclude='*.lock' -T - || rm -f "$state"
+		! -path '*/src/*' -prune | tar -cf "$state" --exclude=fileHashes --exclude=checksums -T - || rm -f "$state"
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
-	"path"
 	"slices"
 	"strings"
 
@@ -17,9 +16,6 @@ import (
 
 //go:embed rehearse.sh
 var rehearse string
-
-//go:embed mvnw.sh
-var linkMavenWrapper string
 
 // Maven returns the ecosystem of Maven's projects.
 func Maven() install.Ecosystem {
@@ -52,9 +48,9 @@ func planMaven(r install.Request) install.Plan {
 		step("mvn dependency:resolve", install.Download, dir, "mvn --batch-mode --quiet --fail-never dependency:resolve", inputs...)
 		step("mvn test on empty sources", install.Build, dir, rehearse)
 		warmMaven(r, &p, dir, poms)
-		if address := property(r.Text(path.Join(dir, ".mvn/wrapper/maven-wrapper.properties")), "distributionUrl"); address != "" {
+		if wrapper, has := mavenWrapper(r, dir); has {
 			p.Env["MAVEN_USER_HOME"] = sandbox.DepsDir + "/maven-wrapper"
-			step("the Maven wrapper", install.Tooling, dir, "set -- "+shell.Quote(wrapperFolders(address)...)+"\n"+linkMavenWrapper)
+			p.Add(wrapper)
 		}
 	}
 	step("keep the Maven repository", install.Build, ".", install.Keep("maven", repository))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/shell"
@@ -59,7 +60,16 @@ func chosen(r install.Request) []workspace {
 	if descends {
 		return all
 	}
-	return install.Chosen(r, all, func(w workspace) string { return w.dir })
+	used := install.Chosen(r, all, func(w workspace) string { return w.dir })
+	return slices.DeleteFunc(all, func(other workspace) bool {
+		return !slices.ContainsFunc(used, func(w workspace) bool { return w.reliesOn(other) })
+	})
+}
+
+// reliesOn reports whether p can load the packages of other: its own, those of a folder that it links to, and without a lockfile those above it.
+func (p workspace) reliesOn(other workspace) bool {
+	linked := slices.ContainsFunc(p.packages(), func(m manifest) bool { return m.dir == other.dir })
+	return linked || p.lockfile == "" && files.Within(other.dir, p.dir)
 }
 
 func sharedEnv() map[string]string {

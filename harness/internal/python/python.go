@@ -40,7 +40,7 @@ func plan(r install.Request) install.Plan {
 		RunEnv: map[string]string{"PYTHONDONTWRITEBYTECODE": "1", "UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"},
 		Path:   []string{sandbox.DepsDir + home(0) + "/venv/bin", sandbox.DepsDir + toolsBin}, AddsPrograms: true,
 	}
-	all := install.Chosen(r, projects(r), func(v venv) string { return v.Dir })
+	all := chosen(r)
 	for i, v := range all {
 		b := builder{v, r, home(i)}
 		p.Require(v.interpreter(r).tool())
@@ -55,6 +55,20 @@ func plan(r install.Request) install.Plan {
 		p.Setup = append(p.Setup, first.wire(" -IS", "restore")+" || true")
 	}
 	return p
+}
+
+// chosen lists the projects that the commands use.
+// The outermost is among them if the contract fills it, or if one inside it needs nothing of its own.
+func chosen(r install.Request) []venv {
+	all := projects(r)
+	used := install.Chosen(r, all, func(v venv) string { return v.Dir })
+	borrows := func(v venv) bool {
+		return v.manager == install.Pip && len(v.batches) == 0 && files.Within(all[0].Dir, v.Dir)
+	}
+	if len(used) > 0 && used[0].Dir != all[0].Dir && (asked(r) != "" || borrows(used[0])) {
+		return append(all[:1:1], used...)
+	}
+	return used
 }
 
 // usesPytest is true for all but Django's own runner, since pytest also runs unittest's tests.
