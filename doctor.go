@@ -32,7 +32,7 @@ func diagnosis(name, found string, err error) Diagnosis {
 }
 
 // Doctor tries all that verification needs: git, the folders, both sandboxes
-// and, where dir is in a repository, its contract and toolchains.
+// and, where dir is in a repository, its contract, tests and toolchains.
 func Doctor(ctx context.Context, dir string, options Options) []Diagnosis {
 	options = options.withDefaults()
 	m := options.machine()
@@ -63,7 +63,9 @@ func Doctor(ctx context.Context, dir string, options Options) []Diagnosis {
 	all = append(all, diagnosis("configuration", cmp.Or(strings.Join(files, ", "), "no contract, so the defaults apply"), err))
 	if err == nil {
 		found, err := repo.pipeline.CheckProfiles(ctx)
-		all = append(all, diagnosis("tests", found, err))
+		tests := diagnosis("tests", found, err)
+		tests.Optional = errors.Is(err, config.ErrNoProfile)
+		all = append(all, tests)
 	}
 	if err == nil && namespaces.OK {
 		found, err := repo.pipeline.CheckToolchains(ctx)

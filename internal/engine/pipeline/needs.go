@@ -47,12 +47,15 @@ func (p *Pipeline) inCheckout(ctx context.Context, look func(fs.FS, *config.Cont
 	return look(checkout, &contract)
 }
 
-// CheckProfiles names the checkout's profiles. Its error says that verification would have nothing to run.
+// CheckProfiles names the checkout's profiles. Its error says that verification would have nothing to run,
+// and wraps [config.ErrNoProfile] where the contract does not insist on any.
 func (p *Pipeline) CheckProfiles(ctx context.Context) (string, error) {
 	return p.inCheckout(ctx, func(_ fs.FS, contract *config.Contract) (string, error) {
-		if len(contract.Verification) == 0 {
-			return "", errors.New("verify has nothing to run: put the test command under verification in " + config.ContractFiles()[0] +
-				", and any toolchain or install that no harness covers under environment.install")
+		const remedy = "put the test command under verification in the contract, and what no harness installs under environment.install"
+		if len(contract.Verification) == 0 && contract.Policy.RequireVerification {
+			return "", errors.New("the contract requires tests and names none: " + remedy)
+		} else if len(contract.Verification) == 0 {
+			return "", fmt.Errorf("%w, and none can be proposed, so only check works: %s", config.ErrNoProfile, remedy)
 		}
 		return "the profiles are " + strings.Join(slices.Sorted(maps.Keys(contract.Verification)), ", "), nil
 	})
