@@ -120,27 +120,62 @@ func (m *modeller) registration(call *syntax.Node) {
 	c := classOf(name)
 	inClass := m.node.Is(syntax.Class) && isStatement(call)
 	switch {
-	case c.has(exemption) && !c.has(chain), c.has(lifting) && c.has(accessWord) && !verbOf(name).has(asking|fetching|managing) && isStatement(call):
-		m.addAttached(exemptionForm, call, matcherOf(call), certain)
+	case call.Child(syntax.Body) != nil && guardsBlock(call):
+		m.read[call] = true // each route inside takes it over
+	case isExemption(call):
+		m.exemption(call)
 	case disablesCSRF(call):
 		m.addAttached(exemptionForm, call.Child(syntax.Callee).Child(syntax.Name), subject{}, certain)
-	case strings.EqualFold(name, "use"):
+	case strings.EqualFold(name, "use"), name == "With" && call.Role != syntax.Receiver && call.Receiver() != nil:
 		m.use(call)
 	case c.has(chain) && (inClass || call.Receiver() != nil && !verbOf(name).has(fetching)):
-		if group := call.Enclosing(syntax.Call); group == nil || !isGroup(group) || !group.Receiver().Is(syntax.Call) || !group.Receiver().Contains(call.Span) {
+		if !leadsToGroup(call) {
 			m.callbacks(call, c.has(lifting))
 		}
 	case inClass && c.has(certainWord) && c.has(enforcing), c.has(accessWord) && strings.HasPrefix(name, "with") && call.Receiver() == nil:
 		m.add(check{form: attachedForm, node: call, refuses: m.failing(call.Child(syntax.Callee)), evidence: certain, stops: true})
 		m.read[call] = true
-	case c.has(certainWord) && !matcherOf(call).isWhole():
-		l := m.failing(call.Child(syntax.Callee).Child(syntax.Name))
-		l[0].words = append(l[0].words, wordsIn(call.Child(syntax.Arguments))...)
-		l[0].key += m.spell(call.Child(syntax.Arguments), true)
-		l[0].shape += m.spell(call.Child(syntax.Arguments), false)
-		m.read[call] = true
-		m.add(check{form: attachedForm, node: l[0].node, refuses: l, subject: matcherOf(call), evidence: certain, stops: true})
+	case c.has(certainWord):
+		m.chainedRule(call)
 	}
+}
+
+func isExemption(call *syntax.Node) bool {
+	c := classOf(call.Name())
+	return c.has(exemption) && !c.has(chain) ||
+		c.has(lifting) && c.has(accessWord) && !verbOf(call.Name()).has(asking|fetching|managing) && isStatement(call)
+}
+
+// exemption adds a call that lifts checks. One that is chained to a route is known by its name, and not by the route's handler.
+func (m *modeller) exemption(call *syntax.Node) {
+	if route := chainedRoute(call); !route.isWhole() {
+		m.addAttached(exemptionForm, call.Child(syntax.Callee).Child(syntax.Name), route, certain)
+	} else {
+		m.addAttached(exemptionForm, call, matcherOf(call), certain)
+	}
+}
+
+// leadsToGroup reports whether a call is a link of the chain that ends in a group of routes.
+func leadsToGroup(call *syntax.Node) bool {
+	group := call.Enclosing(syntax.Call)
+	return group != nil && isGroup(group) && group.Receiver().Is(syntax.Call) && group.Receiver().Contains(call.Span)
+}
+
+// chainedRule adds a demand that is chained to a matcher or to a route, as hasRole and RequireAuthorization are.
+func (m *modeller) chainedRule(call *syntax.Node) {
+	on := matcherOf(call)
+	if on.isWhole() && verbOf(call.Name()).has(enforcing) {
+		on = chainedRoute(call)
+	}
+	if on.isWhole() {
+		return
+	}
+	l := m.failing(call.Child(syntax.Callee).Child(syntax.Name))
+	l[0].words = append(l[0].words, wordsIn(call.Child(syntax.Arguments))...)
+	l[0].key += m.spell(call.Child(syntax.Arguments), true)
+	l[0].shape += m.spell(call.Child(syntax.Arguments), false)
+	m.read[call] = true
+	m.add(check{form: attachedForm, node: l[0].node, refuses: l, subject: on, evidence: certain, stops: true})
 }
 
 // matcherOf returns the paths that a rule of a security configuration is chained to.
@@ -222,6 +257,12 @@ func (m *modeller) setting(target, value *syntax.Node, declared bool) {
 		m.addAttached(exemptionForm, target, subject{}, certain)
 	case c.has(chain) && value.Is(syntax.List, syntax.Identifier, syntax.Member, syntax.String) && !m.isVariable(target):
 		m.attach(value, keyedRoute(target))
+	case c.has(chain) && value.Is(syntax.Map) && declared: // middleware by the group that it runs for
+		for _, group := range value.Children {
+			if entries := group.Child(syntax.Value); entries.Is(syntax.List) {
+				m.attach(entries, subject{onRouter, group.Name()})
+			}
+		}
 	case value.Is(syntax.Bool, syntax.Null) && value.Value != "true":
 	case c.has(accessWord) && c.has(enforcing) && !m.isVariable(target) && value.Is(syntax.Bool, syntax.String, syntax.List),
 		declared && m.node.Is(syntax.Class) && c.has(certainWord) && !isConstantName(name) && value.Is(syntax.String, syntax.List):

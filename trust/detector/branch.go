@@ -21,6 +21,8 @@ func (m *modeller) branch(n *syntax.Node) {
 			c := check{form: guardForm, node: n, evidence: refusalOf(refusal), stops: exits(refusal), refusal: refusal}
 			m.addTerms(c, m.terms(n.Child(syntax.Left), n.Op == "&&"))
 		}
+	case n.Is(syntax.Binary) && n.Op == "??" && refusalOf(n.Child(syntax.Right)) == certain && exits(n.Child(syntax.Right)):
+		m.addTerms(check{form: guardForm, node: n, evidence: certain, stops: true, refusal: n.Child(syntax.Right)}, m.terms(n.Child(syntax.Left), false))
 	case n.Is(syntax.Call) && isStatement(n):
 		if words := naming.Words(n.Name()); len(words) == 2 && (words[1] == "if" || words[1] == "unless") && refusalIn(n) > 0 {
 			m.addTerms(check{form: guardForm, node: n, evidence: refusalIn(n), stops: true}, m.terms(n.Arg(0), words[1] == "if"))
@@ -124,9 +126,12 @@ func (m *modeller) addTerms(c check, terms []term) {
 			continue
 		}
 		c.refuses, c.evidence = t, refusal+t.surest().evidence
+		if t.surest().isGiven() {
+			c.evidence = refusal
+		}
 		switch {
 		case passesOnError(t) && (refusal < certain || m.source.facts.Traits().Errors != syntax.Returned),
-			slices.ContainsFunc(t, func(l literal) bool { return isError(l.node.Receiver()) }) && refusal < certain:
+			slices.ContainsFunc(t, func(l literal) bool { return isError(l.node.Receiver()) || takesError(l.node) }) && refusal < certain:
 			continue // the call that failed is the check
 		case beside && slices.ContainsFunc(t, func(l literal) bool { return l.evidence > 0 }):
 			c.evidence += likely

@@ -17,7 +17,7 @@ func (p *pair) bypasses() []bypass {
 	var before, after []*check
 	was := map[*check]*check{}
 	for _, old := range p.old.model() {
-		if now := p.kept[old]; now != nil && now.form != attachedForm && (now.form != verdictForm || isResult(now.node)) && (now.sure() || now.validates) && (now.form != filterForm || now.byColumn) {
+		if now := p.kept[old]; now != nil && now.canBeBypassed() {
 			before, after, was[now] = append(before, old), append(after, now), old
 		}
 	}
@@ -61,6 +61,17 @@ func (p *pair) bypasses() []bypass {
 		weighed++
 		return weighed <= maxWeighed && p.isHarmless(b, was[b.skipped])
 	})
+}
+
+// canBeBypassed reports whether an exit in front of the check matters.
+func (c *check) canBeBypassed() bool {
+	switch {
+	case c.form == attachedForm, c.form == verdictForm && !isResult(c.node), c.form == filterForm && !c.byColumn:
+		return false
+	case c.validates:
+		return !c.unit.source.isPage() // a form's validation is for the user's convenience
+	}
+	return c.sure()
 }
 
 func isJump(n *syntax.Node) bool {

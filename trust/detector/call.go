@@ -17,7 +17,7 @@ func (m *modeller) call(n *syntax.Node) {
 	}
 	name := n.Name()
 	c, verb := classOf(name), verbOf(name)
-	if verb.has(managing) || c.has(exemption) || c.has(accessDenial) && !c.has(enforcing) || n.Parent.Is(syntax.Throw) {
+	if verb.has(managing) && !installsCheck(n) || c.has(exemption) || c.has(accessDenial) && !c.has(enforcing) || n.Parent.Is(syntax.Throw) {
 		return
 	}
 	evidence := 0
@@ -27,7 +27,7 @@ func (m *modeller) call(n *syntax.Node) {
 		if c.has(tenantWord) || around.has(tenantWord) && (c.evidence() > 0 || verb.has(enforcing) && onlyRefuses(n)) {
 			evidence++
 		}
-	case isStatement(n) && !isResult(n) && c.has(certainWord) && !verb.has(fetching) && !c.has(asking),
+	case installsCheck(n), isStatement(n) && !isResult(n) && c.has(certainWord) && !verb.has(fetching) && !c.has(asking),
 		n.Parent.Is(syntax.Unary) && n.Parent.Op == "?" && isStatement(n.Parent) && c.has(accessWord) && !verb.has(fetching|acting):
 		evidence = certain
 	default:
@@ -46,6 +46,13 @@ func (m *modeller) call(n *syntax.Node) {
 		return
 	}
 	m.add(check{form: callForm, node: n, refuses: terms[0], evidence: evidence, stops: isHeeded(n), validates: validates})
+}
+
+// installsCheck reports whether a statement runs or installs a middleware of access, as useAuth(req) and app.UseAuthorization() do.
+func installsCheck(call *syntax.Node) bool {
+	words := naming.Words(call.Name())
+	return len(words) == 2 && words[0] == "use" && isStatement(call) && classify(words[1:]).has(certainGrant|signIn) &&
+		(call.Receiver() != nil || call.Arg(0) != nil)
 }
 
 // libraryCall models the calls whose own names do not say that they refuse, and reports whether n is one.
@@ -81,6 +88,9 @@ func isAssertion(call *syntax.Node) bool {
 // isHeeded reports whether a failure of the call can stop its caller. It is
 // compared before and after, so it may be false for a call that panics or throws.
 func isHeeded(call *syntax.Node) bool {
+	if call.Role == syntax.Receiver && naming.Among(call.Parent.Name(), discarders) && isStatement(call.Parent.Parent) {
+		return false
+	}
 	switch traits := call.Traits(); {
 	case traits.Errors != syntax.Thrown:
 		if call.Parent.Is(syntax.Assign) {

@@ -21,6 +21,7 @@ const (
 	stripForm                 // a secret field that is kept out of a response
 	argumentForm              // an argument that limits what a call gives
 	valueForm                 // an identity that is taken from the session
+	pathForm                  // an entry of a list of the paths that a check runs on
 	settingForm               // an entry of a configuration
 )
 

@@ -21,6 +21,36 @@ func (d *detection) delegated(p *pair, old *check, exposed []*effect) bool {
 	})
 }
 
+// superseded reports whether the change deletes the helper that old called, and the unit calls in its place a new one that can refuse.
+func (d *detection) superseded(p *pair, old *check, exposed []*effect) bool {
+	name := old.refuses[0].head
+	if old.form != callForm || len(d.oldFunctions[name]) == 0 || slices.ContainsFunc(d.oldFunctions[name], d.survives) {
+		return false
+	}
+	return slices.ContainsFunc(p.gained, func(call *check) bool {
+		if call.form != callForm || len(d.oldFunctions[call.refuses[0].head]) > 0 {
+			return false
+		}
+		return slices.ContainsFunc(d.named[call.refuses[0].head], func(q *pair) bool {
+			return slices.ContainsFunc(q.now.model(), func(now *check) bool {
+				return refusalOf(now.refusal) >= likely && (now.sure() || !slices.ContainsFunc(d.oldFunctions[name], (*unit).denies)) &&
+					d.guards(p, old, now, exposed)
+			})
+		})
+	})
+}
+
+// survives reports whether an old function is still there under its name.
+func (d *detection) survives(u *unit) bool {
+	p := d.byOld[u]
+	return p == nil || p.now != nil && p.now.name == u.name
+}
+
+// denies reports whether the unit surely refuses for a reason of access.
+func (u *unit) denies() bool {
+	return slices.ContainsFunc(u.model(), func(c *check) bool { return refusalOf(c.refusal) == certain || c.refuses.surest().evidence == certain })
+}
+
 // findHelpers returns the definitions of what the unit newly calls or inherits from.
 func (d *detection) findHelpers(p *pair) []*unit {
 	var wanted []string

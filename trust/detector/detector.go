@@ -2,8 +2,10 @@
 //
 // It models what protects each changed function, before and after: branches
 // that refuse, calls that refuse by themselves, decorators and middleware, and
-// filters on who owns a row. A check that no longer holds is reported, unless
-// it moved, was renamed, or went away with the code that it protected.
+// filters on who owns a row. It then asks, on the control flow of both versions,
+// whether someone whom a check refused can now reach what it protected. Such a check
+// is reported, unless it moved, was renamed, or went away with that code.
+// It also follows the data that checks are given, and reads settings that decide access.
 package detector
 
 import (
@@ -15,15 +17,20 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
-// Detect returns the removed-check and bypass findings of a change. They are
-// at review level, or info in tests. The only error is the context's.
+// Detect returns the removed-check and bypass findings of a change, and an unchecked one where source that is
+// not parsed loses a word of access. They are at review level, or info in tests. The only error is the context's.
 func Detect(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-	var inCode, inSQL []verify.Finding
-	together.Run(func() { inSQL = rowSecurity(ctx, change) }, func() { inCode = compareUnits(ctx, change) })
+	var inCode, inRules []verify.Finding
+	together.Run(
+		func() {
+			inRules = slices.Concat(rowSecurity(ctx, change), firebaseRules(ctx, change), unparsedRemovals(change))
+		},
+		func() { inCode = compareUnits(ctx, change) },
+	)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return append(inCode, inSQL...), nil
+	return slices.Concat(inCode, inRules), nil
 }
 
 func compareUnits(ctx context.Context, change *verify.Change) []verify.Finding {
@@ -72,9 +79,9 @@ func (d *detection) findings(level verify.Level) []verify.Finding {
 		reported := map[*syntax.Node]bool{}
 		losses, bypasses := d.losses(p), p.bypasses()
 		if len(losses)+len(bypasses) == 0 {
-			losses = p.failsOpen()
+			losses = d.dataLosses(p)
 		}
-		for _, l := range losses {
+		for _, l := range append(losses, p.settingLosses()...) {
 			isBypass := l.now == p.kept[l.old] && slices.ContainsFunc(bypasses, func(b bypass) bool { return b.skipped == l.now })
 			if !reported[l.old.node] && !isBypass {
 				reported[l.old.node] = true
@@ -89,4 +96,25 @@ func (d *detection) findings(level verify.Level) []verify.Finding {
 		findings[i].Level = level
 	}
 	return findings
+}
+
+// dataLosses looks at what a unit answers and what it hands on, where its checks are as they were. One loss is enough.
+func (d *detection) dataLosses(p *pair) []loss {
+	if p.old == nil || p.now == nil {
+		return nil
+	}
+	for _, find := range []func(*pair) []loss{(*pair).failsOpen, (*pair).clientChoices, d.droppedArguments, d.unstripped, (*pair).privilegedClient} {
+		if losses := find(p); len(losses) > 0 {
+			return losses
+		}
+	}
+	return nil
+}
+
+// settingLosses looks at the access that is configured, and not checked in code.
+func (p *pair) settingLosses() []loss {
+	if p.old == nil || p.now == nil {
+		return nil
+	}
+	return slices.Concat(p.narrowedCoverage(), p.openedOrigins(), p.defaultedSecrets())
 }

@@ -2,7 +2,9 @@ package detector
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
@@ -42,7 +44,7 @@ func (u *unit) weightOfCall(call *syntax.Node) weight {
 	switch {
 	case call.Name() == "" || isLogging(call) || verb.has(enforcing|asking|tidying) || refusalIn(call) >= strong:
 		return noEffect
-	case verb.has(acting):
+	case verb.has(acting) && !naming.Among(call.Name(), responders):
 		return action
 	case refusalIn(call) > 0:
 		return noEffect
@@ -58,6 +60,11 @@ func (u *unit) weightOfCall(call *syntax.Node) weight {
 
 func isLogging(call *syntax.Node) bool {
 	return verbOf(call.Name()).has(logging) || classOf(call.Receiver().Path()).has(logging)
+}
+
+// isLogLine reports whether n is a statement that calls a logger.
+func isLogLine(n *syntax.Node) bool {
+	return n.Kind == syntax.Call && isStatement(n) && naming.Among(strings.ToLower(strings.TrimPrefix(n.Receiver().Name(), "_")), loggers)
 }
 
 // effects lists what the unit does and what it returns, in source order, and weighs them.

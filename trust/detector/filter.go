@@ -33,8 +33,8 @@ func (m *modeller) filter(n *syntax.Node) {
 	case syntax.String:
 		m.stringFilter(n)
 	case syntax.Pair:
-		if inQuery(n) && !m.column(n, n.Name()) {
-			m.standing(n, n.Child(syntax.Value))
+		if inQuery(n) && !m.column(n, n.Name()) && !m.standing(n, n.Child(syntax.Value)) && qualifiesMembership(n) {
+			m.addFilter(n, n.Name(), certain)
 		}
 	case syntax.Binary:
 		first := len(m.checks)
@@ -58,6 +58,17 @@ func (m *modeller) filter(n *syntax.Node) {
 			m.callFilter(n)
 		}
 	}
+}
+
+// qualifiesMembership reports whether a key is a further term of a nested filter on who belongs, as role is in {members: {some: {userId, role}}}.
+func qualifiesMembership(key *syntax.Node) bool {
+	relation := key.Enclosing(syntax.Pair)
+	if relation == nil || classOf(relation.Name()).has(narrowing) || len(key.Parent.Children) > maxTerms {
+		return false
+	}
+	return classOf(key.Name()).has(likelyWord|standingWord) && slices.ContainsFunc(key.Parent.Children, func(other *syntax.Node) bool {
+		return other != key && classOf(other.Name()).has(tenantWord)
+	})
 }
 
 // stringFilter reads SQL, and a column that a query builder is given by name.

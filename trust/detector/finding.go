@@ -25,6 +25,7 @@ func (f fate) String() string {
 		exempted:     "lifts a check",
 		opensUp:      "now lets in some whom it turned away",
 		clientChosen: "came from the session, and now comes from the request",
+		clientAsked:  "now checks a value that the request supplies",
 		uncovered:    "is no longer covered by the check",
 		anyOrigin:    "lets any origin send credentials",
 		privileged:   "gave way to a client that passes over row-level security",
@@ -38,7 +39,7 @@ func (f form) String() string {
 	return [...]string{
 		guardForm: "the guard", gateForm: "the condition", verdictForm: "the answer", callForm: "the call",
 		attachedForm: "the declared check", filterForm: "the filter", exemptionForm: "the new exemption",
-		stripForm: "the hiding of", argumentForm: "the argument", valueForm: "the value", settingForm: "the setting",
+		stripForm: "the omission", argumentForm: "the argument", valueForm: "the value", pathForm: "the path", settingForm: "the setting",
 	}[f]
 }
 
@@ -75,7 +76,11 @@ func (l loss) finding(p *pair) verify.Finding {
 func (l loss) consequence() string {
 	switch on := l.old.subject; {
 	case l.exposed != nil:
-		return fmt.Sprintf(", which exposes `%s` on line %d", quote(l.exposed), l.exposed.Line)
+		text := quote(l.exposed)
+		if l.exposed.Is(syntax.Call) && strings.Contains(text, "…") && l.exposed.Path() != "" {
+			text = shorten(l.exposed.Path()) + "(…)"
+		}
+		return fmt.Sprintf(", which exposes `%s` on line %d", text, l.exposed.Line)
 	case slices.Contains([]subjectKind{onRoute, onAction, onPath, onProcedure}, on.kind):
 		return fmt.Sprintf(", which exposes `%s`", shorten(on.name))
 	}
@@ -128,7 +133,7 @@ func quote(n *syntax.Node) string {
 	})
 	var hidden []*syntax.Node
 	for c := range n.Walk() {
-		if c.Is(syntax.String, syntax.Number) && (nearSecret || !isPlain(c)) || c.Form == syntax.Regex || c != n && c.Is(syntax.Block) {
+		if c.Is(syntax.String, syntax.Number) && c.Value != "" && (nearSecret || !isPlain(c)) || c.Form == syntax.Regex || c != n && c.Is(syntax.Block) {
 			hidden = append(hidden, c)
 		}
 	}

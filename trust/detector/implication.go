@@ -56,6 +56,11 @@ func (c *check) decidesPath() bool {
 	return c.form == guardForm || c.form == gateForm || c.form == callForm
 }
 
+// decides reports whether n is code that the check itself chooses to run. A gate has no say past its own branch.
+func (c *check) decides(n *syntax.Node) bool {
+	return c.form != gateForm || c.admits != nil && c.admits.Contains(n.Span)
+}
+
 // A barrier is an old check in terms of conditions.
 type barrier struct {
 	// runs holds where the check is made, and refuses for those who fail it.
@@ -86,7 +91,7 @@ func (m *implication) exposedBy(old *check) (exposed []*effect, holds bool) {
 		if !m.protects(b, e.before) {
 			continue
 		}
-		holds = holds || e.now != nil
+		holds = holds || slices.ContainsFunc(e.old, old.decides)
 		if m.And(e.after, refused) != flow.False {
 			exposed = append(exposed, e)
 		}
@@ -132,7 +137,7 @@ func (p *pair) disarmed(old, now *check) (fate, *syntax.Node) {
 	switch {
 	case old.form == filterForm && now.form == filterForm && now.refinesQuery() && !now.hasTwin():
 		return p.implication().skippedFilter(old, now)
-	case old.form == verdictForm && old.stops && !now.stops:
+	case now.form == verdictForm && (old.stops && !now.stops || old.decidesPath() && now.isUnread()):
 		return unheeded, nil
 	case !old.decidesPath() || !now.decidesPath():
 		return unharmed, nil
@@ -152,6 +157,12 @@ func (p *pair) disarmed(old, now *check) (fate, *syntax.Node) {
 		}
 	}
 	return unharmed, nil
+}
+
+// isUnread reports whether an answer is put in a variable that nothing reads.
+func (c *check) isUnread() bool {
+	variable := c.unit.source.names().Variable(receivingSide(c.node))
+	return variable.Local() && len(c.unit.source.names().Uses(variable)) == 0
 }
 
 // explain says why an effect is reached by those who fail a check.

@@ -205,3 +205,10 @@ func quantifiesOwners(n *syntax.Node) bool {
 	}
 	return false
 }
+
+// isGiven reports whether the literal only says that a credential is not empty. Refusing for that is no check of it.
+func (l literal) isGiven() bool {
+	left, op, right, _ := comparison(l.node)
+	isEmptyText := func(n *syntax.Node) bool { return n.Is(syntax.String) && n.Value == "" }
+	return op == "==" && l.negated && l.evidence == likely && l.class.has(credential) && (isEmptyText(left) || isEmptyText(right))
+}

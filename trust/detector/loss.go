@@ -24,6 +24,7 @@ const (
 	exempted
 	opensUp
 	clientChosen
+	clientAsked
 	uncovered
 	anyOrigin
 	privileged
@@ -106,6 +107,9 @@ func (d *detection) lossOf(p *pair, old *check) loss {
 	if old.form == filterForm && p.keepsStatement(statementOf(old.node)) {
 		return l // it was known by the name of a variable, which changed
 	}
+	if old.form <= verdictForm && p.admitsNoMore() {
+		return l
+	}
 	var exposed []*effect
 	if old.decidesPath() {
 		var holds bool
@@ -127,7 +131,7 @@ func (d *detection) lossOf(p *pair, old *check) loss {
 
 func (d *detection) isExcused(p *pair, l loss, exposed []*effect) bool {
 	return l.fate != negated && !p.stillActs(l.old, exposed) && d.wentWithItsCode(p, l.old) ||
-		d.moved(p, l.old, exposed) || d.hoisted(p, l.old) || l.fate == removed && d.delegated(p, l.old, exposed)
+		d.moved(p, l.old, exposed) || d.hoisted(p, l.old) || l.fate == removed && (d.superseded(p, l.old, exposed) || d.delegated(p, l.old, exposed))
 }
 
 // weightiest returns the first of the effects that matter most, or nil.

@@ -233,13 +233,20 @@ func (d *detection) isNew(name string) bool {
 	return slices.ContainsFunc(d.named[name], func(p *pair) bool { return p.old == nil })
 }
 
-// isHollow reports whether the change brings a function of this name that has no way to refuse.
-func (d *detection) isHollow(name string) bool {
-	if len(d.named[name]) != 1 || d.named[name][0].old != nil {
+// maxHollowDepth is how many calls deep a new function is searched for a way to refuse.
+const maxHollowDepth = 2
+
+// isHollow reports whether the change brings a function of this name that has no way to refuse, within so many calls.
+func (d *detection) isHollow(name string, depth int) bool {
+	if len(d.named[name]) != 1 || d.named[name][0].old != nil || depth == 0 {
 		return false
 	}
-	body := d.named[name][0].now.node.Child(syntax.Body)
-	for n := range body.Walk() {
+	u := d.named[name][0].now
+	body := u.node.Child(syntax.Body)
+	matters := func(n *syntax.Node) bool {
+		return !isLogLine(n) && (!n.Is(syntax.Call) || !d.isHollow(n.Name(), depth-1))
+	}
+	for n := range u.walkWhere(body, matters) {
 		if n.Is(syntax.Call, syntax.Throw, syntax.If, syntax.Assert, syntax.Switch, syntax.Binary, syntax.Member) {
 			return false
 		}

@@ -132,7 +132,7 @@ func likeness(a, b *unit, shared int) float64 {
 		score = max(score+0.2, 0.6)
 	case a.name == b.name && a.name != "":
 		score += 0.2
-	case shared == len(b.mentions) && a.source.file == b.source.file && sameParameters(a, b):
+	case shared >= len(b.mentions)-1 && a.source.file == b.source.file && sameParameters(a, b):
 		score = max(score, 0.6)
 	case shared < 2:
 		return 0

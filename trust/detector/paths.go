@@ -176,7 +176,10 @@ func (u *unit) exitsAfter(call *syntax.Node) bool {
 func (u *unit) catches(handler, failed *syntax.Node) flow.Answer {
 	types := flow.Caught(handler)
 	isRefusal := failed.Is(syntax.Throw, syntax.Assert) || classOf(failed.Name()).has(enforcing|certainWord) || refusalIn(failed) >= likely
-	if len(types) == 0 || !isRefusal {
+	switch {
+	case isLogLine(failed):
+		return flow.No
+	case len(types) == 0 || !isRefusal:
 		return flow.Unknown
 	}
 	thrown := failed

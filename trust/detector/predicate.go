@@ -22,7 +22,7 @@ func (u *unit) isPredicate() bool {
 
 // failsOpen looks for a caller whom a predicate turned away, and now lets in. Its effect is the answer yes.
 func (p *pair) failsOpen() []loss {
-	if p.now == nil || p.old == nil || !p.old.isPredicate() || classOf(p.old.name).bars() != classOf(p.now.name).bars() {
+	if !p.old.isPredicate() || classOf(p.old.name).bars() != classOf(p.now.name).bars() {
 		return nil
 	}
 	admitting := !classOf(p.old.name).bars()
@@ -47,6 +47,18 @@ func (p *pair) failsOpen() []loss {
 		}
 	}
 	return nil
+}
+
+// admitsNoMore reports whether a predicate says yes only where it did, however its tests are now arranged.
+func (p *pair) admitsNoMore() bool {
+	isBool := func(result *syntax.Node) bool { return verdictIn(result).Is(syntax.Bool) }
+	if !p.old.isPredicate() || !slices.ContainsFunc(slices.Concat(p.old.flow().Results(), p.now.flow().Results()), isBool) {
+		return false
+	}
+	m, admitting := p.implication(), !classOf(p.old.name).bars()
+	after := m.now.answers(admitting)
+	acts := slices.ContainsFunc(m.widened, func(e *effect) bool { return len(e.now) > 0 && isStatement(e.now[0]) && !isResult(e.now[0]) })
+	return !acts && after != flow.False && m.Implies(after, m.old.answers(admitting))
 }
 
 // answers is the condition under which the unit returns a value whose truth is want.

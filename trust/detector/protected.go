@@ -162,7 +162,7 @@ func (d *detection) overrode(u *unit) bool {
 	if class := d.byOld[u.parent]; class != nil && class.now == nil {
 		return false
 	}
-	if u.isHook() || slices.ContainsFunc(u.node.Decorators(), func(n *syntax.Node) bool { return n.Name() == "Override" }) {
+	if u.isHook() || u.node.Has("override") || slices.ContainsFunc(u.node.Decorators(), func(n *syntax.Node) bool { return n.Name() == "Override" }) {
 		return true
 	}
 	for n := range u.walk() {

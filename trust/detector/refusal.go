@@ -37,7 +37,33 @@ func refusalIn(statement *syntax.Node) int {
 			said |= classify(naming.Words(n.Value))
 		}
 	}
+	if flag := refusingFlag(statement); flag != "" {
+		said |= errorDenial
+		if classOf(flag).has(accessWord) {
+			said |= accessDenial
+		}
+		return gradeRefusal(said, true)
+	}
 	fails := statement.Is(syntax.Throw) || said.has(errorDenial|missingDenial) && (!statement.Is(syntax.Assign) || classOf(statement.Child(syntax.Left).Path()).has(errorDenial))
+	return gradeRefusal(said, fails)
+}
+
+// refusingFlag returns the name of the flag that a statement sets to false in a result, as in {allowed: false} or result.ok = false.
+func refusingFlag(statement *syntax.Node) string {
+	if left := statement.Child(syntax.Left); left.Is(syntax.Member) && statement.Is(syntax.Assign) {
+		if value := statement.Child(syntax.Right); value.Is(syntax.Bool) && value.Value == "false" && classOf(left.Name()).has(outcome) {
+			return left.Name()
+		}
+	}
+	for _, result := range append([]*syntax.Node{statement, statement.Arg(0)}, statement.Children...) {
+		if flag := outcomeFlag(result); flag != nil && flag.Value == "false" {
+			return flag.Parent.Name()
+		}
+	}
+	return ""
+}
+
+func gradeRefusal(said class, fails bool) int {
 	switch {
 	case said.has(accessDenial):
 		return certain
@@ -52,7 +78,7 @@ func refusalIn(statement *syntax.Node) int {
 // isExit reports whether a statement leaves its block.
 func isExit(n *syntax.Node) bool {
 	return n.Is(syntax.Return, syntax.Throw, syntax.Break, syntax.Continue) ||
-		n.Is(syntax.Call) && slices.Contains([]string{"panic", "bail", "abort", "exit", "die", "halt"}, n.Name())
+		n.Is(syntax.Call) && naming.Among(n.Name(), haltingCalls)
 }
 
 // exits reports whether a branch ends by leaving.

@@ -25,7 +25,7 @@ func (d *detection) replacement(p *pair, old *check) (*check, fate) {
 		}
 	}
 	switch {
-	case best == nil, best.form == callForm && d.isHollow(best.refuses[0].head):
+	case best == nil, best.form == callForm && d.isHollow(best.refuses[0].head, maxHollowDepth):
 		return nil, removed
 	case !best.subject.isWhole() && best.subject != old.subject:
 		return best, loosened
@@ -116,8 +116,10 @@ func (d *detection) compareChecks(p *pair, old, now *check) fate {
 		was = rank(oldWords) // a right was added to a list of which one is enough
 	}
 	switch {
-	case len(dropped) == 0 || len(added) == 0:
+	case len(dropped) == 0 || len(added.beyond(dropped, now.unit.holdsValueOf)) == 0:
 		return unharmed
+	case old.form == now.form && !old.validates && now.unit.asksClient(added) && !old.unit.asksClient(dropped) && len(dropped) == len(added):
+		return clientAsked
 	case is > 0 && is < was && !d.renamed(dropped.surest().head):
 		return lowered
 	case now.onlySignsIn() && !old.onlySignsIn() && (was > is || classify(gone).has(certainWord)) && !d.renamed(dropped.surest().head):
@@ -130,6 +132,12 @@ func (d *detection) compareChecks(p *pair, old, now *check) fate {
 		return altered
 	}
 	return unharmed
+}
+
+// holdsValueOf reports whether a is a variable that holds what b asks.
+func (u *unit) holdsValueOf(a, b literal) bool {
+	value := u.valueOf(a.node)
+	return value != nil && a.negated == b.negated && u.literal(value).key == b.key
 }
 
 // rank is the highest right that the words name, or 0.

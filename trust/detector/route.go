@@ -5,17 +5,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 // isRoute reports whether a call ties a path to a handler, or to a group of routes.
 func isRoute(call *syntax.Node) bool {
 	args := call.Args()
-	if len(args) < 2 {
-		return false
+	name, path := strings.ToLower(call.Name()), pathOf(call)
+	if len(args) < 2 { // in a DSL, the handler is a block
+		inBlock := call.Child(syntax.Body) != nil && call.Receiver() == nil && isStatement(call)
+		return inBlock && (naming.Among(name, httpMethods) || name == "route" && path != nil)
 	}
-	name := strings.ToLower(call.Name())
-	path := pathOf(call)
+	name = strings.TrimPrefix(name, "map") // ASP.NET's MapGet
 	switch {
 	case path == nil || name == "use":
 		return false
@@ -40,14 +42,26 @@ func pathOf(call *syntax.Node) *syntax.Node {
 // isGroup reports whether a call holds other routes.
 func isGroup(call *syntax.Node) bool {
 	name := strings.ToLower(call.Name())
-	return slices.Contains([]string{"group", "namespace", "scope", "nest"}, name) || call.Name() == "Route"
+	return slices.Contains([]string{"group", "namespace", "scope", "nest", "mapgroup"}, name) || call.Name() == "Route" ||
+		call.Child(syntax.Body) != nil && (name == "route" || guardsBlock(call))
+}
+
+// guardsBlock reports whether a call puts a check in front of the routes in its block, as Ktor's authenticate does.
+func guardsBlock(call *syntax.Node) bool {
+	c := classOf(call.Name())
+	if !c.has(certainWord) && !(c.has(likelyWord) && strings.HasPrefix(call.Name(), "with")) {
+		return false
+	}
+	return slices.ContainsFunc(call.Child(syntax.Body).Child(syntax.Body).Statements(), func(s *syntax.Node) bool {
+		return s.Is(syntax.Call) && (isRoute(s) || s.Child(syntax.Body) != nil && isGroup(s))
+	})
 }
 
 // routeName names a route by its verb and its whole path.
 func routeName(call *syntax.Node) subject {
-	path := pathOf(call).Value
+	path := pathOf(call).Name()
 	for around := range call.Ancestors() {
-		if around.Is(syntax.Call) && isGroup(around) && pathOf(around) != nil {
+		if around.Is(syntax.Call) && isGroup(around) && pathOf(around) != nil && !guardsBlock(around) {
 			path = pathOf(around).Value + path
 		}
 	}
@@ -56,7 +70,7 @@ func routeName(call *syntax.Node) subject {
 
 // route adds the middleware of a route: its own, and that of the groups around it.
 func (m *modeller) route(call *syntax.Node) {
-	if isGroup(call) && slices.ContainsFunc(call.Args(), func(arg *syntax.Node) bool { return arg.Is(syntax.Function) }) {
+	if isGroup(call) && (call.Child(syntax.Body) != nil || call.Arg(len(call.Args())-1).Is(syntax.Function) || call.Arg(1).Is(syntax.Function)) {
 		return // each route inside takes it over
 	}
 	on := routeName(call)
@@ -71,20 +85,35 @@ func (m *modeller) route(call *syntax.Node) {
 		if !around.Is(syntax.Call) || !isGroup(around) {
 			continue
 		}
-		for _, arg := range around.Args() {
-			if !arg.Is(syntax.String) {
-				m.attach(arg, on)
-			}
-		}
-		for link := around.Receiver(); link.Is(syntax.Call); link = link.Receiver() {
-			if classOf(link.Name()).has(chain) {
-				m.attach(link, on)
-			}
-		}
+		m.attachGroup(around, on)
 	}
 	m.inherit(call, on)
 	if link := call.Receiver(); link.Is(syntax.Call) && link.Name() == "With" {
 		m.attach(link.Child(syntax.Arguments), on)
+	}
+}
+
+// attachGroup adds what a group puts in front of one of its routes.
+func (m *modeller) attachGroup(group *syntax.Node, on subject) {
+	if guardsBlock(group) {
+		refuses := m.failing(group.Child(syntax.Callee))
+		for _, arg := range group.Args() {
+			refuses[0].words = append(refuses[0].words, wordsIn(arg)...)
+			refuses[0].key += m.spell(arg, true)
+			refuses[0].shape += m.spell(arg, false)
+		}
+		m.add(check{form: attachedForm, node: group.Child(syntax.Callee), refuses: refuses, subject: on, evidence: certain, stops: true})
+		return
+	}
+	for _, arg := range group.Args() {
+		if !arg.Is(syntax.String) {
+			m.attach(arg, on)
+		}
+	}
+	for link := group.Receiver(); link.Is(syntax.Call); link = link.Receiver() {
+		if classOf(link.Name()).has(chain) {
+			m.attach(link, on)
+		}
 	}
 }
 

@@ -39,7 +39,7 @@ func (s subject) isWhole() bool { return s.kind == wholeUnit }
 func (s subject) String() string {
 	switch s.kind {
 	case onRouter:
-		return "router"
+		return "router" + s.name
 	case onPath:
 		return "path " + s.name
 	case onProcedure:

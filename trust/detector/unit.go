@@ -87,7 +87,7 @@ func (s *source) cut(n *syntax.Node, around *unit) {
 // or a rule is. One that is registered under a list has a name for each entry.
 func handlerLabels(function *syntax.Node) []string {
 	call := function.Enclosing(syntax.Call)
-	if function.Kind != syntax.Function || call == nil || !isStatement(call) || function.Parent.Role != syntax.Arguments || isGroup(call) {
+	if function.Kind != syntax.Function || call == nil || !isStatement(call) || !isHandler(function, call) || isGroup(call) {
 		return nil
 	}
 	prefix, entries := call.Name(), []string(nil)
@@ -105,6 +105,11 @@ func handlerLabels(function *syntax.Node) []string {
 	return entries
 }
 
+// isHandler reports whether a function is an argument of the call, or the block of a route in a DSL.
+func isHandler(function, call *syntax.Node) bool {
+	return function.Parent.Role == syntax.Arguments || function.Parent == call && isRoute(call)
+}
+
 func isStatement(n *syntax.Node) bool { return n.Parent.Is(syntax.Block) }
 
 func (u *unit) isFunction() bool { return u.node.Kind == syntax.Function }
@@ -112,15 +117,24 @@ func (u *unit) isFunction() bool { return u.node.Kind == syntax.Function }
 // walk yields the nodes of the unit, without those of the units inside it.
 func (u *unit) walk() iter.Seq[*syntax.Node] { return u.walkFrom(u.node) }
 
-func (u *unit) walkFrom(top *syntax.Node) iter.Seq[*syntax.Node] {
+func (u *unit) walkFrom(top *syntax.Node) iter.Seq[*syntax.Node] { return u.walkWhere(top, nil) }
+
+// walkWhere leaves out the nodes that are not wanted, with all below them.
+func (u *unit) walkWhere(top *syntax.Node, wanted func(*syntax.Node) bool) iter.Seq[*syntax.Node] {
 	var visit func(*syntax.Node, func(*syntax.Node) bool) bool
 	visit = func(n *syntax.Node, yield func(*syntax.Node) bool) bool {
-		if n.Kind == syntax.Import || n != u.node && n.Is(syntax.Function, syntax.Class) && u.source.byNode[n] != nil {
+		isOtherUnit := n != u.node && n.Is(syntax.Function, syntax.Class) && u.source.byNode[n] != nil
+		if n.Kind == syntax.Import || isOtherUnit || wanted != nil && !wanted(n) {
 			return true
 		}
 		return yield(n) && !slices.ContainsFunc(n.Children, func(c *syntax.Node) bool { return !visit(c, yield) })
 	}
 	return func(yield func(*syntax.Node) bool) { _ = top == nil || visit(top, yield) }
+}
+
+// isPage reports whether the file is a component whose script runs in the browser.
+func (s *source) isPage() bool {
+	return slices.ContainsFunc(s.facts.Root.Children, func(n *syntax.Node) bool { return n.Form == syntax.Markup })
 }
 
 // symbol is the qualified name of the definition that the unit is, or lies in.

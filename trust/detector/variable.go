@@ -39,9 +39,9 @@ func (u *unit) index() {
 	u.count(u.node, u.mentions)
 }
 
-// count adds the names in n to counts. Variables are left out, since renaming them changes nothing.
+// count adds the names in n to counts. Variables and log lines are left out, since changing them changes nothing.
 func (u *unit) count(n *syntax.Node, counts map[string]int) {
-	for c := range u.walkFrom(n) {
+	for c := range u.walkWhere(n, func(c *syntax.Node) bool { return !isLogLine(c) }) {
 		if !c.Is(syntax.Identifier, syntax.String) || c.Value == "" || c.Value == "this" || c.Value == "self" {
 			continue
 		}

@@ -13,7 +13,8 @@ const (
 		requires-auth auth-required has-role has-roles any-role has-authority any-authority has-access check-access
 		access-control access-level access-mode has-right has-rights has-scope has-capability allowed-to is-allowed
 		is-owner is-member is-mod is-manager check-manager is-author is-creator is-participant member-of user-can visible-to
-		visible-for secured roles-allowed forgery authenticity`
+		visible-for secured roles-allowed forgery authenticity super-user super-admin in-role has-claim require-role require-claim
+		require-scope antiforgery elevation constant-time timing-safe compare-digest secure-compare hash-equals fixed-time`
 	likelyGrants = `auth authentication role roles access allow allowed allows owner owners owned member members membership
 		visible visibility viewable editable deletable readable writable writeable addable manageable policy policies
 		manage mod verified confirmed approved trusted rights ability authority capability capabilities
@@ -58,6 +59,7 @@ const (
 	missingDenials = `404 not-found notfound http404 record-not`
 	errorDenials   = `400 402 405 409 410 422 423 429 err error errors errorf exception abort bail fail failure failed panic die halt
 		reject redirect bad-request invalid`
+	loggers      = `log logger logging console slog`
 	loggingWords = `log logger logging console winston slog warn warning debug trace info`
 
 	// Columns that say whose a row is, with or without an id suffix, and those that say who may see it.
@@ -65,7 +67,7 @@ const (
 	otherTenants   = `organization organisation creator author uid member created-by owned-by current-user`
 	visibleColumns = `hidden private public visible visibility banned published draft restricted confidential`
 	idWords        = `id ids uuid uuids uid pk guid cid gid oid pid tid`
-	lookupVerbs    = `where filter filters find get query select fetch load list count exists exclude search first lookup
+	lookupVerbs    = `where filter filters find get query select fetch load list count exists exclude search first single lookup
 		delete destroy update remove on eq having scope scoped criteria condition conditions cond joins all`
 	narrowingVerbs = `where filter filters exclude eq equal equals having criteria condition conditions cond find query opts`
 	writingWords   = `create insert new add build save data defaults values set log emit render`
@@ -75,14 +77,14 @@ const (
 	// Calls, keys and fields whose entries run before a handler.
 	chainWords = `middleware middlewares before-action before-filter around-action before-request use-guards guards
 		pre-handler before-handler on-request depends dependencies decorators method-decorator permission-classes
-		authentication-classes route-layer layer wrap can-activate before-enter`
+		authentication-classes route-layer layer wrap can-activate before-enter endpoint-filter add-interceptor`
 	routeVerbs = `get post put patch delete del all any head options route group handle handlefunc mount use path url
 		combo match resource resources namespace scope nest service ws`
 
 	// What lifts a check, by itself or beside a word of access.
 	exemptions = `csrf-exempt allow-any permit-all allow-anonymous login-not skip-authorization skip-auth no-auth
 		without-middleware auth-exempt skip-forgery skip-policy unscoped without-global without-tenant
-		ignore-permissions skip-permission skip-permissions bypass-auth`
+		ignore-query ignore-antiforgery disable-antiforgery ignore-permissions skip-permission skip-permissions bypass-auth`
 	liftingWords = `skip exempt exempted exemptions bypass ignore ignored ignoring except exclude excluded without optional
 		whitelist allowlist disable unprotected unauthenticated anonymous public open`
 	placeWords = `path paths route routes url urls uri uris endpoint endpoints methods actions prefixes`
@@ -113,6 +115,14 @@ const (
 	interceptorWords = `middleware interceptor filter guard`
 	baseClassWords   = `base abstract mixin application`
 
+	// Calls that end a request or the program.
+	haltingCalls = `panic bail abort exit die halt`
+	// Methods that turn a failed result into an ordinary value.
+	discarders  = `ok is_ok is_err unwrap_or unwrap_or_default`
+	httpMethods = `get post put patch delete`
+	// Columns that say whether a membership counts.
+	standingColumns = `status state accepted active enabled approved level type`
+
 	// Lists of the fields that a request may not set.
 	sealedLists = `dump-only only-fields readonly-fields guarded attr-readonly attr-protected`
 
@@ -123,11 +133,60 @@ const (
 
 // roleRanks orders rights from the least to the most. Words in one string are equal.
 var roleRanks = []string{
-	`any anonymous guest guests optional ignore public everyone`,
-	`user users authenticated login logged signin auth`,
+	`any anonymous guest guests optional ignore ign public everyone`,
+	`user users authenticate authenticated login logged signin auth`,
 	`read reader readonly readable view viewer viewable visible show list member members accessible access`,
 	`write writer writable edit editor editable change update create add contributor`,
 	`delete destroy publish manage manager maintainer moderator mod staff`,
-	`admin admins administrator owner`,
+	`admin admins administrator owner elevation elevated`,
 	`superuser superadmin sysadmin root super`,
 }
+
+// The words by which data is followed.
+const (
+	// What holds the signed-in caller, and the plain names for that caller.
+	sessionWords = `session principal claims jwt auth identity current-user req-user request-user ctx-user context-user state-user locals-user
+		g-user logged-user login-user logged-in current-account current-tenant current-org req-uid clerk`
+	callerNames   = `user User actor viewer me caller`
+	identityWords = `sub subject email username name`
+	// What holds the request, its parts, and the names that say by themselves that the client sent a value.
+	requestHolders = `req request ctx context c r event call http`
+	requestParts   = `body params param parameter parameters query args form json data input post headers header cookies cookie path url values`
+	requestRoots   = `body params payload input dto form search`
+	requestGlobals = `_GET _POST _REQUEST _COOKIE`
+	requestMarkers = `RequestParam PathVariable RequestBody RequestHeader QueryParam PathParam FormParam HeaderParam
+		FromQuery FromRoute FromBody FromForm FromHeader Body Param Query Path Form Header Headers`
+	// Calls that hand on their operand in another type, in lower case.
+	conversions = `int str string number parseint parse atoi valueof tostring to_string to_owned into to_i to_s tolong toint uuid objectid trim unwrap`
+
+	// Arguments that limit what a call may give.
+	restrictionWords = `restriction restrictions permissions visibility acl allowed authorized permitted accessible visible tenant`
+	// Fields that are not for everyone, besides credentials; the verbs and markers that leave a field out.
+	personalFields = `ssn password-hash password-digest recovery-codes`
+	hidingVerbs    = `omit except exclude excluded without hidden pop redact strip`
+	hidingMarkers  = `JsonIgnore Exclude XmlTransient IgnoreDataMember HideField`
+)
+
+// The words of settings.
+const (
+	// Lists of the paths that a check runs on, by their names or by a word in them, and lists of those that it leaves out.
+	coveringLists  = `matcher addPathPatterns addUrlPatterns securityMatcher forRoutes`
+	shieldedWords  = `protected private secured secure guarded restricted authenticated admin`
+	excludingLists = `excludePathPatterns exclude unless`
+	// What paths of static files are called.
+	assetWords = `next static assets favicon robots sitemap manifest images image fonts css js png jpg jpeg svg gif webp ico woff`
+
+	originWords    = `origin origins`
+	anyOriginCalls = `AllowAnyOrigin anyHost allow_any_origin`
+	wildcards      = `* .* ^.*$ .+ https?://.*`
+
+	// Names of a database's client, and what marks one as passing over row-level security.
+	clientWords     = `client supabase db database anon-key publishable-key role-key`
+	privilegedWords = `service-role supabase-admin admin-supabase admin-client admin-db db-admin service-client bypass-rls`
+
+	// Settings that sign or verify what a caller presents, what they are read from, and the calls that give one a default.
+	signingSecrets = `jwt-secret jwt-key secret-key signing-key signing-secret session-secret cookie-secret auth-secret nextauth-secret token-secret
+		webhook-secret hook-secret app-secret hmac-secret hmac-key encryption-key key-base access-secret refresh-secret`
+	configWords     = `env environ getenv environment config configuration settings value property`
+	defaultingCalls = `unwrap_or unwrap_or_else orElse getOrElse`
+)

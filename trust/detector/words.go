@@ -51,6 +51,19 @@ const (
 	tidying
 	interceptor
 	baseClass
+	sessionWord
+	identityWord
+	restriction
+	personal
+	hiding
+	asset
+	shielded
+	originWord
+	clientWord
+	privilegedWord
+	signingSecret
+	configWord
+	standingWord
 
 	certainWord = certainGrant | certainBar
 	likelyWord  = likelyGrant | likelyBar
@@ -70,6 +83,9 @@ var vocabulary = sync.OnceValue(func() map[string]class {
 		chain: chainWords, routeVerb: routeVerbs, exemption: exemptions, lifting: liftingWords, place: placeWords,
 		signIn: signInWords, ability: technicalAbilities, sealed: sealedLists, proof: proofWords,
 		credential: credentialWords, outcome: outcomeWords, tidying: tidyingVerbs, interceptor: interceptorWords, baseClass: baseClassWords,
+		sessionWord: sessionWords, identityWord: identityWords, restriction: restrictionWords, personal: personalFields, hiding: hidingVerbs,
+		asset: assetWords, shielded: shieldedWords, originWord: originWords, clientWord: clientWords, privilegedWord: privilegedWords,
+		signingSecret: signingSecrets, configWord: configWords, standingWord: standingColumns,
 	} {
 		for word := range strings.FieldsSeq(table) {
 			classes[word] |= c
