@@ -137,7 +137,7 @@ environment:
   compose: {file: compose.yml}
   services: {db: {source: compose, service: db, port: 5432}}`},
 		"one target for two languages": {tree{
-			"go.mod": "", "ui/package.json": `{"scripts": {"test": "vitest"}}`, ".gitlab-ci.yml": "t: {script: make test}",
+			"go.mod": "", "a.go": "", "ui/package.json": `{"scripts": {"test": "vitest"}}`, ".gitlab-ci.yml": "t: {script: make test}",
 			"Makefile": "test:\n\tgo test -race -tags x ./...\n\tcd ui && CI=true yarn test\n",
 		}, `verification: {quick: {commands: [{run: go test -tags x ./..., paths: ["**/*.go"]}, {run: CI=true yarn test, dir: ui, paths: [ui/**]}]}}`},
 		"trust": {tree{"AGENTS.md": "", "docs/auth/a.md": "", "guide/auth/a.md": "", "tests/auth/a.sh": "", "app/permissions.c": "", "app/author.c": ""}, `
