@@ -194,7 +194,7 @@ func (s *Survey) readStep(step project.Step, dir string, exported map[string]str
 	}
 	if strings.Contains(step.Script, "matrix.") {
 		for i, c := range calls {
-			calls[i].sharded = testing > 1 || slices.ContainsFunc(c.Task()[1:], func(word string) bool { return fromMatrix(step, word) })
+			calls[i].sharded = testing > 1 || slices.ContainsFunc(c.Task(), func(word string) bool { return fromMatrix(step, word) })
 		}
 	}
 	return calls

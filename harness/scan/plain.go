@@ -95,10 +95,10 @@ func (s *Survey) selecting(command config.Command) string {
 	final := c.reached[len(c.reached)-1]
 	switch before := strings.TrimSuffix(command.Run, last.Text); {
 	case direct && c.form.Sources == ".go":
-		if rest, found := strings.CutSuffix(command.Run, " ./..."); found {
-			return rest + " $" + affectedTests
+		if c.part() == " ./..." && !strings.Contains(c.Text, "pkg ./...") {
+			return before + strings.TrimSpace(strings.Replace(last.Text+" ", " ./... ", " $"+affectedTests+" ", 1))
 		}
-	case direct:
+	case direct && !c.Has("discover"):
 		return before + last.Assignments() + s.replacingPaths(last)
 	case c.script() != "" && slices.Equal(final.Program(), c.runners[0].Program()):
 		if c.Words[0] == "npm" && !c.Has("--") {
@@ -109,21 +109,37 @@ func (s *Survey) selecting(command config.Command) string {
 	return ""
 }
 
-// replacingPaths keeps the folders that a runner is given for when every test has to run.
+// replacingPaths puts the selection where the runner's folders stand, and keeps those for when every test has to run.
+// Without any, it goes before the options, of which the last might take it for its value.
 func (s *Survey) replacingPaths(c shell.Call) string {
-	words, arguments := c.Spelt(), len(c.Program())-1
-	end := len(words)
-	for end > len(words)-arguments && s.isTestPath(c, end-1) {
-		end--
+	words := c.Spelt()
+	first := len(words) - len(c.Program()) + 1
+	var kept, paths []string
+	at := -1
+	for i, word := range words {
+		isPath := i >= first && s.isTestPath(c, i)
+		if at < 0 && (isPath || i >= first && strings.HasPrefix(word, "-")) {
+			at = len(kept)
+		}
+		if isPath {
+			paths = append(paths, word)
+		} else {
+			kept = append(kept, word)
+		}
 	}
-	if end == len(words) {
-		return strings.Join(words, " ") + " $" + affectedTests
+	selection := "$" + affectedTests
+	if paths != nil {
+		selection = "${" + affectedTests + ":-" + strings.Join(paths, " ") + "}"
 	}
-	return strings.Join(words[:end], " ") + " ${" + affectedTests + ":-" + strings.Join(words[end:], " ") + "}"
+	if at < 0 {
+		at = len(kept)
+	}
+	return strings.Join(slices.Insert(kept, at, selection), " ")
 }
 
 func (s *Survey) isTestPath(c shell.Call, i int) bool {
 	before, target := c.Words[i-1], path.Join(c.Dir, c.Words[i])
 	isValue := strings.HasPrefix(before, "--") && !strings.Contains(before, "=") || naming.Among(before, "-c -p -s -t")
-	return !isValue && isWord("a"+c.Words[i], "-_./") && (s.repo.Has(target) || len(s.repo.Below(target)) > 0)
+	isVerb := c.Words[i] == "test" && naming.Among(c.Program()[0], "manage.py django-admin django") && !slices.Contains(c.Words[:i], "test")
+	return !isValue && !isVerb && isWord("a"+c.Words[i], "-_./") && (s.repo.Has(target) || len(s.repo.Below(target)) > 0)
 }

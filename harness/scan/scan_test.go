@@ -140,6 +140,15 @@ environment:
 			"go.mod": "", "a.go": "", "ui/package.json": `{"scripts": {"test": "vitest"}}`, ".gitlab-ci.yml": "t: {script: make test}",
 			"Makefile": "test:\n\tgo test -race -tags x ./...\n\tcd ui && CI=true yarn test\n",
 		}, `verification: {quick: {commands: [{run: go test -tags x ./..., paths: ["**/*.go"]}, {run: CI=true yarn test, dir: ui, paths: [ui/**]}]}}`},
+		"a suite in several jobs": {tree{
+			"package.json": `{"scripts": {"test:app": "jest app", "test:server": "jest server", "test:e2e": "jest e2e"}}`, ".gitlab-ci.yml": `
+app: {script: npm run test:app}
+e2e: {script: npm run test:e2e}
+server: {services: [redis:7], script: npm run test:server}
+server-again: {services: [redis:8], script: npm run test:server}
+`}, `
+verification: {quick: {environment: integration, commands: [npm run test:app, npm run test:server]}}
+environment: {services: {redis: {source: image, image: "redis:7", port: 6379}}}`},
 		"trust": {tree{"AGENTS.md": "", "docs/auth/a.md": "", "guide/auth/a.md": "", "tests/auth/a.sh": "", "app/permissions.c": "", "app/author.c": ""}, `
 trust: {sensitive: [{paths: [app/permissions.c], reason: access control}, {paths: [AGENTS.md], reason: "agents' instructions"}]}`},
 		"gitlab": {tree{"package.json": `{"scripts": {"test": "jest", "build": "tsc"}}`,

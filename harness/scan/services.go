@@ -2,6 +2,7 @@ package scan
 
 import (
 	"io/fs"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,11 +92,26 @@ func (s *Survey) addService(j job, name string, env map[string]string) {
 		s.Notes = appendNew(s.Notes, "A service in "+j.file+" has no fixed name or image, so it is left out.")
 		return
 	}
+	if s.portTaken(name, given.port()) {
+		s.Notes = appendNew(s.Notes, "The service "+name+" of "+j.file+" is left out, since another has its port.")
+		maps.DeleteFunc(env, func(key, _ string) bool { return strings.Contains(key, strings.ToUpper(name)) })
+		return
+	}
 	s.needsServices = true
 	s.Contract.Environment.Services[name] = config.Service{
 		Source: config.SourceImage, Image: given.Image, Env: s.plain(given.Env, j.file), Port: given.port(), Health: given.health(),
 	}
 	given.redirect(env, name, len(j.services) == 1)
+}
+
+// portTaken reports whether another service has the port. They all share one loopback.
+func (s *Survey) portTaken(name string, port int) bool {
+	for other, service := range s.Contract.Environment.Services {
+		if other != name && port != 0 && service.Port == port {
+			return true
+		}
+	}
+	return false
 }
 
 // addComposed declares the services that a job starts with docker compose.
@@ -127,9 +143,11 @@ func (s *Survey) addFromCompose(file string, wanted []string) (added bool) {
 	if environment.Compose.File != "" && environment.Compose.File != file {
 		return false
 	}
-	for name, service := range s.composeServices(file) {
+	defined := s.composeServices(file)
+	for _, name := range sorted(defined) {
+		service := defined[name]
 		port := usualPorts[service.ImageName()]
-		if port != 0 && isName(name) && !service.Built && (len(wanted) == 0 || slices.Contains(wanted, name)) {
+		if port != 0 && !s.portTaken(name, port) && isName(name) && !service.Built && (len(wanted) == 0 || slices.Contains(wanted, name)) {
 			environment.Services[name], added = config.Service{Source: config.SourceCompose, Service: name, Port: port}, true
 		}
 	}

@@ -3,7 +3,6 @@ package scan
 import (
 	"cmp"
 	"context"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -71,15 +70,25 @@ func (u *suite) covers(sources, dir string) bool {
 func (s *Survey) findSuites(proposed []string) {
 	var found []*suite
 	for _, script := range proposed {
-		if u := s.proposedSuite(script); u != nil {
+		u := s.proposedSuite(script)
+		if u == nil {
+			continue
+		}
+		// A project with two build tools has one suite.
+		twin := func(other *suite) bool { return u.sources != "" && other.sources == u.sources && other.dir == u.dir }
+		if i := slices.IndexFunc(found, twin); i >= 0 && naming.Among(".java", u.sources) {
+			found[i].offer(u.ways...)
+		} else {
 			found = append(found, u)
 		}
 	}
 	jobs := s.jobs()
-	for _, choice := range bestJobs(jobs) {
-		if u := s.suiteOf(choice, found); len(u.ways) > 0 {
+	for _, choices := range bestJobs(jobs) {
+		if u := s.suiteOf(choices, found); len(u.ways) > 0 && !s.drivesBrowser(u) {
 			s.suites = append(s.suites, u)
-			s.addSurroundings(choice)
+			for _, c := range choices {
+				s.addSurroundings(c)
+			}
 		}
 	}
 	if len(s.suites) == 0 {
@@ -90,7 +99,10 @@ func (s *Survey) findSuites(proposed []string) {
 		s.addCompose()
 	}
 	for _, u := range found {
-		if !slices.ContainsFunc(fromCI, func(other *suite) bool { return other.covers(u.sources, u.dir) }) {
+		covered := slices.ContainsFunc(fromCI, func(other *suite) bool { return other.covers(u.sources, u.dir) })
+		// Deep in a repository, what CI does not test is a tool or a plug-in.
+		minor := len(fromCI) > 0 && strings.Count(u.dir, "/") > 1
+		if !covered && !minor && !s.drivesBrowser(u) {
 			s.suites = append(s.suites, u)
 		}
 	}
@@ -136,6 +148,22 @@ func (s *Survey) proposedSuite(script string) *suite {
 	return u
 }
 
+// drivesBrowser reports whether most of a suite's files import a library that steers a browser.
+func (s *Survey) drivesBrowser(u *suite) bool {
+	const sample = 20
+	seen, driving := 0, 0
+	for _, file := range s.repo.Below(u.dir) {
+		isTest := func() bool { return project.RoleOf(file) == project.Test && project.Collected(file) == project.ByName }
+		if seen < sample && naming.Among(path.Ext(file), u.sources) && isTest() {
+			seen++
+			if containsAny(s.repo.Text(file), "'puppeteer'", `"puppeteer"`, "selenium-webdriver") {
+				driving++
+			}
+		}
+	}
+	return seen < sample && driving > seen/2
+}
+
 // addMakeTarget serves the repositories that no harness knows.
 func (s *Survey) addMakeTarget() {
 	for _, target := range []string{"test", "check"} {
@@ -148,62 +176,12 @@ func (s *Survey) addMakeTarget() {
 	}
 }
 
-// A choice is a job, with its calls that test one language in one folder.
-type choice struct {
-	job
-	// before are its calls up to the first of tests.
-	before, tests []call
-}
-
-// specialJobs are words in the names of jobs and scripts that test something other than the plain product.
-const specialJobs = "e2e integration ui browser legacy latest upgrade fuzz performance bench storybook migration migrations examples docs lint"
-
-// weight is lowest for the job that needs least, which is the nearest to a plain run of the tests.
-func (c choice) weight() int {
-	const service, special, build = 1000, 10_000, 10
-	weight := service*len(c.services) + build*len(builds(c.before)) + len(c.tests[0].env)
-	name := shell.Call{Words: naming.Words(path.Base(c.file) + " " + c.name + " " + c.tests[0].script())}
-	if name.Has(specialJobs) {
-		weight += special
-	}
-	return weight
-}
-
-// bestJobs chooses one job for each language and folder.
-func bestJobs(jobs []job) (best []choice) {
-	for _, j := range jobs {
-		for _, next := range choicesOf(j) {
-			i := slices.IndexFunc(best, func(c choice) bool { return sameSuite(c.tests[0], next.tests[0]) })
-			if i < 0 {
-				best = append(best, next)
-			} else if next.weight() < best[i].weight() {
-				best[i] = next
-			}
-		}
-	}
-	return best
-}
-
-func sameSuite(a, b call) bool { return a.form.Sources == b.form.Sources && a.Dir == b.Dir }
-
-func choicesOf(j job) (all []choice) {
-	for i, c := range j.calls {
-		unusable := c.reaches(outsiders) || strings.Contains(c.Dir, "$") || !fs.ValidPath(c.Dir)
-		inSample := project.IsAside(c.Dir) && project.RoleOf(c.Dir+"/") != project.Test
-		if !c.tests() || unusable || inSample {
-			continue
-		}
-		if known := slices.IndexFunc(all, func(other choice) bool { return sameSuite(other.tests[0], c) }); known >= 0 {
-			all[known].tests = append(all[known].tests, c)
-		} else {
-			all = append(all, choice{job: j, before: j.calls[:i], tests: []call{c}})
-		}
-	}
-	return all
-}
-
 // suiteOf offers the job's commands, the runners that they lead to, and what the harnesses propose for the same tests.
-func (s *Survey) suiteOf(c choice, proposed []*suite) *suite {
+func (s *Survey) suiteOf(choices []choice, proposed []*suite) *suite {
+	c := choices[0]
+	for _, other := range choices[1:] {
+		c.tests = slices.Concat(c.tests, other.tests)
+	}
 	first := c.tests[0]
 	u := &suite{dir: first.Dir, sources: first.form.Sources}
 	var usual way
@@ -215,7 +193,7 @@ func (s *Survey) suiteOf(c choice, proposed []*suite) *suite {
 	written, direct := waysOf(c.tests, activation(usual, u.dir))
 	ways := []way{written, direct, usual}
 	switch {
-	case first.form.Builds || first.sharded:
+	case first.form.Builds || slices.ContainsFunc(c.tests, func(test call) bool { return test.sharded || strings.Contains(test.Text, "$") }):
 		ways = []way{usual, written}
 	case doesMore(first):
 		ways = []way{direct, written, usual}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/runner"
+	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
 // A Runner runs the only profile of a contract on the base, in a sandbox.
@@ -156,7 +159,10 @@ func (f Failure) ofSurroundings() bool {
 func (t *trial) mend(o Outcome) bool {
 	environment := &t.Contract.Environment
 	wantsService := wantsConnection(o.Output) || slices.ContainsFunc(o.Failures, func(f Failure) bool { return wantsConnection(f.Error) })
-	switch {
+	switch placeholder := t.placeholder(o.Output); {
+	case placeholder != "" && !slices.Contains(environment.Setup, placeholder):
+		environment.Setup = append(slices.Clip(environment.Setup), placeholder)
+		return true
 	case wantsService && !t.needsServices && len(environment.Services) > 0 && !t.triedServices:
 		t.needsServices, t.triedServices = true, true
 		return true
@@ -168,6 +174,26 @@ func (t *trial) mend(o Outcome) bool {
 		return t.dropServices(o.Reason)
 	}
 	return false
+}
+
+var missingEmbed = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^([\w./-]+\.go):\d+:\d+: pattern (?:all:)?([\w./*-]+): (?:no matching files|cannot embed directory)`)
+})
+
+// placeholder gives a command that stands an empty file in for a built front end, without which Go does not compile the package that embeds it.
+func (t *trial) placeholder(output string) string {
+	match := missingEmbed().FindStringSubmatch(output)
+	if match == nil {
+		return ""
+	}
+	file := path.Join(t.dir, path.Dir(match[1]), strings.ReplaceAll(match[2], "*", "index"))
+	if path.Ext(file) == "" {
+		file = path.Join(strings.TrimSuffix(file, "/index"), "index.html")
+	}
+	if !fs.ValidPath(file) {
+		return ""
+	}
+	return "mkdir -p " + shell.Folder(path.Dir(file)) + " && touch " + shell.Folder(file)
 }
 
 // dropServices keeps only the services that start without a container engine.

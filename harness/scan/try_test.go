@@ -54,6 +54,11 @@ func TestATrialMendsTheProposal(t *testing.T) {
 verification: {quick: {environment: integration, commands: [go test ./...]}}
 environment: {compose: {file: compose.yml}, services: {db: {source: compose, service: db, port: 5432}}}`,
 		},
+		"an embedded front end": {
+			golang, unless(func(c *config.Contract) bool { return len(c.Environment.Setup) > 0 },
+				scan.Outcome{Failed: "x", Took: time.Second, Output: "ui/embed.go:9:12: pattern all:dist: no matching files found"}),
+			plainGo + "environment: {setup: [mkdir -p ui/dist && touch ui/dist/index.html]}",
+		},
 		"set-up that fails": {
 			tree{"go.mod": "", ci: "t: {script: [cp a b, go test ./...]}"},
 			unless(func(c *config.Contract) bool { return len(c.Environment.Setup) == 0 }, scan.Outcome{Failed: "cp a b"}), plainGo,
@@ -62,7 +67,7 @@ environment: {compose: {file: compose.yml}, services: {db: {source: compose, ser
 			tree{"requirements.txt": "", "tests/test_a.py": "", ci: "t: {script: [pytest -q tests]}"},
 			always(scan.Outcome{Passed: true, Took: 3 * time.Minute}), `
 verification:
-  quick: {commands: ["pytest -q ${NOMARMY_AFFECTED_TEST_FILES:-tests}"], command_timeout_seconds: 720}
+  quick: {commands: ["pytest ${NOMARMY_AFFECTED_TEST_FILES:-tests} -q"], command_timeout_seconds: 720}
   full: {commands: [pytest -q tests], command_timeout_seconds: 720}
 environment: {python: {requirements: [requirements.txt]}}`,
 		},
