@@ -70,6 +70,10 @@ var scenes = map[string]scene{
 		"nomarmy hook install git":    {after: "cp refund.sh refund.sh.bak; git add -A; git commit -qm stray 2>&1 | grep -q stray-file"},
 		"nomarmy hook install claude": {after: "grep -q 'nomarmy hook run' .claude/settings.json"},
 	}},
+	"init.md": {before: newcomer + ":", steps: map[string]step{
+		"nomarmy init": {prints: "Tried on HEAD"},
+		"nomarmy scan": {},
+	}},
 	"mcp.md": {steps: map[string]step{"nomarmy connect": {after: "grep -q nomarmy .mcp.json"}}},
 	"migration.md": {steps: map[string]step{
 		"nomarmy validate": {prints: ".nomarmy.yml is valid"},

@@ -142,7 +142,7 @@ func isForAnotherEnd(file string) bool {
 func (s *Survey) readJob(file string, steps []project.Step) job {
 	last := steps[len(steps)-1]
 	j := job{file: file, name: last.Job, services: map[string]project.Container{}}
-	if machine := strings.ToLower(last.Expand(last.Machine)); last.Matrix == nil && containsAny(machine, "windows", "macos") {
+	if machine := strings.ToLower(last.Expand(last.Machine)); containsAny(machine, "windows", "macos") {
 		return j
 	}
 	inOneShell := strings.HasPrefix(file, ".gitlab")
@@ -194,7 +194,7 @@ func (s *Survey) readStep(step project.Step, dir string, exported map[string]str
 	}
 	if strings.Contains(step.Script, "matrix.") {
 		for i, c := range calls {
-			calls[i].sharded = testing > 1 || slices.ContainsFunc(c.Task(), func(word string) bool { return fromMatrix(step, word) })
+			calls[i].sharded = c.sharded || testing > 1 || slices.ContainsFunc(c.Task(), func(word string) bool { return fromMatrix(step, word) })
 		}
 	}
 	return calls
@@ -216,6 +216,7 @@ func (s *Survey) split(c call) (parts []call) {
 			continue
 		}
 		part := s.follow(inner)
+		part.sharded = inner.Vague
 		if part.tests() && len(part.reached) > 0 && !part.reaches(outsiders) && len(part.reached) < len(c.reached) {
 			parts, rest = append(parts, part), rest[min(len(part.reached), len(rest))-1:]
 		}

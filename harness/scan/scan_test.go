@@ -98,7 +98,7 @@ jobs:
       - {run: pytest -x, env: {DB: "postgres://localhost:5433/shop"}}
       - run: pytest -k ${{ matrix.k }}
 `}, `
-verification: {quick: {environment: integration, commands: [pytest -x]}}
+verification: {quick: {environment: integration, commands: [python -m pytest]}}
 environment:
   env: {MODE: test, DB: "postgres://db:5432/shop"}
   python: {requirements: [requirements.txt, ci/needs.txt], groups: [gpu]}

@@ -121,7 +121,7 @@ func (s *Survey) addOpaqueJob(jobs []job) {
 	for _, j := range jobs {
 		i := slices.IndexFunc(j.calls, func(c call) bool {
 			words := shell.Call{Words: naming.Words(c.Text)}
-			return c.reaches("tox nox") || naming.Among(c.Program()[0], "make just task mage") && words.Has("test tests")
+			return c.reaches("tox nox") || naming.Among(c.Program()[0], "make just task mage") && words.Has("test tests unittest")
 		})
 		if i >= 0 {
 			all = append(all, choice{job: j, before: j.calls[:i], tests: j.calls[i : i+1]})
@@ -226,7 +226,8 @@ func waysOf(tests []call, prefix string) (written, direct way) {
 	for _, c := range tests {
 		add(&written, c.Call)
 		// A package script sets up the path on which its runner is found.
-		if !slices.ContainsFunc(c.reached, func(inner shell.Call) bool { return call{Call: inner}.script() != "" }) {
+		inScript := slices.ContainsFunc(c.reached, func(inner shell.Call) bool { return call{Call: inner}.script() != "" })
+		if !inScript && !slices.ContainsFunc(c.runners, func(inner shell.Call) bool { return inner.Vague }) {
 			for _, inner := range c.runners {
 				add(&direct, inner)
 			}

@@ -181,13 +181,18 @@ func runsOnChanges(on *yaml.Node) bool {
 	})
 }
 
-// firstCombination takes the first value of each axis of a matrix, or else its first included entry.
+func namesOtherSystem(n *yaml.Node) bool {
+	value := strings.ToLower(n.Value)
+	return strings.HasPrefix(value, "windows") || strings.HasPrefix(value, "macos") || slices.ContainsFunc(n.Content, namesOtherSystem)
+}
+
+// firstCombination takes the first value for Linux of each axis of a matrix, or else its first included entry.
 func firstCombination(matrix *yaml.Node) map[string]string {
 	first := func(n *yaml.Node) *yaml.Node {
-		if n.Kind == yaml.SequenceNode && len(n.Content) > 0 {
-			return n.Content[0]
+		if n.Kind != yaml.SequenceNode || len(n.Content) == 0 {
+			return n
 		}
-		return n
+		return n.Content[max(slices.IndexFunc(n.Content, func(item *yaml.Node) bool { return !namesOtherSystem(item) }), 0)]
 	}
 	combination := map[string]string{}
 	for axis, values := range pairs(first(matrix)) {

@@ -22,6 +22,8 @@ type Call struct {
 	Text string
 	// Dir is the folder that it runs in, from the tree's root.
 	Dir string
+	// Vague is set by [Follow] where a variable was unknown, so that Words may lack some.
+	Vague bool
 }
 
 func parse(script string) (*syntax.File, error) {

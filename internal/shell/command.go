@@ -42,7 +42,7 @@ func (s *shell) call(words []string) {
 	if len(words) == 0 || words[0] == "" || !s.spend() {
 		return
 	}
-	s.Calls = append(s.Calls, Call{Words: words, Text: strings.Join(s.assigned, "") + Quote(words...), Dir: relative(s.dir)})
+	s.Calls = append(s.Calls, Call{Words: words, Text: strings.Join(s.assigned, "") + Quote(words...), Dir: relative(s.dir), Vague: s.vague})
 	if file := s.lookPath(words[0]); file != "" {
 		s.execute(file, words[1:], "")
 		return

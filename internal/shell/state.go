@@ -22,6 +22,8 @@ type shell struct {
 	functions map[string]function
 	// assigned are the NAME=value words before the commands that led here.
 	assigned []string
+	// vague is set once a variable of the current command turns out to be unknown.
+	vague bool
 }
 
 type function struct {
@@ -154,7 +156,9 @@ func (s *shell) statement(call *syntax.CallExpr, redirects []*syntax.Redirect) {
 			}
 		}
 	}
+	s.vague = false
 	words := s.fields(call.Args)
+	inner.vague = s.vague
 	for _, r := range redirects {
 		if r.Op == syntax.RdrIn && len(words) == 1 && familyOf(words[0]) != "" {
 			words = append(words, s.expand(r.Word.Parts))
@@ -253,6 +257,7 @@ func (s *shell) parameter(p *syntax.ParamExp) string {
 	case value == "" && naming.Among(p.Exp.Op.String(), ":- - := ="):
 		return s.expand(p.Exp.Word.Parts)
 	}
+	s.vague = s.vague || value == "" && !naming.Among(p.Param.Value, "@ *")
 	return value
 }
 
@@ -273,6 +278,8 @@ func (s *shell) output(substitution *syntax.CmdSubst) (out string) {
 				s.dir = resolve(s.dir, last)
 			case "pwd":
 				out = s.dir
+			case "command", "which":
+				out = last
 			case "git":
 				out = "/"
 			}
