@@ -35,6 +35,9 @@ func checkLoose(ctx context.Context, change *verify.Change, options Options, mor
 	if err := pipeline.Inspect(ctx, change, options.checks(options.validators()), report, more...); err != nil {
 		return nil, err
 	}
+	if options.Diff {
+		report.AddDiff(change)
+	}
 	return report, nil
 }
 

@@ -64,7 +64,7 @@ func newRepo(repo *git.Repo, options Options) *Repo {
 	r.pipeline = &pipeline.Pipeline{
 		Rules: r.rules, Network: r.rules.SnapshotNetwork(),
 		Machine: options.machine(r.Dir(), repo.GitDir, repo.CommonDir),
-		Checks:  options.checks(r.validators), Capacity: options.Capacity,
+		Checks:  options.checks(r.validators), Capacity: options.Capacity, Diff: options.Diff,
 		Harnesses: sync.OnceValues(options.catalogue),
 		StateDir:  options.StateDir, CacheDir: options.CacheDir, Progress: options.Progress,
 	}

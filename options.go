@@ -51,6 +51,9 @@ type Options struct {
 	// Harnesses replaces the built-in harnesses and those of ConfigDir.
 	Harnesses *harness.Catalogue
 
+	// Diff keeps the changed lines in each report, without credentials, for the HTML page.
+	Diff bool
+
 	// StateDir holds job records. The default is $NOMARMY_AGENT_STATE, else
 	// nomarmy in $XDG_STATE_HOME or ~/.local/state.
 	StateDir string

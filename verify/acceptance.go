@@ -51,7 +51,9 @@ func newProof(ctx context.Context, tree fs.FS, proof config.Proof) *criterionPro
 	return p
 }
 
-func (p *criterionProof) open() bool { return p.outcome == NotRun && (p.Command != "" || !p.test.gone()) }
+func (p *criterionProof) open() bool {
+	return p.outcome == NotRun && (p.Command != "" || !p.test.gone())
+}
 
 type criterion struct {
 	CriterionResult

@@ -76,6 +76,13 @@ type Finding struct {
 	// OldLine and OldEndLine are where the old version had what was lost, such as a guard.
 	OldLine    int `json:"oldLine,omitempty"`
 	OldEndLine int `json:"oldEndLine,omitempty"`
+	// Side is the version that Line counts in. [Report.Locate] fills it in, and the next three, for a changed file.
+	Side Side `json:"side,omitempty"`
+	// Excerpt and OldExcerpt quote the first of those lines, without credentials.
+	Excerpt    string `json:"excerpt,omitempty"`
+	OldExcerpt string `json:"oldExcerpt,omitempty"`
+	// Anchor is the nearest line that the change adds or removes.
+	Anchor Anchor `json:"anchor,omitzero"`
 	// Symbol is the qualified name of the function or test concerned, if any.
 	Symbol string `json:"symbol,omitempty"`
 	// Message says what changed. [Kind.Info] says why that matters.

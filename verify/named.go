@@ -135,7 +135,9 @@ func (d declaredTest) enabled() bool {
 
 // fullName adds the suites only where the file has the name twice.
 func (d declaredTest) fullName(all []declaredTest) TestName {
-	if slices.ContainsFunc(all, func(other declaredTest) bool { return other.path == d.path && other.name == d.name && other.source != d.source }) {
+	if slices.ContainsFunc(all, func(other declaredTest) bool {
+		return other.path == d.path && other.name == d.name && other.source != d.source
+	}) {
 		return TestName{d.path, strings.Join(append(slices.Clone(d.source.Suites), d.name), " > ")}
 	}
 	return TestName{d.path, d.name}

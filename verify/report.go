@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/secrets"
@@ -24,6 +25,9 @@ type Report struct {
 	// Base is the commit that the change starts from, found through BaseRef.
 	Base    string `json:"base" mask:"-"`
 	BaseRef string `json:"baseRef,omitempty"`
+	// Head is the change's last commit. Uncommitted is true where Tree has edits on top of it.
+	Head        string `json:"head,omitempty" mask:"-"`
+	Uncommitted bool   `json:"uncommitted,omitempty"`
 	// Tree is the git tree that was judged. The verdict is void for any other.
 	Tree string `json:"tree" mask:"-"`
 	// Contract names the file that the rules came from, if any.
@@ -31,6 +35,10 @@ type Report struct {
 	// Files counts the changed files. Empty is true when there are none.
 	Files int  `json:"files"`
 	Empty bool `json:"empty"`
+	// Changes lists the first [MaxListedFiles] of them.
+	Changes []ChangedFile `json:"changes,omitempty"`
+	// Links is the address of a line at the forge, with {commit}, {path} and {line} to fill in, where that is known.
+	Links string `json:"links,omitempty"`
 	// Approved is true when the caller says that a person approved Tree.
 	Approved bool `json:"approved,omitempty"`
 	// Findings are sorted, the highest level first.
@@ -133,6 +141,20 @@ func (f Finding) binding() bool {
 		return f.Level == Blocked
 	}
 	return f.Policy || f.Unscanned && f.Path == ""
+}
+
+// Waivable reports whether a waiver of the finding's fingerprint would lower it.
+func (f Finding) Waivable() bool { return f.Level > Info && !f.binding() }
+
+// redactName spares most paths the scan, since a token is longer than an ordinary name.
+func redactName(path string) string {
+	const shortestToken = 20
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
+		if len(name) >= shortestToken {
+			return secrets.Redact(path)
+		}
+	}
+	return path
 }
 
 // proofKinds say that the tests were not shown to catch a change.

@@ -44,7 +44,7 @@ func (v *checkVerb) Run(ctx context.Context, c *common) error {
 
 func (v *checkVerb) check(ctx context.Context, c *common) (*verify.Report, error) {
 	if v.Patch == "" {
-		return nomarmy.Check(ctx, c.Repo, c.options(), v.Target.resolve())
+		return nomarmy.Check(ctx, c.Repo, v.Output.options(c), v.Target.resolve())
 	}
 	source := os.Stdin
 	if v.Patch != "-" {
@@ -58,5 +58,5 @@ func (v *checkVerb) check(ctx context.Context, c *common) (*verify.Report, error
 	if err != nil {
 		return nil, err
 	}
-	return nomarmy.CheckPatch(ctx, c.Repo, c.options(), diff, v.Target.Base)
+	return nomarmy.CheckPatch(ctx, c.Repo, v.Output.options(c), diff, v.Target.Base)
 }

@@ -24,7 +24,11 @@ type verifyVerb struct {
 	Output  output  `embed:""`
 }
 
-func (v *verifyVerb) Run(ctx context.Context, c *common, repo *nomarmy.Repo) error {
+func (v *verifyVerb) Run(ctx context.Context, c *common) error {
+	repo, err := nomarmy.Open(ctx, c.Repo, v.Output.options(c))
+	if err != nil {
+		return err
+	}
 	judged, err := v.Signing.verify(ctx, repo, v.Target.resolve(), verify.Options(v.Runs))
 	if cut, ok := errors.AsType[*verify.Interrupted](err); ok {
 		// Standard output stays empty, so that no program takes this for a verdict.

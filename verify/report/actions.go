@@ -23,7 +23,8 @@ func Annotations(w io.Writer, r *verify.Report) error {
 	shown := map[string]int{}
 	for _, f := range r.Findings {
 		severity := [...]string{"notice", "warning", "error", "error"}[f.Level]
-		if shown[severity]++; shown[severity] > annotationsPerSeverity {
+		shown[severity]++
+		if shown[severity] > annotationsPerSeverity {
 			continue
 		}
 		fmt.Fprintf(&out, "::%s title=%s", severity, property(fmt.Sprintf("nomArmy %s (%s)", f.Kind, f.Level)))

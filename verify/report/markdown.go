@@ -28,11 +28,12 @@ func Markdown(w io.Writer, r *verify.Report) error {
 		sections = append(sections, markdownParts(r.Evidence), markdownFacts(r.Evidence))
 	}
 	for _, group := range groups(r.Findings) {
-		sections = append(sections, markdownGroup(group))
+		sections = append(sections, markdownGroup(r, group))
 	}
 	if r.Verification != nil {
 		sections = append(sections, markdownOutput(r.Verification)...)
 	}
+	sections = append(sections, markdownFiles(r))
 	const cut = "\nMore is left out for lack of room. The JSON report has it all.\n"
 	page := inertInLogs(head)
 	for _, section := range sections {
@@ -67,6 +68,21 @@ func markdownParts(e verify.Evidence) string {
 	return out.String()
 }
 
+func markdownFiles(r *verify.Report) string {
+	const most = 50
+	if len(r.Changes) == 0 {
+		return ""
+	}
+	list := "\n<details><summary>Changed files</summary>\n\n"
+	for _, file := range r.Changes[:min(len(r.Changes), most)] {
+		list += fmt.Sprintf("- %s: %s, +%d −%d\n", markdown.Code(clip(file.Path, lineWidth)), inline(string(file.Status)), file.Added, file.Removed)
+	}
+	if r.Files > most {
+		list += fmt.Sprintf("- and %d more\n", r.Files-most)
+	}
+	return list + "\n</details>\n"
+}
+
 func markdownFacts(e verify.Evidence) string {
 	table := "\n| Evidence | Result |\n|---|---|\n"
 	for _, fact := range facts(e) {
@@ -75,16 +91,23 @@ func markdownFacts(e verify.Evidence) string {
 	return table
 }
 
-func markdownGroup(findings []verify.Finding) string {
+func markdownGroup(r *verify.Report, findings []verify.Finding) string {
 	var out strings.Builder
 	first := findings[0]
 	fmt.Fprintf(&out, "\n### %s: %s\n\n", first.Level, markdown.Code(clip(string(first.Kind), lineWidth)))
 	for _, f := range findings[:min(len(findings), markdownPerKind)] {
-		out.WriteString("- ")
-		if f.Path != "" {
-			out.WriteString(markdown.Code(clip(place(f), lineWidth)) + ": ")
+		where := markdown.Code(clip(place(f), lineWidth))
+		if address := link(r, f); address != "" {
+			where = "[" + where + "](" + address + ")"
 		}
-		out.WriteString(inline(describe(f)) + "\n")
+		if f.Path != "" {
+			where += ": "
+		}
+		out.WriteString("- " + where + inline(describe(f)) + "\n")
+		// Indented, the blocks stay inside the item.
+		for line := range strings.Lines(markdownDetails(f)) {
+			out.WriteString(strings.TrimRight("  "+line, " \n") + "\n")
+		}
 	}
 	if more := len(findings) - markdownPerKind; more > 0 {
 		fmt.Fprintf(&out, "- and %d more\n", more)
@@ -95,9 +118,33 @@ func markdownGroup(findings []verify.Finding) string {
 	return out.String()
 }
 
+// markdownDetails quotes a finding's code, and gives its waiver.
+func markdownDetails(f verify.Finding) (details string) {
+	if lines := quoted(f); len(lines) > 0 && f.Level > verify.Info {
+		details = "\n" + strings.Replace(markdown.Block(strings.Join(lines, "\n")), "\n", "diff\n", 1)
+	}
+	if item := waiver(f); item != "" {
+		details += "\nWaiver: " + markdown.Code(item) + "\n"
+	}
+	return details
+}
+
+// Comment writes one finding as Markdown, for a comment at its [verify.Finding.Anchor].
+func Comment(f verify.Finding) string {
+	comment := fmt.Sprintf("**%s** %s: %s\n", f.Level, markdown.Code(clip(string(f.Kind), lineWidth)), inline(describe(f)))
+	if info, ok := f.Info(); ok && f.Level > verify.Info {
+		comment += "\n" + inline(strings.TrimSpace(info.Why+" "+info.Remedy)) + "\n"
+	}
+	return inertInLogs(comment + markdownDetails(f))
+}
+
 func markdownOutput(v *verify.Verification) (sections []string) {
+	failures := quotedFailures(v)
+	for _, failure := range failures {
+		sections = append(sections, "\n### "+markdown.Code(clip(failureTitle(failure), lineWidth))+"\n\n"+tailBlock(failure.Message))
+	}
 	for _, command := range v.Commands {
-		if command.Status == verify.Fail && command.Output != "" {
+		if command.Status == verify.Fail && command.Output != "" && len(failures) == 0 {
 			sections = append(sections, "\n### Output of "+markdown.Code(clip(command.Command, lineWidth))+"\n\n"+tailBlock(command.Output))
 		}
 	}

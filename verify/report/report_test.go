@@ -26,7 +26,7 @@ func reportOf(findings ...verify.Finding) *verify.Report {
 // awkwardReport has such text wherever a change can put it.
 func awkwardReport(text string) *verify.Report {
 	r := reportOf(
-		verify.Finding{Kind: verify.KindBypass, Level: verify.Review, Path: text, Line: 6, Message: text},
+		verify.Finding{Kind: verify.KindBypass, Level: verify.Review, Path: text, Line: 6, Message: text, OldLine: 2, Excerpt: text, OldExcerpt: "```\n" + text},
 		verify.Finding{Kind: verify.KindVerificationFailed, Level: verify.Blocked, Message: text},
 		verify.Finding{Kind: verify.KindStrayFile, Level: verify.Review, Path: "a.bak"},
 		verify.Finding{Kind: "house-rule", Level: verify.Human, Path: "c:/é #1.txt", Message: "no"},
@@ -35,6 +35,8 @@ func awkwardReport(text string) *verify.Report {
 		Status: verify.Fail, Profile: "quick", Sandbox: "none", Notes: []string{text}, Artifacts: []string{}, Network: verify.Network{Reached: []string{}},
 		Commands: []verify.CommandResult{{Command: text, Status: verify.Fail, ExitCode: 1, Output: "```\n" + text}},
 	}
+	r.Verification.Failures = []verify.Failure{{Test: text, Path: text, Line: 1}}
+	r.Changes = []verify.ChangedFile{{Path: text, Status: verify.Added, Role: verify.Production, Added: 1}}
 	r.Regression = &verify.Regression{Status: verify.ProofNotRun, Reason: text, Tests: []string{text}}
 	r.Mutation = &verify.Mutation{Killed: 1}
 	return r
@@ -68,9 +70,12 @@ func FuzzNoFormatSpeaksToARunner(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		r := awkwardReport(text)
-		for _, write := range []func(io.Writer, *verify.Report) error{plainText, report.Markdown, report.SARIF, report.JSON} {
+		for _, write := range []func(io.Writer, *verify.Report) error{
+			plainText, report.Markdown, report.SARIF, report.JSON, report.GitLab, report.RDJSON, report.JUnit,
+		} {
 			for line := range strings.Lines(render(t, write, r)) {
-				if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") || strings.Contains(line, "##vso[") || strings.ContainsAny(line, "\x1b\r") {
+				command := strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") || strings.Contains(line, "##vso[")
+				if command || strings.ContainsAny(line, "\x1b\r") {
 					t.Errorf("a runner or a terminal would obey %q", line)
 				}
 			}
@@ -96,10 +101,10 @@ func TestMarkdownKeepsTheChangeAsText(t *testing.T) {
 	}
 	prose, fence := "", ""
 	for line := range strings.Lines(page) {
-		switch {
-		case fence == "" && strings.HasPrefix(line, "```"):
-			fence = line
-		case fence != "" && strings.HasPrefix(line, strings.TrimSpace(fence)):
+		switch bare := strings.TrimSpace(line); {
+		case fence == "" && strings.HasPrefix(bare, "```"):
+			fence = strings.TrimSuffix(bare, "diff")
+		case fence != "" && strings.HasPrefix(bare, fence):
 			fence = ""
 		case fence == "":
 			prose += line
@@ -148,6 +153,8 @@ func ExampleMarkdown() {
 	// ### review: `test-skipped`
 	//
 	// - `cart_test.go:12`: TestTotal is skipped
+	//
+	//   Waiver: `- {fingerprint: "eea8cbb1815e1ff4", reason: why this is fine}`
 	//
 	// A test that does not run cannot fail. Let it run, and mend the code that it fails on.
 }

@@ -33,9 +33,12 @@ func SARIF(w io.Writer, r *verify.Report) error {
 		driver.Rules = append(driver.Rules, ruleOf(info))
 	}
 	room := sarifTextBytes
-	for _, f := range r.Findings[:min(len(r.Findings), sarifResults)] {
+	// Code scanning ignores suppressions, and would open an alert for a waived finding.
+	findings := open(r)
+	for _, f := range findings[:min(len(findings), sarifResults)] {
 		result := resultOf(f)
-		if room -= len(result.Message.Text) + len(result.Locations[0].Physical.Artifact.URI); room < 0 {
+		room -= len(result.Message.Text) + len(result.Locations[0].Physical.Artifact.URI)
+		if room < 0 {
 			break
 		}
 		result.RuleIndex = slices.IndexFunc(driver.Rules, func(rule sarifRule) bool { return rule.ID == result.RuleID })
@@ -49,7 +52,7 @@ func SARIF(w io.Writer, r *verify.Report) error {
 		}
 		run.Results = append(run.Results, result)
 	}
-	run.Properties = sarifVerdict{r.Verdict, r.Base, r.Tree, r.Approved, len(r.Findings) - len(run.Results)}
+	run.Properties = sarifVerdict{r.Verdict, r.Base, r.Tree, r.Approved, len(findings) - len(run.Results), tally(r.Evidence)}
 	return writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
@@ -84,9 +87,7 @@ func resultOf(f verify.Finding) sarifResult {
 	// A colon in the first name would be read as a scheme.
 	at.Artifact.URI = strings.ReplaceAll((&url.URL{Path: cmp.Or(f.Path, wholeChange)}).EscapedPath(), ":", "%3A")
 	at.Region.StartLine = max(f.Line, 1)
-	if f.Waived != "" {
-		result.Suppressions = []sarifSuppression{{"external", clip(f.Waived, sarifNameWidth)}}
-	}
+	at.Region.EndLine = max(f.EndLine, at.Region.StartLine)
 	return result
 }
 
@@ -115,6 +116,7 @@ type sarifVerdict struct {
 	Tree     string         `json:"tree"`
 	Approved bool           `json:"approved,omitempty"`
 	Omitted  int            `json:"omitted,omitempty"`
+	Parts    string         `json:"parts,omitempty"`
 }
 
 type sarifText struct {
@@ -136,13 +138,12 @@ type sarifRule struct {
 }
 
 type sarifResult struct {
-	RuleID       string             `json:"ruleId"`
-	RuleIndex    int                `json:"ruleIndex"`
-	Level        string             `json:"level"`
-	Message      sarifText          `json:"message"`
-	Locations    []sarifLocation    `json:"locations"`
-	Fingerprints map[string]string  `json:"partialFingerprints"`
-	Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+	RuleID       string            `json:"ruleId"`
+	RuleIndex    int               `json:"ruleIndex"`
+	Level        string            `json:"level"`
+	Message      sarifText         `json:"message"`
+	Locations    []sarifLocation   `json:"locations"`
+	Fingerprints map[string]string `json:"partialFingerprints"`
 	Properties   struct {
 		Level verify.Level `json:"level"`
 	} `json:"properties"`
@@ -155,11 +156,7 @@ type sarifLocation struct {
 		} `json:"artifactLocation"`
 		Region struct {
 			StartLine int `json:"startLine"`
+			EndLine   int `json:"endLine"`
 		} `json:"region"`
 	} `json:"physicalLocation"`
-}
-
-type sarifSuppression struct {
-	Kind          string `json:"kind"`
-	Justification string `json:"justification"`
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -73,6 +74,7 @@ func TestSARIFIsValid(t *testing.T) {
 func TestSARIFLocatesAndExplainsEachResult(t *testing.T) {
 	r := awkwardReport(awkward)
 	run := readSARIF(t, r)
+	r.Findings = slices.DeleteFunc(r.Findings, func(f verify.Finding) bool { return f.Waived != "" })
 	if len(run.Results) != len(r.Findings) {
 		t.Fatalf("%d results for %d findings", len(run.Results), len(r.Findings))
 	}
@@ -88,8 +90,8 @@ func TestSARIFLocatesAndExplainsEachResult(t *testing.T) {
 		if got := result.PartialFingerprints["primaryLocationLineHash"]; got != f.Fingerprint+":1" {
 			t.Errorf("%s has the fingerprint %q", f.Kind, got)
 		}
-		if strings.Contains(*result.Message.Text, " [c](") || (len(result.Suppressions) > 0) != (f.Waived != "") {
-			t.Errorf("%s: %q, with %d suppressions", f.Kind, *result.Message.Text, len(result.Suppressions))
+		if strings.Contains(*result.Message.Text, " [c](") {
+			t.Errorf("%s: %q", f.Kind, *result.Message.Text)
 		}
 	}
 }

@@ -24,12 +24,14 @@ const (
 // TextOptions configure [Text].
 type TextOptions struct {
 	Color bool
+	// NoWaivers leaves the waivers out, for a reader who is to mend the change and not the rules.
+	NoWaivers bool
 }
 
 // Text writes the verdict, then the findings with why each matters and what to
 // do, then the runs. No control character from the report reaches w.
 func Text(w io.Writer, r *verify.Report, options TextOptions) error {
-	t := &text{TextOptions: options}
+	t := &text{TextOptions: options, report: r}
 	t.printf("%s  %s\n", t.paint(r.Verdict.Level(), strings.ToUpper(cmp.Or(string(r.Verdict), "no verdict"))), plain.Line(headline(r)))
 	if r.Approved {
 		t.printf("A person approved this tree.\n")
@@ -46,6 +48,7 @@ func Text(w io.Writer, r *verify.Report, options TextOptions) error {
 type text struct {
 	strings.Builder
 	TextOptions
+	report *verify.Report
 }
 
 func (t *text) printf(format string, args ...any) { fmt.Fprintf(t, format, args...) }
@@ -66,6 +69,9 @@ func (t *text) group(findings []verify.Finding) {
 			lines[0] = plain.Line(place(f)) + ": " + lines[0]
 		}
 		t.printf("  %s\n", strings.Join(lines, "\n    "))
+		if f.Level > verify.Info {
+			t.details(f)
+		}
 	}
 	if more := len(findings) - findingsPerKind; more > 0 {
 		t.printf("  and %d more, which --json lists\n", more)
@@ -76,6 +82,19 @@ func (t *text) group(findings []verify.Finding) {
 				t.printf("  %s %s\n", line[0], plain.Line(line[1]))
 			}
 		}
+	}
+}
+
+// details marks each line of code, so that a change cannot hold what looks like a verdict.
+func (t *text) details(f verify.Finding) {
+	for _, line := range quoted(f) {
+		t.printf("    | %s\n", line)
+	}
+	if address := link(t.report, f); address != "" {
+		t.printf("    %s\n", plain.Line(address))
+	}
+	if item := waiver(f); item != "" && !t.NoWaivers {
+		t.printf("    waiver: %s\n", item)
 	}
 }
 

@@ -10,7 +10,10 @@ import (
 
 // headline says what was judged.
 func headline(r *verify.Report) string {
-	base := strings.TrimSpace(fmt.Sprintf("%s (%.10s)", r.BaseRef, r.Base))
+	base := cmp.Or(r.BaseRef, "the old version")
+	if r.Base != "" {
+		base = strings.TrimSpace(fmt.Sprintf("%s (%.10s)", r.BaseRef, r.Base))
+	}
 	if r.Empty && len(r.Findings) > 0 {
 		return "no file differs from " + base
 	}
@@ -21,7 +24,13 @@ func headline(r *verify.Report) string {
 	if r.Files == 1 {
 		files = "file"
 	}
-	line := fmt.Sprintf("%d %s changed since %s, tree %.10s", r.Files, files, base, r.Tree)
+	line := fmt.Sprintf("%d %s changed since %s", r.Files, files, base)
+	if r.Head != "" && !r.Uncommitted {
+		line += fmt.Sprintf(", head %.10s", r.Head)
+	}
+	if r.Tree != "" {
+		line += fmt.Sprintf(", tree %.10s", r.Tree)
+	}
 	if r.Omitted > 0 {
 		line += fmt.Sprintf("; %d findings past the first %d of their kind are left out", r.Omitted, verify.MaxFindings)
 	}

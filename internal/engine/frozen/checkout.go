@@ -52,7 +52,11 @@ func (ends ends) freeze(ctx context.Context, repo *git.Repo, store *git.Store, w
 	if err != nil {
 		return nil, err
 	}
-	c.BaseRef, c.Trusted = ends.baseRef, store.FS(trusted)
+	committed, err := store.TreeOf(work.Head)
+	if err != nil {
+		return nil, err
+	}
+	c.BaseRef, c.Trusted, c.Head, c.Uncommitted = ends.baseRef, store.FS(trusted), work.Head, committed != work.Tree
 	return c, c.findHidden(ctx, work.Ignored)
 }
 

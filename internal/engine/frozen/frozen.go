@@ -31,6 +31,9 @@ type Change struct {
 	// Base is the commit that the change starts from, and BaseRef how it was found.
 	Base    git.ID
 	BaseRef string
+	// Head is the last commit, if the change has one. Uncommitted is true where Tree is not that commit's.
+	Head        git.ID
+	Uncommitted bool
 	// BaseTree and Tree are the two sides.
 	BaseTree, Tree git.ID
 	// LeftOut tells of work that Tree does not hold, as in submodules.

@@ -33,6 +33,7 @@ func Inspect(ctx context.Context, change *verify.Change, all []verify.Check, rep
 	if len(binding) > 0 {
 		report.Add(nil, binding...)
 	}
+	report.Locate(change)
 	return nil
 }
 

@@ -21,6 +21,8 @@ type Pipeline struct {
 	Checks    []verify.Check
 	Harnesses func() (*harness.Catalogue, error)
 	Capacity  *sandbox.Capacity
+	// Diff puts the changed lines in each report.
+	Diff bool
 	// Network is the most that the operator's file can grant.
 	Network            rules.NetworkSnapshot
 	StateDir, CacheDir string
@@ -33,7 +35,21 @@ func (p *Pipeline) Inspect(ctx context.Context, change *frozen.Change, report *v
 		return err
 	}
 	progress.Tell(ctx, progress.Event{Stage: string(verify.StageCheck), Step: "reading the change"})
-	return Inspect(ctx, change.Change, p.Checks, report, change.LeftOut...)
+	if err := Inspect(ctx, change.Change, p.Checks, report, change.LeftOut...); err != nil {
+		return err
+	}
+	if p.Diff {
+		report.AddDiff(change.Change)
+	}
+	p.link(ctx, report)
+	return nil
+}
+
+// link asks for the forge only where there is a line to link, and the forge can have it.
+func (p *Pipeline) link(ctx context.Context, report *verify.Report) {
+	if report.Links == "" && report.Head != "" && !report.Uncommitted && report.Verdict != verify.VerdictAccept {
+		report.Links = p.links(ctx)
+	}
 }
 
 // Verify judges a change that may be the checkout itself, so its grants come only from a file that the caller names.

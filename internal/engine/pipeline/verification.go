@@ -106,6 +106,8 @@ func (v *Verification) Judge(ctx context.Context, change *frozen.Change, report 
 	evidence.Verification.Notes = slices.Concat(evidence.Verification.Notes, needs.Notes, v.notes)
 	report.Evidence = evidence
 	report.Add(v.Contract, findings...)
+	report.Locate(change.Change)
+	v.pipeline.link(ctx, report)
 	return nil
 }
 

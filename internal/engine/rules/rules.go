@@ -89,7 +89,7 @@ func (r Rules) Govern(change *frozen.Change) *verify.Report {
 	change.SetContract(r.Contract)
 	return &verify.Report{
 		Version: verify.ReportVersion, Base: string(change.Base), BaseRef: change.BaseRef, Tree: string(change.Tree),
-		Contract: r.File, Files: len(change.Files), Empty: len(change.Files) == 0,
+		Head: string(change.Head), Uncommitted: change.Uncommitted, Contract: r.File, Files: len(change.Files), Empty: len(change.Files) == 0,
 	}
 }
 
