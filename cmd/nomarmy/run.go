@@ -51,7 +51,7 @@ func (v *runVerb) Run(ctx context.Context, c *common) error {
 	} else if v.Detach {
 		return detach(v.Output.wantsJSON(c))
 	}
-	repo, err := c.open(ctx)
+	repo, err := nomarmy.Open(ctx, c.Repo, v.Output.options(c))
 	if err != nil {
 		return err
 	}
