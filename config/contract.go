@@ -34,6 +34,8 @@ type Contract struct {
 type Policy struct {
 	RequireVerification    bool `yaml:"require_verification,omitempty" json:"require_verification,omitempty"`
 	RequireRegressionCheck bool `yaml:"require_regression_check,omitempty" json:"require_regression_check,omitempty"`
+	// RequireProof sends every part of a change that is not proven to review.
+	RequireProof bool `yaml:"require_proof,omitempty" json:"require_proof,omitempty"`
 }
 
 // Mutation bounds mutation testing. Its methods apply the defaults.

@@ -13,6 +13,7 @@ var descriptions = map[string]string{
 
 	"policy":                          "Rules that no job or flag can switch off.",
 	"policy.require_verification":     "Block a change unless verification ran and passed. Default: false.",
+	"policy.require_proof":            "Send every part of a change that is not proven to review. Default: false.",
 	"policy.require_regression_check": "Refuse to leave out the revert check. Default: false.",
 
 	"mutation":             "Turns on mutation testing of the changed lines, even when empty.",

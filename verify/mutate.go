@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/runner"
@@ -19,28 +18,28 @@ import (
 type candidate struct {
 	file *File
 	rewrite.Mutant
+	// site is that of its statement, or 0.
+	site int
 }
 
-// mutate plants mistakes in the changed lines. One that does not build gives
-// its place to the next, up to three times the number asked for.
+// spareMutants is how many candidates are kept for each mutant that is asked for, since some do not build.
+const spareMutants = 3
+
+// mutate plants mistakes in the changed lines that tests run. One that does not build gives its place to the next.
 func (r *prover) mutate(ctx context.Context, edited []*File, limits config.Mutation) *Mutation {
-	budget, cancel := context.WithTimeout(ctx, limits.Timeout())
-	defer cancel()
-	m, queue := &Mutation{}, candidates(ctx, edited, 3*limits.Count())
+	m, reached := &Mutation{}, r.measure(ctx, edited)
+	queue := spread(r.candidates(reached, m), spareMutants*limits.Count())
 	if len(queue) == 0 {
-		m.Reason = "the changed lines offer nothing to mutate"
+		m.Reason = "the changed lines that tests run offer nothing to mutate"
 		return m
 	}
 	r.progress("trying mutants")
+	budget, cancel := context.WithTimeout(ctx, limits.Timeout())
+	defer cancel()
 	for len(queue) > 0 && len(m.Mutants)-m.Invalid < limits.Count() {
-		wave := make([]Mutant, min(len(queue), limits.Count()-len(m.Mutants)+m.Invalid))
-		var group sync.WaitGroup
-		for i, c := range queue[:len(wave)] {
-			group.Go(func() { wave[i] = c.report(r.fate(ctx, budget, c)) })
-		}
-		group.Wait()
-		for _, mutant := range wave {
-			m.add(mutant)
+		wave := queue[:min(len(queue), limits.Count()-len(m.Mutants)+m.Invalid)]
+		for i, fate := range r.fates(ctx, budget, reached, wave) {
+			m.add(wave[i].report(fate))
 		}
 		queue = queue[len(wave):]
 	}
@@ -53,17 +52,34 @@ func (r *prover) mutate(ctx context.Context, edited []*File, limits config.Mutat
 	return m
 }
 
-// candidates orders the mutants so that any first few are spread over the files,
-// the hunks, the lines and the operators.
-func candidates(ctx context.Context, edited []*File, most int) (chosen []candidate) {
-	var pool []candidate
-	for _, f := range edited {
-		if facts := f.New.Facts(ctx); facts != nil && f.Role == Production {
-			for _, m := range rewrite.Mutants(facts, func(line int) bool { return f.hunkAt(line) >= 0 }) {
-				pool = append(pool, candidate{f, m})
+// candidates lists the mutants that a test may notice, and counts the others.
+func (r *prover) candidates(reached *reach, m *Mutation) (pool []candidate) {
+	for _, s := range reached.sources {
+		if s.New == nil || reached.leftOut(s) != "" {
+			continue
+		}
+		f := r.change.File(s.Path)
+		// Where no parts are graded, only a surviving mutant shows a line that lacks a test.
+		var ungraded []int
+		for _, p := range s.Parts {
+			if r.NoRegression || r.Refactor {
+				ungraded = append(ungraded, reached.unreached(s, p, false)...)
+			}
+		}
+		for _, mutant := range rewrite.Mutants(s.New, func(line int) bool { return f.hunkAt(line) >= 0 }) {
+			c := candidate{f, mutant, s.siteAt(mutant.Offset())}
+			if c.site != 0 && reached.seen.first(c.site) == nil && reached.seen.fault() == "" && !slices.Contains(ungraded, c.Line) {
+				m.Unreached++
+			} else {
+				pool = append(pool, c)
 			}
 		}
 	}
+	return pool
+}
+
+// spread orders the mutants so that any first few are spread over the files, the hunks, the lines and the operators.
+func spread(pool []candidate, most int) (chosen []candidate) {
 	type place struct {
 		file       *File
 		hunk, line int
@@ -75,7 +91,8 @@ func candidates(ctx context.Context, edited []*File, most int) (chosen []candida
 	for len(pool) > 0 && len(chosen) < most {
 		best := slices.MinFunc(pool, func(a, b candidate) int {
 			p, q := places(a), places(b)
-			return cmp.Or(used[p[0]]-used[q[0]], used[p[1]]-used[q[1]], operators[a.Operator]-operators[b.Operator], used[p[2]]-used[q[2]], int(a.Operator-b.Operator))
+			return cmp.Or(used[p[0]]-used[q[0]], used[p[1]]-used[q[1]], operators[a.Operator]-operators[b.Operator],
+				used[p[2]]-used[q[2]], int(a.Operator-b.Operator))
 		})
 		for _, p := range places(best) {
 			used[p]++
@@ -95,22 +112,52 @@ func (f *File) hunkAt(line int) int {
 	return -1
 }
 
-// fate runs the change's own tests on a mutant, and then, if it lives, all of them.
-func (r *prover) fate(ctx, budget context.Context, c candidate) Fate {
-	text := c.Source()
-	if facts := NewVersion(c.file.Path, c.file.New.Mode, text).Facts(ctx); facts == nil || len(facts.Errors) > len(c.file.New.Facts(ctx).Errors) {
-		return MutantInvalid
+// fates runs each mutant against the nearest tests that reach it, and then, if it lives, against all that do.
+func (r *prover) fates(ctx, budget context.Context, reached *reach, wave []candidate) []Fate {
+	fates, attempts := make([]Fate, len(wave)), map[int]*attempt{}
+	for i, c := range wave {
+		facts := NewVersion(c.file.Path, c.file.New.Mode, c.Source()).Facts(ctx)
+		if facts == nil || len(facts.Errors) > len(c.file.New.Facts(ctx).Errors) {
+			fates[i] = MutantInvalid
+			continue
+		}
+		attempts[i] = c.attempt(r.choose(reached.seen.first(c.site), []int{c.site}))
 	}
-	t := trial{diff: r.rewritten(map[string][]byte{c.file.Path: text})}
-	if r.focus != nil && r.focusHolds(ctx) {
-		// Mutants often loop for ever, so they get less patience than a revert.
-		t.focus, t.limit = &runner.Focus{Tests: r.focus.Tests, FailFast: true}, 5*time.Second+5*r.repeat(ctx, true).longest()
-		if seen := r.read(budget, t, nil); seen.sign == stalled || seen.sign == unbuilt && seen.run.results.Broken || len(seen.tests) > 0 {
-			return seen.fate(c)
+	r.attemptAll(ctx, budget, slices.Collect(maps.Values(attempts)))
+	for i, a := range attempts {
+		fates[i] = a.seen.fate(wave[i])
+		if c := reached.seen.first(wave[i].site); fates[i] != MutantSurvived || a.tests.focus == nil || c != nil && c.whole && c.fault == "" {
+			delete(attempts, i)
 		}
 	}
-	t.focus, t.limit = &runner.Focus{FailFast: true}, 0
-	return r.read(budget, t, nil).fate(c)
+	// Finding all the tests that reach a mutant costs as much as running all tests on one.
+	widely := len(attempts) > 1 && len(reached.seen) > 0 && budget.Err() == nil && reached.all().fault == ""
+	for i, a := range attempts {
+		c, choice := wave[i], testChoice{}
+		if widely && reached.all().callers[c.site] != nil {
+			choice = r.choose(reached.all(), []int{c.site})
+		}
+		attempts[i] = c.attempt(choice)
+		if choice.callers != nil && a.tests.ranAll(choice.named) {
+			delete(attempts, i)
+		}
+	}
+	r.attemptAll(ctx, budget, slices.Collect(maps.Values(attempts)))
+	for i, a := range attempts {
+		fates[i] = a.seen.fate(wave[i])
+	}
+	return fates
+}
+
+func (c candidate) attempt(tests testChoice) *attempt {
+	return &attempt{variants: map[string]rewrite.Variant{c.file.Path: c.Variant()}, tests: tests, failFast: true}
+}
+
+// ranAll reports whether the tests are among those that were chosen.
+func (c testChoice) ranAll(tests []runner.Test) bool {
+	return !slices.ContainsFunc(tests, func(t runner.Test) bool {
+		return !slices.ContainsFunc(c.named, func(ran runner.Test) bool { return ran.ID() == t.ID() })
+	})
 }
 
 func (r reading) fate(c candidate) Fate {
@@ -146,6 +193,12 @@ func (m *Mutation) add(mutant Mutant) {
 func (m *Mutation) findings() (findings []Finding) {
 	if m == nil {
 		return nil
+	}
+	if tried := m.Killed + m.Survived + m.TimedOut; m.Untried > tried {
+		findings = append(findings, Finding{
+			Kind: KindProofMissing, Level: Review, Identity: "mutants",
+			Message: fmt.Sprintf("%d of %d mutants were not tried, since %s", m.Untried, m.Untried+tried, m.Reason),
+		})
 	}
 	for _, mutant := range m.Mutants {
 		if mutant.Fate == MutantSurvived {

@@ -89,6 +89,8 @@ func (o ownTests) holds(t runner.Test) bool {
 	return len(o.written)+len(o.nearby) == 0 || slices.ContainsFunc(o.written, is) || slices.ContainsFunc(o.nearby, is)
 }
 
+func (o ownTests) lacks(t runner.Test) bool { return !o.holds(t) }
+
 // needing reports whether t is one of the change's tests, and did not pass on the revert.
 // Any other would notice a hollow function only for the loss of what it did before.
 func (o ownTests) needing(reverted runner.Run) func(runner.Test) bool {
@@ -122,10 +124,10 @@ func (o ownTests) focus(ran runner.Run) *runner.Focus {
 			}
 		}
 	}
-	if len(tests) == 0 {
-		return nil
+	for _, d := range own {
+		tests = append(tests, ran.Unnamed(runner.Caller{File: d.path, Name: d.name})...)
 	}
-	return &runner.Focus{Tests: tests}
+	return focusOn(tests)
 }
 
 // unrun names the tests that the change wrote and that its run is known to have left out.

@@ -48,6 +48,13 @@ type prover struct {
 	testFiles func() []string
 	// early is the run on the base that starts beside the first.
 	early *earlyRun
+	// reach is measured once, for the parts and the mutants.
+	reach struct {
+		sync.Once
+		reach
+	}
+	// controls hold, by focus, a func() bool that says whether those tests pass alone.
+	controls sync.Map
 	// The change is run a second time at most once with the focus, and once without.
 	repeats [2]struct {
 		sync.Once
@@ -101,7 +108,7 @@ func (r *prover) variant(ctx context.Context, t trial, after func(sandbox.Sandbo
 		err = after(box)
 	}
 	if err == nil && t.then != nil {
-		err = t.then(box, func(next trial) profileRun { return r.runAgain(ctx, box, stage, next) })
+		err = t.then(box, run, func(next trial) profileRun { return r.runAgain(ctx, box, stage, next) })
 	}
 	if err != nil {
 		run.fault(err)

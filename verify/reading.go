@@ -45,32 +45,38 @@ func (r reading) noticed() bool { return r.sign == asserted || r.sign == exited 
 
 // read runs a trial. Of the tests that fail, only those for which counts holds decide.
 func (r *prover) read(ctx context.Context, t trial, counts func(runner.Test) bool) reading {
+	t = r.forReading(t)
+	return r.interpret(ctx, t, r.try(ctx, t), counts)
+}
+
+func (r *prover) forReading(t trial) trial {
 	t.testsOnly, t.explained, t.limit = true, true, cmp.Or(t.limit, r.hangLimit())
-	run := r.try(ctx, t)
+	return t
+}
+
+// The exit statuses by which a shell or the system reports its own faults.
+const (
+	statusTimedOut    = 124
+	statusNotRunnable = 126
+	statusNotFound    = 127
+	statusKilled      = 137
+)
+
+func (r *prover) interpret(ctx context.Context, t trial, run profileRun, counts func(runner.Test) bool) reading {
 	failed, i := run.failed(), run.stop()
-	by := map[runner.Status][]runner.Test{}
-	failures, missed := run.each[i].Failures(), t.lookups.missedIn(run.results)
-	for _, test := range r.passingOnChange(failures) {
-		if counts == nil || counts(test) {
-			status := r.ownAssertion(ctx, t, test)
-			if status == runner.Asserted && (missed || t.lookups.madeBy(test)) {
-				status = runner.Crashed
-			}
-			by[status] = append(by[status], test)
-		}
-	}
+	by, failures := r.sortFailures(ctx, t, run, counts), run.each[i].Failures()
 	is := func(s sign, tests ...runner.Test) reading { return reading{t, run, s, tests} }
 	switch {
 	case run.status == Pass:
 		return is(passed)
 	case failed.TimedOut:
 		return is(stalled)
-	// Status 137 is a kill from outside, as for want of memory.
-	case run.status == NotRun || failed.Setup || failed.ExitCode == 137:
+	// A kill comes from outside, as for want of memory.
+	case run.status == NotRun || failed.Setup || failed.ExitCode == statusKilled:
 		return is(faulted)
 	case by[runner.Asserted] != nil:
 		return is(asserted, by[runner.Asserted]...)
-	case by[runner.Stalled] != nil || failed.ExitCode == 124:
+	case by[runner.Stalled] != nil || failed.ExitCode == statusTimedOut:
 		return is(stalled, by[runner.Stalled]...)
 	case by[runner.Crashed] != nil:
 		return is(crashed, by[runner.Crashed]...)
@@ -79,14 +85,39 @@ func (r *prover) read(ctx context.Context, t trial, counts func(runner.Test) boo
 	case run.each[i].Passed > 0 && len(failures) == 0 && !run.each[i].Early:
 		// Every test passed. What failed is a coverage floor, a linter or the like.
 		return is(passed)
-	case r.first.each[i].Counted() || len(failures) > 0 || runner.Static(failed.Command) || runner.Unbuilt([]byte(failed.Output)) || failed.ExitCode == 126 || failed.ExitCode == 127:
+	case r.first.each[i].Counted() || len(failures) > 0:
 		return is(unbuilt)
-	case r.missesNewFile(failed.Output) || t.lookups.made():
-		return is(unbuilt)
-	case runner.Crash([]byte(failed.Output)):
-		return is(crashed)
 	}
-	return is(exited)
+	return is(r.signOfOutput(t, failed))
+}
+
+// sortFailures groups the failures that count by how they came about.
+func (r *prover) sortFailures(ctx context.Context, t trial, run profileRun, counts func(runner.Test) bool) map[runner.Status][]runner.Test {
+	by, missed := map[runner.Status][]runner.Test{}, t.lookups.missedIn(run.results)
+	for _, test := range r.passingOnChange(run.each[run.stop()].Failures()) {
+		if counts == nil || counts(test) {
+			status := r.ownAssertion(ctx, t, test)
+			if status == runner.Asserted && (missed || t.lookups.madeBy(test)) {
+				status = runner.Crashed
+			}
+			by[status] = append(by[status], test)
+		}
+	}
+	return by
+}
+
+// signOfOutput reads the failure of a runner that gives no results.
+func (r *prover) signOfOutput(t trial, failed CommandResult) sign {
+	output := []byte(failed.Output)
+	switch {
+	case runner.Static(failed.Command) || runner.Unbuilt(output) || failed.ExitCode == statusNotRunnable || failed.ExitCode == statusNotFound:
+		return unbuilt
+	case r.missesNewFile(failed.Output) || t.lookups.made():
+		return unbuilt
+	case runner.Crash(output):
+		return crashed
+	}
+	return exited
 }
 
 // missesNewFile reports whether a command could not open a file that the change adds,
@@ -194,8 +225,9 @@ func reportable(names []string) []string {
 
 // listing names the first few of a list.
 func listing(names []string) string {
-	if len(names) > 5 {
-		return strings.Join(names[:5], ", ") + " and others"
+	const most = 5
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and others"
 	}
 	return strings.Join(names, ", ")
 }

@@ -26,6 +26,8 @@ type grade struct {
 	noTests bool
 	// deciding are the tests that Tests names.
 	deciding []runner.Test
+	// evidence is the error behind a doubt. It is not masked.
+	evidence string
 }
 
 func graded(status Proof, reason string, tests ...runner.Test) grade {
@@ -55,7 +57,8 @@ func (r *prover) revert(ctx context.Context, edited []*File, base func() baseRun
 	g := r.hollow(ctx, edited, seen)
 	if g.Status != Proven && seen.sign == crashed && seen.trial.focus != nil && (r.editsTestInputs(ctx, edited) || base().Status != Pass) {
 		// An older test may still notice, as through a new snapshot.
-		if seen = r.read(ctx, whole, nil); seen.noticed() {
+		seen = r.read(ctx, whole, nil)
+		if seen.noticed() {
 			return r.confirm(ctx, seen, nil, withoutChange)
 		}
 	}
@@ -75,7 +78,8 @@ func (r *prover) readReverted(ctx context.Context, whole trial) reading {
 	if own := whole; r.focus != nil {
 		own.focus = r.focus
 		seen := r.readPastPanics(ctx, own, nil)
-		if seen.sign == stalled || seen.sign == unbuilt && seen.run.results.Broken || (seen.sign == asserted || seen.sign == crashed) && r.focusHolds(ctx) {
+		failed := seen.sign == asserted || seen.sign == crashed
+		if seen.sign == stalled || seen.sign == unbuilt && seen.run.results.Broken || failed && r.focusHolds(ctx) {
 			return seen
 		}
 	}
@@ -96,6 +100,7 @@ func (r *prover) lostTests(reverted runner.Run) bool {
 // hollow grades a change whose plain revert reached no assertion.
 func (r *prover) hollow(ctx context.Context, edited []*File, reverted reading) grade {
 	result := graded(Weak, withoutChange+", the tests only fail to build, load or run, and no assertion is reached", reverted.tests...)
+	result.evidence = reverted.run.results.FirstAbsence()
 	var last map[string][]byte
 	counts := r.own.needing(reverted.run.results)
 	// mends is true where the old bodies crash even with the new names there.
@@ -105,37 +110,49 @@ func (r *prover) hollow(ctx context.Context, edited []*File, reverted reading) g
 			continue
 		}
 		texts := hollowed(ctx, edited, depth)
-		if depth == rewrite.Former && !slices.ContainsFunc(edited, func(f *File) bool { return f.Old == nil || !bytes.Equal(texts[f.Path], f.Old.Data) }) {
+		if depth == rewrite.Former && isBase(edited, texts) {
 			mends = reverted.sign == crashed
 			continue
 		}
 		if len(texts) == 0 || maps.EqualFunc(texts, last, bytes.Equal) {
 			continue
 		}
-		seen, next := r.readHollow(ctx, r.rewritten(texts), counts), result
-		switch {
-		case seen.noticed():
-			next = r.confirm(ctx, seen, counts, withHollow)
-			next.Hollowed = true
-			return next
-		case seen.sign == stalled && len(seen.tests) > 0:
-			next = graded(Weak, withHollow+", the tests only wait in vain, and no assertion notices", seen.tests...)
-		case seen.sign == faulted || seen.sign == stalled:
-			next = inconclusive(seen, withHollow)
-		case seen.sign == passed:
-			next = graded(Weak, "the tests need the change to build or run, but also pass "+withHollow)
-		case seen.sign == crashed:
-			next = graded(Weak, withHollow+", the tests only crash, and no assertion notices", seen.tests...)
+		seen := r.readHollow(ctx, r.rewritten(texts), counts)
+		if seen.noticed() {
+			result = r.confirm(ctx, seen, counts, withHollow)
+			result.Hollowed = true
+			return result
 		}
 		if last == nil {
-			result, result.Hollowed = next, true
+			result = unnoticedHollow(seen, result)
 		}
-		last, mends = texts, mends || depth == rewrite.Former && seen.sign == crashed && reverted.sign == crashed
-		if zeroPasses = zeroPasses || seen.sign == passed; zeroPasses && !mends || seen.sign == faulted {
+		oldBodiesCrash := depth == rewrite.Former && seen.sign == crashed && reverted.sign == crashed
+		last, mends, zeroPasses = texts, mends || oldBodiesCrash, zeroPasses || seen.sign == passed
+		if zeroPasses && !mends || seen.sign == faulted {
 			break
 		}
 	}
 	return result
+}
+
+// isBase reports whether the texts give each edited file its old content.
+func isBase(edited []*File, texts map[string][]byte) bool {
+	return !slices.ContainsFunc(edited, func(f *File) bool { return f.Old == nil || !bytes.Equal(texts[f.Path], f.Old.Data) })
+}
+
+func unnoticedHollow(seen reading, g grade) grade {
+	switch {
+	case seen.sign == stalled && len(seen.tests) > 0:
+		g = graded(Weak, withHollow+", the tests only wait in vain, and no assertion notices", seen.tests...)
+	case seen.sign == faulted || seen.sign == stalled:
+		g = inconclusive(seen, withHollow)
+	case seen.sign == passed:
+		g = graded(Weak, "the tests need the change to build or run, but also pass "+withHollow)
+	case seen.sign == crashed:
+		g = graded(Weak, withHollow+", the tests only crash, and no assertion notices", seen.tests...)
+	}
+	g.Hollowed = true
+	return g
 }
 
 func (r *prover) readHollow(ctx context.Context, diff sandbox.Diff, counts func(runner.Test) bool) reading {
@@ -215,11 +232,11 @@ func inconclusive(seen reading, variant string) grade {
 }
 
 // withUnrun blames a missing proof on the change's tests that did not run, if there are any.
-func (r *prover) withUnrun(g grade, base runner.Run) grade {
+func (r *prover) withUnrun(g grade, base func() baseRun) grade {
 	if g.Status != Unproven && g.Status != Weak {
 		return g
 	}
-	if names := r.own.unrun(r.first, base); len(names) > 0 {
+	if names := r.own.unrun(r.first, base().Results); len(names) > 0 {
 		return grade{Regression: Regression{Status: ProofNotRun, Reason: "tests of the change were skipped or not selected", Tests: names}}
 	}
 	editsTests := slices.ContainsFunc(r.change.Files, func(f *File) bool { return f.Role == Test && f.New != nil })

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/verify/internal/parts"
 	"github.com/nomarmy/nomarmy/verify/internal/rewrite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -134,21 +135,25 @@ func (r *prover) reverted(ctx context.Context, edited []*File) sandbox.Diff {
 
 // hollowed returns the new content of each file that has something to hollow out.
 func hollowed(ctx context.Context, edited []*File, depth rewrite.Depth) map[string][]byte {
-	texts := map[string][]byte{}
+	texts, origins := map[string][]byte{}, parts.Origins(sourcesOf(ctx, edited))
 	for _, f := range edited {
 		switch facts := f.New.Facts(ctx); {
 		case !f.New.inProduction():
 		case facts != nil:
-			if text := rewrite.Hollow(f.Old.Facts(ctx), facts, depth); text != nil {
+			if text := rewrite.Hollow(f.Old.Facts(ctx), facts, depth, origins); text != nil {
 				texts[f.Path] = text
 			}
-		case f.Status == Added && depth != rewrite.Constants && f.New.Mode.IsRegular() && (path.Ext(f.Path) == ".sh" || bytes.HasPrefix(f.New.Text, []byte("#!"))):
+		case f.Status == Added && depth != rewrite.Constants && isScript(f.New):
 			texts[f.Path] = []byte("#!/bin/sh\n")
 		case depth == rewrite.Former && f.Status == Modified && f.Old.Unread == nil:
 			texts[f.Path] = f.Old.Data
 		}
 	}
 	return texts
+}
+
+func isScript(v *Version) bool {
+	return v.Mode.IsRegular() && (path.Ext(v.Path) == ".sh" || bytes.HasPrefix(v.Text, []byte("#!")))
 }
 
 // rewritten lays out the change with other content in some of its files.

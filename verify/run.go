@@ -106,7 +106,11 @@ func (r *prover) prove(ctx context.Context) (p proof) {
 	onBase := sync.OnceValue(func() baseRun { return r.base(ctx) })
 	group.Go(func() { onBase() })
 	if !r.Refactor {
-		group.Go(func() { grade = r.revert(ctx, edited, onBase) })
+		group.Go(func() {
+			grade = r.withUnrun(r.revert(ctx, edited, onBase), onBase)
+			p.regression, p.findings = &grade.Regression, r.withParts(ctx, edited, &grade)
+		})
+		group.Go(func() { r.measure(ctx, edited) })
 	}
 	if limits := r.change.Contract.Mutation; limits != nil {
 		group.Go(func() { p.mutation = r.mutate(ctx, edited, *limits) })
@@ -116,10 +120,6 @@ func (r *prover) prove(ctx context.Context) (p proof) {
 	base := onBase()
 	if base.Results.Passed > 0 && !r.first.results.Known() && r.sameChecks() {
 		p.doubt = fmt.Sprintf("the profile exited with status 0 but reported no test, where the base reports %d", base.Results.Passed)
-	}
-	if !r.Refactor {
-		grade = r.withUnrun(grade, base.Results)
-		p.regression, p.findings = &grade.Regression, grade.findings()
 	}
 	p.findings = slices.Concat(p.findings, r.vanished(base.Results), r.turnedGreen(ctx, edited, base), p.mutation.findings())
 	return p

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nomarmy/nomarmy/internal/runner"
@@ -39,7 +40,7 @@ type trial struct {
 	// goesOn, if set, says of a failed command's results whether the later commands still run.
 	goesOn func(runner.Run) bool
 	// then, if set, is given the sandbox before it is discarded, and a way to run the profile in it again.
-	then func(box sandbox.Sandbox, again func(trial) profileRun) error
+	then func(box sandbox.Sandbox, run profileRun, again func(trial) profileRun) error
 	// again leaves out the set-up, which has run in this sandbox.
 	again bool
 }
@@ -72,11 +73,25 @@ func (r *prover) repeat(ctx context.Context, focused bool) profileRun {
 }
 
 // focusHolds reports whether a failure under the focus can be blamed on the variant.
-func (r *prover) focusHolds(ctx context.Context) bool {
-	run := r.repeat(ctx, true)
-	// A coverage floor fails a part of the suite, though each test passed.
-	return run.status != NotRun && !run.failed().TimedOut && run.results.Passed > 0 && len(run.results.Failures()) == 0 && !run.results.Broken
+func (r *prover) focusHolds(ctx context.Context) bool { return r.repeat(ctx, true).clean() }
+
+// passesAlone is focusHolds for any focus.
+func (r *prover) passesAlone(ctx context.Context, focus *runner.Focus) bool {
+	if focus == nil || focusKey(focus) == focusKey(r.focus) {
+		return focus == nil || r.focusHolds(ctx)
+	}
+	control, _ := r.controls.LoadOrStore(focusKey(focus), sync.OnceValue(func() bool {
+		return r.try(ctx, r.forReading(trial{diff: r.whole, focus: focus})).clean()
+	}))
+	return control.(func() bool)()
 }
+
+// clean reports whether tests ran, and all passed. A coverage floor may still have failed the command.
+func (r profileRun) clean() bool {
+	return r.status != NotRun && !r.failed().TimedOut && (allPassed(r.results) || r.status == Pass && !r.results.Known())
+}
+
+func allPassed(run runner.Run) bool { return run.Passed > 0 && len(run.Failures()) == 0 && !run.Broken }
 
 // adapt gives the i-th command as the trial runs it. An empty script is left out.
 func (r *prover) adapt(t trial, i int, script string) sandbox.Command {

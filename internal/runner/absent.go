@@ -30,3 +30,6 @@ func (r Run) Modules() (names []string) {
 	}
 	return names
 }
+
+// FirstAbsence returns the first line that says that something is not there, or "".
+func (r Run) FirstAbsence() string { return firstText(r.Absent) }

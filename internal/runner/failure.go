@@ -63,3 +63,15 @@ func Rejects(output, name string) bool {
 	found := diagnostic().FindAllStringSubmatch(colour().ReplaceAllString(output, ""), -1)
 	return slices.ContainsFunc(found, func(m []string) bool { return slices.Contains(m[1:], name) })
 }
+
+var blamedLine = pattern(`([\w.-]+\.\w+)[:(]\[?(\d+)`)
+
+// BlamedLines lists the lines of the file of that name to which a compiler's output points.
+func BlamedLines(output, name string) (lines []int) {
+	for _, m := range blamedLine().FindAllStringSubmatch(output, -1) {
+		if m[1] == name {
+			lines = append(lines, number(m[2]))
+		}
+	}
+	return lines
+}

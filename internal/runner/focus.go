@@ -90,7 +90,7 @@ func (f Focus) pick(safe *regexp.Regexp, name func(Test) string) (names []string
 
 // within leaves out the tests of the profile's other commands.
 func (f Focus) within(earlier Run) Focus {
-	f.Tests = slices.DeleteFunc(slices.Clone(f.Tests), func(t Test) bool { return !earlier.MayHold(t) })
+	f.Tests = slices.DeleteFunc(slices.Clone(f.Tests), func(t Test) bool { return !earlier.mentions(t) })
 	return f
 }
 
@@ -99,7 +99,9 @@ func unit(t Test) string { return t.Unit }
 func titlePattern(t Test) string { return notWord().ReplaceAllString(t.Name, ".+") }
 
 // MayHold reports whether t may be among the tests of the run.
-func (r Run) MayHold(t Test) bool {
+func (r Run) MayHold(t Test) bool { return r.mentions(t) || r.countsOnly(t.Runner) }
+
+func (r Run) mentions(t Test) bool {
 	if slices.Contains(r.Files, t.Unit) {
 		return true
 	}

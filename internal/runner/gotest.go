@@ -14,8 +14,10 @@ func goTest() *Runner {
 		ID: Go, sources: ".go", settings: []Section{},
 		starts: func(words []string) bool { return len(words) > 1 && words[0] == "go" && words[1] == "test" },
 		// Unlike -v, -test.v means nothing to go build, go run and go vet.
-		listing: func(c *Command) { c.extend("GOFLAGS", "-test.v=true") }, explaining: unchanged,
-		narrow: narrowGo, selection: selectsAnew,
+		listing: func(c *Command) { c.extend("GOFLAGS", "-test.v=true") },
+		// A variant may differ from the last by a variable alone, which the cache of results can miss.
+		explaining: func(c *Command) { c.extend("GOFLAGS", "-test.count=1") },
+		narrow:     narrowGo, selection: selectsAnew,
 		read: readGo, quiet: quietGo, judge: judgeGo, stops: crashStopsUnit,
 		// Nothing kept go test from naming its tests, so there were none.
 		silent: func(run *Run, _ ID, _ []string) { run.Uncounted = false },

@@ -7,7 +7,7 @@ import (
 
 // This file holds what the runners of JavaScript share.
 
-const scriptSources = ".js .jsx .mjs .cjs .ts .mts .cts .tsx"
+const scriptSources = ".js .jsx .mjs .cjs .ts .mts .cts .tsx .vue .svelte"
 
 // scriptFailed fills in a failure from an error and the lines after it.
 func (t Test) scriptFailed(body []string) Test {

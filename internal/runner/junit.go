@@ -19,7 +19,7 @@ func junitXML() *Runner {
 		return strings.HasPrefix(value, "test.") || strings.Contains(value, "excludedTaskNames")
 	}
 	return &Runner{
-		ID: JUnit, sources: ".java .kt",
+		ID: JUnit, sources: anySources,
 		settings: []Section{
 			section("Maven", `pom\.xml`, `(?:surefire|failsafe)-plugin\.(?:configuration|executions)|\.testSourceDirectory$|\.testExcludes\.|`+
 				`properties\.(?:skip\w*Tests|skipITs|maven\.test\.[\w.]+|test|groups|excludedGroups|testFailureIgnore|(?:surefire|failsafe)\.\w+)$`),

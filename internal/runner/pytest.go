@@ -70,6 +70,7 @@ var (
 	pytestSummary = pattern(`^(=+ )?(no tests ran|\d+ (passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|subtests \w+))` +
 		`(, [\w ]+)* in \d[\d.]*(s| seconds)`)
 	pytestLine    = pattern(`^(PASSED|FAILED|SUBFAIL(?:ED)?|ERROR|XFAIL|XPASS)(?: ?[\[(].*?[\])])* ([^:]+?)(?:::([^\s\[]+(?:\[.*?\])?))?(?: - (.*)|$)`)
+	pytestSkip    = pattern(`^SKIPPED \[\d+\] (\S+?):? `)
 	pytestHeading = pattern(`^_+ (\S.*?) _+$`)
 	// pytest 9 reports a test once more for the subtests that failed in it.
 	subtestsFailed = pattern(`^contains \d+ (f|\.\.\.)`)
@@ -137,6 +138,9 @@ func readPytest(lines []string) (run Run) {
 }
 
 func (r *Run) addPytest(line string, tracebacks map[string]*traceback) {
+	if m := pytestSkip().FindStringSubmatch(line); m != nil {
+		r.SkippedAt = append(r.SkippedAt, m[1])
+	}
 	m := pytestLine().FindStringSubmatch(line)
 	if m == nil {
 		return

@@ -84,6 +84,8 @@ type Run struct {
 	Passed int
 	// Skipped counts the tests that were left out on purpose, whether or not Tests names them.
 	Skipped int `json:",omitempty"`
+	// SkippedAt holds the places of skipped tests, for the runners that give no names.
+	SkippedAt []string `json:"-"`
 	// Files are the test files that ran, for the runners that name files but not tests.
 	Files []string
 	// Broken is true where some code could not be built or loaded.
@@ -130,6 +132,15 @@ func (r Run) With(statuses ...Status) (tests []Test) {
 	return tests
 }
 
+// SkippedNames spells the skipped tests that the runners name or place.
+func (r Run) SkippedNames() []string {
+	names := slices.Clone(r.SkippedAt)
+	for _, t := range r.With(Skipped) {
+		names = append(names, t.Label())
+	}
+	return names
+}
+
 // Failures returns the tests that failed in any way.
 func (r Run) Failures() []Test { return r.With(Asserted, Crashed, Stalled) }
 
@@ -140,6 +151,7 @@ func (r *Run) Add(other Run) {
 	}
 	r.Tests, r.Files = append(r.Tests, other.Tests...), append(r.Files, other.Files...)
 	r.Passed, r.Skipped, r.Absent = r.Passed+other.Passed, r.Skipped+other.Skipped, append(r.Absent, other.Absent...)
+	r.SkippedAt = append(r.SkippedAt, other.SkippedAt...)
 	r.Broken, r.Early, r.Uncounted = r.Broken || other.Broken, r.Early || other.Early, r.Uncounted || other.Uncounted
 }
 

@@ -54,6 +54,9 @@ type Runner struct {
 	implicit func(name string) bool
 }
 
+// anySources is for a report that a runner of any language may write.
+const anySources = "*"
+
 type selection int
 
 const (

@@ -50,7 +50,15 @@ func cSharpTraits() Traits {
 			Zero: cSharpZero, Nonzero: plainNonzero, True: "true", False: "false", Not: "!", NotIn: "",
 			Always: "if (global::System.Environment.ProcessorCount > 0) { %s; }", Dropped: "{}", UnusedIsError: false,
 			Directives: []string{"#!", "#pragma", "#nullable"},
+			Probes:     cSharpProbes,
 		},
+	}
+}
+
+func cSharpProbes() Probing {
+	return Probing{
+		Call: "NomarmyProbe$FILE.Hit($SITE)", Active: "(NomarmyProbe$FILE.Active($SITE))", Tail: probeCode("csharp"),
+		Braces: probeInBraces, Expression: "($PROBE ? throw new System.InvalidOperationException() : $CODE)", ValuesOnly: true,
 	}
 }
 

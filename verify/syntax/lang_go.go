@@ -53,7 +53,16 @@ func goTraits() Traits {
 		Spelling: Spelling{
 			Zero: goZero, Nonzero: goNonzero, True: "true", False: "false", Not: "!", NotIn: "", Always: "if true { %s };",
 			Dropped: "if false { %s }", UnusedIsError: true, Directives: []string{"//go:", "// +build"},
+			Probes: goProbes,
 		},
+	}
+}
+
+func goProbes() Probing {
+	return Probing{
+		Call: "nomarmyProbe$FILE($SITE)", Active: "nomarmyActive$FILE($SITE)", Tail: probeCode("go"), Braces: probeInBraces,
+		Head: `; import (nomarmyOS "os"; nomarmyRuntime "runtime"; nomarmyStrconv "strconv"; nomarmyStrings "strings"; ` +
+			`nomarmySync "sync"; nomarmyAtomic "sync/atomic")`,
 	}
 }
 

@@ -46,7 +46,14 @@ func javaTraits() Traits {
 		Spelling: Spelling{
 			Zero: javaZero, Nonzero: plainNonzero, True: "true", False: "false", Not: "!", NotIn: "", Always: "if (true) { %s; }",
 			Dropped: "{}", UnusedIsError: false, Directives: nil,
+			Probes: javaProbes,
 		},
+	}
+}
+
+func javaProbes() Probing {
+	return Probing{
+		Call: "NomarmyProbe$FILE.hit($SITE)", Active: "(NomarmyProbe$FILE.active($SITE))", Tail: probeCode("java"), Braces: probeInBraces,
 	}
 }
 

@@ -68,7 +68,15 @@ func javaScriptTraits() Traits {
 		Spelling: Spelling{
 			Zero: alwaysZero("undefined"), Nonzero: nonzeroOr("1", ""), True: "true", False: "false", Not: "!", NotIn: "",
 			Always: "if (true) { %s; }", Dropped: "void 0", UnusedIsError: false, Directives: []string{"#!", "@jsx"},
+			Probes: javaScriptProbes,
 		},
+	}
+}
+
+func javaScriptProbes() Probing {
+	return Probing{
+		Call: "nomarmyProbe$FILE($SITE)", Tail: "\n// @ts-ignore\n" + oneLine(probeCode("javascript")) + "\n",
+		Braces: probeInBraces, Expression: "($PROBE, $CODE)", TopLevel: true,
 	}
 }
 

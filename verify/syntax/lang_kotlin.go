@@ -51,7 +51,15 @@ func kotlinTraits() Traits {
 		Spelling: Spelling{
 			Zero: kotlinZero, Nonzero: kotlinNonzero, True: "true", False: "false", Not: "!", NotIn: "", Always: "if (true) { %s };",
 			Dropped: "Unit", UnusedIsError: false, Directives: []string{"#!"},
+			Probes: kotlinProbes,
 		},
+	}
+}
+
+func kotlinProbes() Probing {
+	return Probing{
+		Call: "NomarmyProbe$FILE.hit($SITE)", Active: "(NomarmyProbe$FILE.active($SITE))", Tail: probeCode("kotlin"),
+		Braces: probeInBraces, Expression: "kotlin.run { $PROBE; $CODE }", Arm: probeInBraces,
 	}
 }
 

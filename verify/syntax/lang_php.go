@@ -53,7 +53,16 @@ func phpTraits() Traits {
 		Spelling: Spelling{
 			Zero: phpZero, Nonzero: plainNonzero, True: "true", False: "false", Not: "!", NotIn: "", Always: "if (true) { %s; }",
 			Dropped: "{}", UnusedIsError: false, Directives: []string{"#!"},
+			Probes: phpProbes,
 		},
+	}
+}
+
+// A file may be included many times, so a probe cannot declare a function.
+func phpProbes() Probing {
+	return Probing{
+		Call: oneLine(probeCode("php")), Opener: "<?php",
+		Braces: probeInBraces, Expression: "($PROBE ?? ($CODE))", Arm: "($PROBE ?? ($CODE))", TopLevel: true,
 	}
 }
 

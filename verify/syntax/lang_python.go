@@ -52,7 +52,15 @@ func pythonTraits() Traits {
 		Spelling: Spelling{
 			Zero: pythonZero, Nonzero: nonzeroOr("1", "__init__"), True: "True", False: "False", Not: "not ", NotIn: "not in", Always: "",
 			Dropped: "pass", UnusedIsError: false, Directives: []string{"#!", "coding:"},
+			Probes: pythonProbes,
 		},
+	}
+}
+
+func pythonProbes() Probing {
+	return Probing{
+		Call: "_nomarmy_probe$FILE($SITE)", Head: strings.TrimSpace(probeCode("python")),
+		Expression: "($PROBE or ($CODE))", Indented: true, TopLevel: true, ClassBodies: true,
 	}
 }
 

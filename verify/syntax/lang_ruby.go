@@ -53,7 +53,15 @@ func rubyTraits() Traits {
 		Spelling: Spelling{
 			Zero: alwaysZero("nil"), Nonzero: nonzeroOr("1", ""), True: "true", False: "false", Not: "!", NotIn: "", Always: "",
 			Dropped: "nil", UnusedIsError: false, Directives: []string{"#!", "# frozen_string_literal", "coding:"},
+			Probes: rubyProbes,
 		},
+	}
+}
+
+func rubyProbes() Probing {
+	return Probing{
+		Call: "$nomarmy_probe.($SITE)", Head: strings.TrimSpace(probeCode("ruby")),
+		Expression: "($PROBE; $CODE)", TopLevel: true, ClassBodies: true,
 	}
 }
 

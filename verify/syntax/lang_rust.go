@@ -53,7 +53,15 @@ func rustTraits() Traits {
 		Spelling: Spelling{
 			Zero: func(function *Node) (string, bool) { return rustZero(resultType(function)) }, Nonzero: plainNonzero, True: "true",
 			False: "false", Not: "!", NotIn: "", Always: "if true { %s; }", Dropped: "()", UnusedIsError: false, Directives: []string{"#!"},
+			Probes: rustProbes,
 		},
+	}
+}
+
+func rustProbes() Probing {
+	return Probing{
+		Call: "$PATHnomarmy_probe$FILE($SITE)", Active: "$PATHnomarmy_active$FILE($SITE)", Tail: probeCode("rust"), Outward: "super::",
+		Braces: probeInBraces, Expression: probeInBraces, Arm: probeInBraces, CompileTime: "const",
 	}
 }
 

@@ -210,6 +210,8 @@ type Spelling struct {
 	UnusedIsError bool
 	// Directives mark the comments that a compiler or an interpreter obeys.
 	Directives []string
+	// Probes says how to find out which statements run.
+	Probes func() Probing
 }
 
 // Traits returns the traits of the file's language. They are all zero for a nil file.

@@ -68,7 +68,7 @@ func TestEveryLanguageIsWhole(t *testing.T) {
 		traits := name.Traits()
 		required := []any{
 			l.files, traits.Family, traits.Ecosystem, traits.Errors, traits.Testing.Hidden, traits.Spelling.Zero,
-			traits.Spelling.Nonzero, traits.Spelling.True, traits.Spelling.False, traits.Spelling.Not, traits.Spelling.Dropped,
+			traits.Spelling.Nonzero, traits.Spelling.True, traits.Spelling.False, traits.Spelling.Not, traits.Spelling.Dropped, traits.Spelling.Probes,
 			l.grammar().imports, l.grammar().exported, l.grammar().test,
 		}
 		for i, value := range required {

@@ -53,6 +53,9 @@ func (v *Verification) TrustCheckout(ctx context.Context, local rules.Local, sto
 
 // Plan chooses the profile. Where the contract has none, the harnesses propose one for base.
 func (p *Pipeline) Plan(contract *config.Contract, base fs.FS, options verify.Options) (*Verification, error) {
+	if options.NoRegression && contract.Policy.RequireProof {
+		return nil, errors.New("the contract sets policy.require_proof, so the revert check cannot be switched off")
+	}
 	if options.NoRegression && contract.Policy.RequireRegressionCheck {
 		return nil, errors.New("the contract sets policy.require_regression_check, so the revert check cannot be switched off")
 	}

@@ -6,30 +6,33 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
-// formerBodies puts the old bodies back under the new signatures.
-func formerBodies(old, changed *syntax.File) (edits []edit) {
-	if old == nil {
-		return nil
-	}
-	before, after := functionsByName(old), functionsByName(changed)
+// formerBodies puts the old bodies back under the new signatures, and hollows the new functions.
+func formerBodies(changed *syntax.File, origins map[*syntax.Node]*syntax.Node) (edits []edit) {
+	var added []*syntax.Node
 	for _, d := range changed.Definitions {
-		// Of overloads, the one that is gone is the one that was edited.
-		was, is := differing(before[d.Qualified], after[d.Qualified]), differing(after[d.Qualified], before[d.Qualified])
-		switch {
-		case !slices.Contains(is, d):
-		case len(was) != 1 || len(is) != 1:
-			if before[d.Qualified] != nil {
-				edits = append(edits, hollowBody(d.Node, changed.Traits().Spelling.Zero)...)
-			}
-		case !changed.Traits().Spelling.UnusedIsError:
-			edits = append(edits, replace(d.Body.Span, was[0].Body.Text()))
-		default:
-			// The new body stays, so that its imports are still in use.
-			leave := map[bool]string{true: "; return"}[d.Result == nil]
-			edits = append(edits, edit{d.Body.Start + 1, d.Body.Start + 1, " " + guarded(d.Node, was[0].Body.Text()+leave)})
+		switch old := origins[d.Node]; {
+		case !d.Node.Is(syntax.Function) || d.Body == nil || changed.InTestOnly(d.Node.Span):
+		case old == nil:
+			// A function around a new one is left to hand it out.
+			added = append(slices.DeleteFunc(added, func(outer *syntax.Node) bool { return outer.Contains(d.Node.Span) }), d.Node)
+		case old.Child(syntax.Body).Canonical() != d.Body.Canonical():
+			edits = append(edits, formerBody(old, d.Node)...)
 		}
 	}
+	for _, function := range added {
+		edits = append(edits, hollowBody(function, changed.Traits().Spelling.Zero)...)
+	}
 	return edits
+}
+
+func formerBody(old, changed *syntax.Node) []edit {
+	was, is := old.Child(syntax.Body), changed.Child(syntax.Body)
+	if !changed.Traits().Spelling.UnusedIsError {
+		return []edit{replace(is.Span, reindented(was, is))}
+	}
+	// The new body stays, so that its imports are still in use.
+	leave := map[bool]string{true: "; return"}[changed.Child(syntax.Result) == nil]
+	return []edit{{is.Start + 1, is.Start + 1, " " + guarded(changed, was.Text()+leave)}}
 }
 
 func functionsByName(f *syntax.File) map[string][]*syntax.Definition {

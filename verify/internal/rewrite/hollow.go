@@ -28,14 +28,14 @@ const (
 
 // Hollow returns changed with zero values in place of what it brings, or nil if
 // there is nothing to take. old is nil for a new file. A body stays behind an
-// early return, so that its imports and variables are still in use.
-func Hollow(old, changed *syntax.File, depth Depth) []byte {
+// early return, so that its imports and variables are still in use. origins gives the old form of each function that has one.
+func Hollow(old, changed *syntax.File, depth Depth, origins map[*syntax.Node]*syntax.Node) []byte {
 	var edits []edit
 	switch depth {
 	case Constants:
 		edits = hollowConstants(old, changed)
 	case Former:
-		edits = slices.Concat(formerBodies(old, changed), formerValues(old, changed), hollowBodies(old, changed, Added))
+		edits = slices.Concat(formerBodies(changed, origins), formerValues(old, changed))
 	default:
 		edits = hollowBodies(old, changed, depth)
 	}
@@ -59,7 +59,8 @@ func hollowBodies(old, changed *syntax.File, depth Depth) (edits []edit) {
 func changedFunctions(old, changed *syntax.File, depth Depth) (found []*syntax.Definition) {
 	before, after := functionsByName(old), functionsByName(changed)
 	for _, d := range changed.Definitions {
-		if depth == Added && before[d.Qualified] != nil || !slices.Contains(after[d.Qualified], d) || len(differing([]*syntax.Definition{d}, before[d.Qualified])) == 0 {
+		existed := before[d.Qualified] != nil
+		if depth == Added && existed || !slices.Contains(after[d.Qualified], d) || len(differing([]*syntax.Definition{d}, before[d.Qualified])) == 0 {
 			continue
 		}
 		// A function around a changed one is left to hand it out.
@@ -94,7 +95,7 @@ func hollowBody(function *syntax.Node, result func(*syntax.Node) (string, bool))
 	}
 	at := body.Start + 1
 	// A constructor has to call its parent's first.
-	if first := statements[0]; function.Child(syntax.Result) == nil && (strings.HasPrefix(first.Text(), "super(") || strings.HasPrefix(first.Text(), "this(")) {
+	if first := statements[0]; function.Child(syntax.Result) == nil && callsConstructor(first) {
 		return []edit{{first.End, first.End, map[bool]string{false: ";"}[strings.HasSuffix(first.Text(), ";")] + " " + guarded(function, leave)}}
 	}
 	return []edit{{at, at, " " + guarded(function, leave)}}
@@ -120,10 +121,7 @@ func hollowConstants(old, changed *syntax.File) (edits []edit) {
 		known[n.Parent.Canonical()] = true
 	}
 	for _, n := range constants(changed) {
-		zero := map[syntax.Kind]string{syntax.Number: "0", syntax.String: `""`, syntax.Bool: changed.Traits().Spelling.False}[n.Kind]
-		if n.Is(syntax.Number) && strings.Contains(n.Text(), ".") {
-			zero = "0.0"
-		}
+		zero := zeroLiteral(n)
 		if !known[n.Parent.Canonical()] && n.Text() != zero {
 			edits = append(edits, replace(n.Span, zero))
 		}
@@ -136,10 +134,21 @@ func constants(f *syntax.File) (literals []*syntax.Node) {
 		return nil
 	}
 	for n := range f.Root.WalkLocal() {
-		if n.Is(syntax.Number, syntax.String, syntax.Bool) && (n.Role == syntax.Right || n.Role == syntax.Value) &&
-			n.Parent.Is(syntax.Assign, syntax.Pair) && n.Enclosing(syntax.Decorator) == nil && !f.InTestOnly(n.Span) {
+		if isConstant(n) && !f.InTestOnly(n.Span) {
 			literals = append(literals, n)
 		}
 	}
 	return literals
+}
+
+func isConstant(n *syntax.Node) bool {
+	return n.Is(syntax.Number, syntax.String, syntax.Bool) && (n.Role == syntax.Right || n.Role == syntax.Value) &&
+		n.Parent.Is(syntax.Assign, syntax.Pair) && n.Enclosing(syntax.Decorator) == nil
+}
+
+func zeroLiteral(n *syntax.Node) string {
+	if n.Is(syntax.Number) && strings.Contains(n.Text(), ".") {
+		return "0.0"
+	}
+	return map[syntax.Kind]string{syntax.Number: "0", syntax.String: `""`, syntax.Bool: n.Traits().Spelling.False}[n.Kind]
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/verify/internal/parts"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -42,6 +43,12 @@ type Mutant struct {
 // Source returns the file with the mistake in it.
 func (m Mutant) Source() []byte { return apply(m.file.Source, m.edit) }
 
+// Variant returns the mutant as a variant of its file.
+func (m Mutant) Variant() Variant { return Variant{m.file, []edit{m.edit}} }
+
+// Offset is where in the file the mistake starts.
+func (m Mutant) Offset() int { return m.edit.start }
+
 // Diff returns the line as it is and as the mutant has it.
 func (m Mutant) Diff() (before, after string) {
 	source := m.file.Source
@@ -73,17 +80,13 @@ func Mutants(f *syntax.File, changed func(line int) bool) (mutants []Mutant) {
 	return mutants
 }
 
-var logCalls = []string{"log", "logger", "logging", "slog", "console", "warnings", "tracing", "debug", "trace", "info", "warn"}
-
 // inert is true for code that no test is expected to pin down: types, decorators, tests and logging.
 func inert(n *syntax.Node) bool {
 	for p := n; p != nil; p = p.Parent {
 		if p.Role == syntax.Annotation || p.Role == syntax.Result || p.Is(syntax.Decorator, syntax.Import) || p.Form == syntax.TypeAlias {
 			return true
 		}
-		if p.Is(syntax.Call) && slices.ContainsFunc(strings.Split(strings.ToLower(p.Path()), "."), func(word string) bool {
-			return slices.Contains(logCalls, strings.Trim(word, "_")) && p.Parent.Is(syntax.Block)
-		}) {
+		if parts.IsLogging(p) {
 			return true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nomarmy/nomarmy/verify/internal/parts"
 	"github.com/nomarmy/nomarmy/verify/internal/rewrite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -56,10 +57,10 @@ func TestEachLanguageGetsEveryKindOfMutant(t *testing.T) {
 func TestOnlyChangedFunctionsAreHollowed(t *testing.T) {
 	for language, sample := range samples {
 		f := parse(t, language, sample.source)
-		if got := parse(t, language, string(rewrite.Hollow(nil, f, rewrite.Changed))).Source; !strings.Contains(got, sample.hollow) {
+		if got := parse(t, language, string(rewrite.Hollow(nil, f, rewrite.Changed, nil))).Source; !strings.Contains(got, sample.hollow) {
 			t.Errorf("%s: want %q in:\n%s", language, sample.hollow, got)
 		}
-		if got := rewrite.Hollow(f, f, rewrite.Changed); got != nil {
+		if got := rewrite.Hollow(f, f, rewrite.Changed, nil); got != nil {
 			t.Errorf("%s: an unchanged file became:\n%s", language, got)
 		}
 	}
@@ -69,7 +70,7 @@ func TestOldBodiesGoUnderNewSignatures(t *testing.T) {
 	for language, sample := range samples {
 		changed := strings.NewReplacer("save(", "store(", "< 1", "< 7").Replace(sample.source)
 		old, f := parse(t, language, sample.source), parse(t, language, changed)
-		got := parse(t, language, string(rewrite.Hollow(old, f, rewrite.Former))).Source
+		got := parse(t, language, string(rewrite.Hollow(old, f, rewrite.Former, parts.Origins([]*parts.File{{Old: old, New: f}})))).Source
 		if before, _, _ := strings.Cut(got, "store("); !strings.Contains(before, "save(") {
 			t.Errorf("%s: the old body does not come first in:\n%s", language, got)
 		}
