@@ -48,7 +48,8 @@ func findOwnTests(ctx context.Context, change *Change) (own ownTests) {
 		}
 		for _, t := range after {
 			kept[t.Name] = true
-			if !slices.ContainsFunc(old[t.Name], func(n *syntax.Node) bool { return n.Text() == t.Node.Text() || n.Canonical() == t.Node.Canonical() }) {
+			same := func(n *syntax.Node) bool { return n.Text() == t.Node.Text() || n.Canonical() == t.Node.Canonical() }
+			if !slices.ContainsFunc(old[t.Name], same) {
 				own.written = append(own.written, declared(f.Path, t))
 			}
 		}
@@ -125,7 +126,7 @@ func (o ownTests) focus(ran runner.Run) *runner.Focus {
 		}
 	}
 	for _, d := range own {
-		tests = append(tests, ran.Unnamed(runner.Caller{File: d.path, Name: d.name})...)
+		tests = append(tests, ran.Unnamed(runner.Caller{File: d.path, Name: d.title.Part()})...)
 	}
 	return focusOn(tests)
 }
@@ -142,7 +143,8 @@ func (o ownTests) unrun(run profileRun, base runner.Run) (names []string) {
 	for _, d := range o.written {
 		switch {
 		case slices.ContainsFunc(passed, d.is), d.title.Vague():
-		case ran.Listed(), noMore, slices.ContainsFunc(skipped, d.is), len(ran.Files) > 0 && len(ran.Runners) == 1 && !slices.ContainsFunc(ran.Files, d.title.In):
+		case ran.Listed(), noMore, slices.ContainsFunc(skipped, d.is),
+			len(ran.Files) > 0 && len(ran.Runners) == 1 && !slices.ContainsFunc(ran.Files, d.title.In):
 			names = append(names, d.name)
 		}
 	}

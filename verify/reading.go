@@ -163,7 +163,7 @@ func (r *prover) passingOnChange(tests []runner.Test) []runner.Test {
 // ownAssertion corrects a failure's status by the source lines that reported it.
 func (r *prover) ownAssertion(ctx context.Context, t trial, test runner.Test) runner.Status {
 	for _, site := range test.Sites {
-		source := r.source(t, site.Path)
+		source := r.source(ctx, t, site.Path)
 		if source == nil {
 			continue
 		}
@@ -182,7 +182,8 @@ func (r *prover) ownAssertion(ctx context.Context, t trial, test runner.Test) ru
 // lineOf returns where the text of a line starts, and that text.
 func lineOf(text []byte, number int) (offset int, content string) {
 	for line := range bytes.Lines(text) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return offset + len(line) - len(bytes.TrimLeft(line, " \t")), string(bytes.TrimSpace(line))
 		}
 		offset += len(line)
@@ -191,11 +192,19 @@ func lineOf(text []byte, number int) (offset int, content string) {
 }
 
 // source finds a file of a trial's tree by a path that may lack its leading folders.
-func (r *prover) source(t trial, name string) *Version {
+func (r *prover) source(ctx context.Context, t trial, name string) *Version {
 	name = strings.TrimPrefix(name, sandbox.WorkDir+"/")
 	for _, f := range t.diff.Write {
 		if f.Path == name || strings.HasSuffix(f.Path, "/"+name) {
 			return NewVersion(f.Path, f.Mode, f.Data)
+		}
+	}
+	if _, err := fs.Stat(r.change.Old, name); err != nil && !path.IsAbs(name) {
+		// A class is known by its package alone, and its file holds its name.
+		class := strings.TrimSuffix(path.Base(name), path.Ext(name))
+		found, _ := r.change.Old.Search(ctx, func(file string) bool { return strings.HasSuffix(file, "/"+name) }, class) // else there is no line
+		if len(found) == 1 {
+			name = found[0]
 		}
 	}
 	if data, err := fs.ReadFile(r.change.Old, name); err == nil {

@@ -26,7 +26,7 @@ func behaviouralEdits(ctx context.Context, change *Change) []*File {
 
 func (v *Version) inProduction() bool { return v != nil && Classify(v.Path) == Production }
 
-// cosmetic reports whether only comments, layout or inline tests differ.
+// cosmetic reports whether only comments, layout, inline tests or annotations with no effect differ.
 func cosmetic(ctx context.Context, f *File) bool {
 	if f.Status != Modified || f.Old.Mode != f.New.Mode || f.Old.Unread != nil || f.New.Unread != nil || !f.New.Mode.IsRegular() {
 		return false

@@ -121,7 +121,7 @@ func (r *prover) prove(ctx context.Context) (p proof) {
 	if base.Results.Passed > 0 && !r.first.results.Known() && r.sameChecks() {
 		p.doubt = fmt.Sprintf("the profile exited with status 0 but reported no test, where the base reports %d", base.Results.Passed)
 	}
-	p.findings = slices.Concat(p.findings, r.vanished(base.Results), r.turnedGreen(ctx, edited, base), p.mutation.findings())
+	p.findings = slices.Concat(p.findings, r.vanished(ctx, base.Results), r.turnedGreen(ctx, edited, base), p.mutation.findings())
 	return p
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -115,7 +114,7 @@ func (r *prover) adapt(t trial, i int, script string) sandbox.Command {
 		}
 		command.Narrow(*t.focus, earlier)
 	}
-	return sandbox.Command{Script: command.Script, Env: command.Env}
+	return sandbox.Command{Script: command.Whole(), Env: command.Env}
 }
 
 // A profileRun is the set-up and the profile, run once on one variant of the tree.
@@ -153,10 +152,11 @@ func (r *profileRun) record(ctx context.Context, box sandbox.Sandbox, i int, scr
 	if result.Truncated {
 		read.Uncounted, read.Early = true, false
 	}
-	if unheard := !read.Known() || read.Early && read.Passed == 0; unheard && !runner.Static(script) {
+	if read.WantsReports() && !runner.Static(script) {
 		var reported runner.Run
-		if reported, err = r.readReports(ctx, box); reported.Known() {
-			reported.Absent = read.Absent
+		reported, err = r.readReports(ctx, box)
+		if reported.Known() {
+			reported.Absent, reported.Broken = read.Absent, read.Broken
 			read = reported
 		}
 		r.opaque = r.opaque || !read.Known()
@@ -169,7 +169,7 @@ func (r *profileRun) record(ctx context.Context, box sandbox.Sandbox, i int, scr
 	return err
 }
 
-// readReports reads the JUnit XML that the last command wrote. A report that
+// readReports reads the reports that the last command wrote. A report that
 // came with the tree is not among the changes.
 func (r *profileRun) readReports(ctx context.Context, box sandbox.Sandbox) (run runner.Run, err error) {
 	changes, err := box.Changes(ctx)
@@ -178,8 +178,9 @@ func (r *profileRun) readReports(ctx context.Context, box sandbox.Sandbox) (run 
 	}
 	fresh, budget := map[string]bool{}, int64(maxOutputBytes)
 	for _, entry := range changes.Written {
-		if strings.HasSuffix(entry.Path, ".xml") && !r.reports[entry.Path] && entry.Mode.IsRegular() {
-			if budget -= entry.Size; budget < 0 {
+		if runner.MayReport(entry.Path) && !r.reports[entry.Path] && entry.Mode.IsRegular() {
+			budget -= entry.Size
+			if budget < 0 {
 				return run, nil
 			}
 			fresh[entry.Path] = true
@@ -190,7 +191,7 @@ func (r *profileRun) readReports(ctx context.Context, box sandbox.Sandbox) (run 
 	}
 	maps.Copy(r.reports, fresh)
 	err = box.Read(ctx, slices.Sorted(maps.Keys(fresh)), func(file sandbox.File) error {
-		run.Add(runner.ReadJUnit(file.Data))
+		run.Add(runner.ReadReport(file.Path, file.Data))
 		return nil
 	})
 	return run, err

@@ -30,7 +30,7 @@ type proofCase struct {
 func runKinds(report *verify.Report) (kinds []verify.Kind) {
 	ofRuns := []verify.Kind{
 		verify.KindVerificationFailed, verify.KindVerificationNotRun, verify.KindRevertPassed, verify.KindUntested,
-		verify.KindProofMissing, verify.KindProofWeak, verify.KindTestsVanished, verify.KindMutantSurvived,
+		verify.KindProofMissing, verify.KindProofWeak, verify.KindTestsVanished, verify.KindMutantSurvived, verify.KindUntestedPart,
 	}
 	return slices.DeleteFunc(ofRuns, func(kind verify.Kind) bool {
 		return !slices.ContainsFunc(report.Findings, func(f verify.Finding) bool { return f.Kind == kind })

@@ -7,10 +7,11 @@ const maxAbsences = 200
 // absences gathers the lines that say that a name, a module or a file is not there.
 func absences(lines []string) (found []string) {
 	for _, line := range lines {
-		if len(found) < maxAbsences && len(line) < 2000 && contains(line,
+		if len(found) < maxAbsences && len(line) < maxLineBytes && !strings.Contains(line, "'NoneType' object") && contains(line,
 			"has no attribute", "No module named", "cannot import name", "is not defined", "is not a function", "is not a constructor",
 			"Cannot find module", "Cannot find package", "Failed to resolve import", "Failed to load url", "undeclared crate", "unlinked crate",
 			"undefined: ", "directory not found", "no Go files", "no required module provides", "cannot find module providing", "o such file",
+			"uninitialized constant", "Call to undefined", "undefined local variable",
 		) {
 			found = append(found, line)
 		}

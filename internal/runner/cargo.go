@@ -15,8 +15,9 @@ func cargo() *Runner {
 				`^workspace\.(?:exclude|default-members)$|^profile\.(?:test|dev)\.(?:debug-assertions|overflow-checks|panic)$`),
 			section("Cargo", `\.cargo/config(?:\.toml)?`, `\.runner$|^alias\.(?:t|test|nextest|clippy)$|^build\.rustc(?:-wrapper)?$|^env\.RUST_TEST`),
 		},
-		starts: startsCargo, listing: unchanged, explaining: unchanged, narrow: wholeSuite, selection: selectsAll,
+		starts: startsCargo, listing: unchanged, explaining: unchanged, narrow: narrowCargo, selection: selectsAnew,
 		read: readCargo, silent: silenceSaysNothing, quiet: allLines, judge: judgeCargo, stops: stopsLaterUnits,
+		report: noReport, reports: inOutput,
 		unit: noUnit, titles: distinctTitles, home: besideCode, root: wholeName, declares: bySegment("::"), implicit: isDocTest,
 	}
 }
@@ -25,15 +26,29 @@ func startsCargo(words []string) bool {
 	return len(words) > 1 && words[0] == "cargo" && words[1] == "test"
 }
 
+var testPath = pattern(`^\w[\w:]*$`)
+
+func narrowCargo(c *Command, f Focus, earlier Run) {
+	last, _ := c.last()
+	names := f.within(earlier).pick(testPath(), func(t Test) string { return t.Name })
+	if names == nil || !startsCargo(program(last)) {
+		return
+	}
+	if !strings.Contains(last+" ", " -- ") {
+		c.append("--")
+	}
+	c.append(names...)
+}
+
 // A documentation test is named after the code that it stands on.
 func isDocTest(name string) bool { return strings.Contains(name, " - ") }
 
-func judgeCargo(status Status, line SourceLine) Status {
+func judgeCargo(t Test, line SourceLine) Status {
 	asserts := strings.HasPrefix(line.Text, "assert") || strings.Contains(line.Text, "panic!(")
-	if status == Crashed && line.InTest && asserts && !contains(line.Text, ".unwrap(", "[") {
+	if t.Status == Crashed && line.InTest && asserts && !contains(line.Text, ".unwrap(", "[") {
 		return Asserted
 	}
-	return assertsInTestsOnly(status, line)
+	return judgeByLine(t, line)
 }
 
 var (

@@ -54,7 +54,37 @@ func (t Test) FailsLike(other Test) bool {
 }
 
 // Judged returns how the test failed, given a line of source that reported it.
-func (t Test) Judged(line SourceLine) Status { return t.Runner.runner().judge(t.Status, line) }
+func (t Test) Judged(line SourceLine) Status { return t.Runner.runner().judge(t, line) }
+
+var (
+	// missingValue is the error of looking into nothing, or for what a value lacks.
+	missingValue = pattern(`^[\w.]*(NullPointerException|NullReferenceException|KeyNotFoundException|KeyError|IndexError)|'NoneType' object|` +
+		`^TypeError: Cannot read propert|undefined method \S+ for nil|(function \w+\(\)|property "\w+"|offset) on (value of type )?null`)
+	// exactClaim gives the two sides of an assertion of equality.
+	exactClaim = pattern(`(?:\b[aA]ssert[._]?(?:Are|strict|deep|deepStrict)?(?:[eE]quals?|Same|same)[( ](.+), (.+?)\)?|^assert (.+) == (.+?)|` +
+		`\((.+)\)\.(?:toBe|toEqual|toStrictEqual|isEqualTo|to eq|to\.equal)\(?(.+?)\)?);?$`)
+)
+
+// judgeByLine takes an assertion in the code under test for a crash. A test's own claim of an exact value
+// has failed where there is no value to compare.
+func judgeByLine(t Test, line SourceLine) Status {
+	switch {
+	case t.Status == Asserted && !line.InTest:
+		return Crashed
+	case t.Status == Crashed && line.InTest && missingValue().MatchString(t.Failure) && claimsValue(line.Text):
+		return Asserted
+	}
+	return t.Status
+}
+
+func claimsValue(line string) bool {
+	m := exactClaim().FindStringSubmatch(line)
+	if m == nil || contains(line, " or ", "||") {
+		return false
+	}
+	sides := slices.DeleteFunc(m[1:], func(side string) bool { return side == "" })
+	return strings.TrimRight(sides[0], ")") != strings.TrimRight(sides[1], ")")
+}
 
 var diagnostic = pattern(`([\w.-]+\.go):\d+:\d+: |([\w.-]+\.[cm]?tsx?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+`)
 

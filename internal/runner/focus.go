@@ -14,11 +14,16 @@ const maxFocus = 200
 type Command struct {
 	Script string
 	Env    map[string]string
+	// prelude is kept apart, so that Script stays a plain call.
+	prelude string
 }
+
+// Whole is the script to run, with all that it needs.
+func (c *Command) Whole() string { return c.prelude + c.Script }
 
 // NewCommand adds the variables that make runners name each test to a copy of env. They select nothing.
 func NewCommand(script string, env map[string]string) Command {
-	c := Command{script, map[string]string{}}
+	c := Command{Script: script, Env: map[string]string{}}
 	maps.Copy(c.Env, env)
 	for _, r := range all() {
 		r.listing(&c)
@@ -49,7 +54,7 @@ func (c *Command) extend(name, options string) {
 // last returns the command that a plain script ends with, and whether it is the only one. It is "" for any other script.
 func (c *Command) last() (command string, alone bool) {
 	commands := chain(c.Script)
-	if commands == nil {
+	if commands == nil || !strings.HasSuffix(strings.TrimSpace(c.Script), strings.TrimSpace(commands[len(commands)-1])) {
 		return "", false
 	}
 	return strings.TrimSpace(commands[len(commands)-1]), len(commands) == 1

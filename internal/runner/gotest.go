@@ -21,7 +21,8 @@ func goTest() *Runner {
 		read: readGo, quiet: quietGo, judge: judgeGo, stops: crashStopsUnit,
 		// Nothing kept go test from naming its tests, so there were none.
 		silent: func(run *Run, _ ID, _ []string) { run.Uncounted = false },
-		unit:   packageUnit, titles: distinctTitles, home: inTestFiles, root: before("/"), declares: bySegment("/"), implicit: noneImplicit,
+		report: noReport, reports: inOutput,
+		unit: packageUnit, titles: distinctTitles, home: inTestFiles, root: before("/"), declares: bySegment("/"), implicit: noneImplicit,
 	}
 }
 
@@ -33,19 +34,20 @@ func narrowGo(c *Command, f Focus, earlier Run) {
 		c.extend("GOFLAGS", "-test.failfast")
 	}
 	// Naming the packages spares the linking of the others' tests.
-	last, alone := c.last()
-	everyPackage := alone && strings.HasPrefix(last, "go test ") && strings.HasSuffix(last, " ./...") && !strings.HasSuffix(last, "pkg ./...")
+	last, _ := c.last()
+	everyPackage := strings.HasPrefix(last, "go test ") && strings.HasSuffix(last, " ./...") && !strings.HasSuffix(last, "pkg ./...") &&
+		strings.Count(c.Script, "go test") == 1
 	if packages := f.within(earlier).pick(plainPath(), unit); everyPackage && packages != nil {
-		c.Script = strings.TrimSuffix(last, "./...") + strings.Join(packages, " ")
+		c.Script = strings.TrimSuffix(strings.TrimSpace(c.Script), "./...") + strings.Join(packages, " ")
 	}
 }
 
 // judgeGo credits a test that reported a failure, went on, and then crashed.
-func judgeGo(status Status, line SourceLine) Status {
-	if status == Crashed && line.InTest && hasPrefix(line.Text, "t.Error", "assert.") {
+func judgeGo(t Test, line SourceLine) Status {
+	if t.Status == Crashed && line.InTest && hasPrefix(line.Text, "t.Error", "assert.") {
 		return Asserted
 	}
-	return status
+	return t.Status
 }
 
 var (

@@ -15,7 +15,8 @@ func jest() *Runner {
 			section("jest", `package\.json`, `^jest(?:\.|$)`),
 		},
 		starts: programs("jest"), listing: unchanged, explaining: unchanged, narrow: byFiles(Jest), selection: selectsWithin,
-		read: readJest, silent: silenceIsEarly, quiet: allLines, judge: assertsInTestsOnly, stops: stopsNothing,
+		read: readJest, silent: silenceIsEarly, quiet: allLines, judge: judgeByLine, stops: stopsNothing,
+		report: noReport, reports: inOutput,
 		unit: countedFile, titles: distinctTitles, home: inTestFiles, root: wholeName, declares: byFileAndTitle, implicit: noneImplicit,
 	}
 }

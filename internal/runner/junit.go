@@ -11,23 +11,22 @@ import (
 const JUnit ID = "JUnit XML"
 
 func junitXML() *Runner {
-	options := section("Maven", `\.mvn/maven\.config`, `(?i)test|skip|fail|-fn|-pl`)
-	options.byValue = func(string) bool { return true }
-	gradle := section("Gradle", `[\w.-]+\.gradle(?:\.kts)?`, `(?:^|[. <])(?:test|Test|integrationTest|unitTests)(?:[. >:]|$)|excludedTaskNames`)
-	gradle.keepsKeys = true
-	gradle.byValue = func(value string) bool {
-		return strings.HasPrefix(value, "test.") || strings.Contains(value, "excludedTaskNames")
-	}
 	return &Runner{
-		ID: JUnit, sources: anySources,
-		settings: []Section{
-			section("Maven", `pom\.xml`, `(?:surefire|failsafe)-plugin\.(?:configuration|executions)|\.testSourceDirectory$|\.testExcludes\.|`+
-				`properties\.(?:skip\w*Tests|skipITs|maven\.test\.[\w.]+|test|groups|excludedGroups|testFailureIgnore|(?:surefire|failsafe)\.\w+)$`),
-			options, gradle, section("JUnit", `junit-platform\.properties|testng\.xml`, ``),
-		},
+		ID: JUnit, sources: anySources, settings: []Section{section("JUnit", `junit-platform\.properties|testng\.xml`, ``)},
 		starts: noCommand, listing: unchanged, explaining: unchanged, narrow: wholeSuite, selection: selectsAll,
-		read: noOutput, silent: silenceSaysNothing, quiet: allLines, judge: assertsInTestsOnly, stops: stopsNothing,
+		read: noOutput, silent: silenceSaysNothing, report: junitReport(JUnit, ""), reports: inFiles,
+		quiet: allLines, judge: judgeByLine, stops: stopsNothing,
 		unit: classUnit, titles: distinctTitles, home: inTestFiles, root: before("["), declares: byPart, implicit: noneImplicit,
+	}
+}
+
+// junitReport takes the reports in some folders for those of a runner.
+func junitReport(id ID, folders ...string) func(string, []byte) Run {
+	return func(file string, data []byte) Run {
+		if !contains(file, folders...) {
+			return Run{}
+		}
+		return readJUnit(id, data)
 	}
 }
 
@@ -45,8 +44,7 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-// ReadJUnit reads a JUnit XML report. Any other file gives a Run that is not Known.
-func ReadJUnit(data []byte) (run Run) {
+func readJUnit(id ID, data []byte) (run Run) {
 	decoder := xml.NewDecoder(bytes.NewReader(data))
 	for {
 		token, err := decoder.Token()
@@ -57,7 +55,7 @@ func ReadJUnit(data []byte) (run Run) {
 		switch start, ok := token.(xml.StartElement); {
 		case !ok:
 		case start.Name.Local == "testsuites" || start.Name.Local == "testsuite":
-			run.saw(JUnit)
+			run.saw(id)
 		case !run.Known():
 			return run
 		case start.Name.Local == "testcase":
@@ -65,13 +63,13 @@ func ReadJUnit(data []byte) (run Run) {
 			if decoder.DecodeElement(&c, &start) != nil {
 				return Run{}
 			}
-			run.Tests = append(run.Tests, c.test())
+			run.Tests = append(run.Tests, c.test(id))
 		}
 	}
 }
 
-func (c junitCase) test() Test {
-	t := Test{Runner: JUnit, Unit: c.Class, Name: c.Name, Status: c.status()}
+func (c junitCase) test(id ID) Test {
+	t := Test{Runner: id, Unit: c.Class, Name: c.Name, Status: c.status()}
 	problem := cmp.Or(c.Error, c.Failure)
 	if problem == nil {
 		return t
@@ -82,21 +80,8 @@ func (c junitCase) test() Test {
 	} else {
 		t.Failure = describe(lines)
 	}
-	t.Sites = jvmSite(lines, c.Class)
+	t.Sites = append(jvmSite(lines), phpSite(lines)...)
 	return t
-}
-
-var jvmFrame = pattern(`^\s*at (?:\S+/)?([\w.$]+)\.[^.(]+\((\w+\.\w+):(\d+)\)`)
-
-// jvmSite finds the innermost frame of the test's class.
-func jvmSite(lines []string, class string) []Site {
-	for _, line := range lines {
-		if m := jvmFrame().FindStringSubmatch(line); m != nil && before("$")(m[1]) == before("$")(class) {
-			folder := m[1][:strings.LastIndexByte(m[1], '.')+1]
-			return []Site{{strings.ReplaceAll(folder, ".", "/") + m[2], number(m[3])}}
-		}
-	}
-	return nil
 }
 
 var errorName = pattern(`^([\w.\\]*(Error|Exception)\b|panic:)`)

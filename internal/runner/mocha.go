@@ -15,7 +15,8 @@ func mocha() *Runner {
 			section("mocha", `package\.json`, `^mocha\.`),
 		},
 		starts: programs("mocha"), listing: unchanged, explaining: unchanged, narrow: narrowMocha, selection: selectsWithin,
-		read: readMocha, silent: silenceIsEarly, quiet: allLines, judge: assertsInTestsOnly, stops: stopsNothing,
+		read: readMocha, silent: silenceIsEarly, quiet: allLines, judge: judgeByLine, stops: stopsNothing,
+		report: noReport, reports: inOutput,
 		unit: noUnit, titles: sharedTitles, home: inTestFiles, root: wholeName, declares: byTitle, implicit: noneImplicit,
 	}
 }

@@ -14,7 +14,8 @@ func nodeTest() *Runner {
 		settings: []Section{},
 		starts:   func(words []string) bool { return words[0] == "node" && slices.Contains(words, "--test") },
 		listing:  unchanged, explaining: unchanged, narrow: wholeSuite, selection: selectsAll,
-		read: readNode, silent: silenceSaysNothing, quiet: allLines, judge: assertsInTestsOnly, stops: stopsNothing,
+		read: readNode, silent: silenceSaysNothing, quiet: allLines, judge: judgeByLine, stops: stopsNothing,
+		report: noReport, reports: inOutput,
 		unit: noUnit, titles: distinctTitles, home: inTestFiles, root: wholeName, declares: byTitle, implicit: noneImplicit,
 	}
 }

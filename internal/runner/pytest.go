@@ -18,7 +18,8 @@ func pytest() *Runner {
 		ID: Pytest, sources: ".py", settings: []Section{settings},
 		starts: programs("pytest"), listing: func(c *Command) { c.extend(pytestOptions, "-rfEsxXp") }, explaining: explainPytest,
 		narrow: narrowPytest, selection: selectsAnew,
-		read: readPytest, silent: silenceIsEarly, quiet: quietPytest, judge: assertsInTestsOnly, stops: stopsNothing,
+		read: readPytest, silent: silenceIsEarly, quiet: quietPytest, judge: judgeByLine, stops: stopsNothing,
+		report: noReport, reports: inOutput,
 		unit: namedFile, titles: distinctTitles, home: inTestFiles, root: before("["), implicit: noneImplicit,
 		declares: func(t Title, test Test) bool { return pytestFunction(test) == t.name },
 	}

@@ -177,6 +177,26 @@ func Read(script string, output []byte) Run {
 	return total
 }
 
+// MayReport reports whether a file of this name can hold the results of tests.
+func MayReport(file string) bool {
+	return strings.HasSuffix(file, ".xml") || strings.HasSuffix(file, ".trx")
+}
+
+// ReadReport reads a file that a command wrote. Any but a report gives a Run that is not Known.
+func ReadReport(file string, data []byte) Run {
+	for _, r := range all() {
+		if run := r.report(file, data); run.Known() {
+			return run
+		}
+	}
+	return Run{}
+}
+
+// WantsReports reports whether the files that a command wrote may say more than its output did.
+func (r Run) WantsReports() bool {
+	return r.Early && r.Passed == 0 || !slices.ContainsFunc(r.Runners, func(id ID) bool { return id.runner().reports == inOutput })
+}
+
 var colour = pattern(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 func plainLines(output []byte) []string {

@@ -34,12 +34,15 @@ type Runner struct {
 	selection selection
 
 	read func(lines []string) Run
+	// report reads a file that the command wrote, if it is a report of this runner.
+	report  func(file string, data []byte) Run
+	reports reporting
 	// silent mends the results of a command that plainly started the runner, and named no test.
 	silent func(run *Run, id ID, lines []string)
 	// quiet takes out what listing added about the tests that passed.
 	quiet func(lines []string) []string
 	// judge corrects a failure's status by a line of source that reported it.
-	judge func(status Status, line SourceLine) Status
+	judge func(t Test, line SourceLine) Status
 	// stops says what a failure does to the tests after it.
 	stops stopping
 
@@ -64,6 +67,14 @@ const (
 	// selectsWithin never runs a test that the command left out, and selectsAnew may.
 	selectsWithin
 	selectsAnew
+)
+
+// reporting says where the fullest results are.
+type reporting int
+
+const (
+	inOutput reporting = iota + 1
+	inFiles
 )
 
 type stopping int
@@ -105,7 +116,10 @@ const (
 )
 
 var all = sync.OnceValue(func() []*Runner {
-	return []*Runner{goTest(), pytest(), unittest(), jest(), vitest(), mocha(), nodeTest(), cargo(), junitXML()}
+	return []*Runner{
+		goTest(), pytest(), unittest(), jest(), vitest(), mocha(), nodeTest(), cargo(), maven(), gradle(), dotNet(), rspec(), minitest(), phpUnit(),
+		junitXML(), // last, since it takes any report
+	}
 })
 
 func (id ID) find() (*Runner, bool) {
@@ -168,16 +182,10 @@ func silenceSaysNothing(*Run, ID, []string) {}
 func noCommand([]string) bool               { return false }
 func noOutput([]string) Run                 { return Run{} }
 
+func noReport(string, []byte) Run { return Run{} }
+
 func programs(names string) func([]string) bool {
 	return func(words []string) bool { return naming.Among(words[0], names) }
-}
-
-// assertsInTestsOnly takes an assertion in the code under test for a crash.
-func assertsInTestsOnly(status Status, line SourceLine) Status {
-	if status == Asserted && !line.InTest {
-		return Crashed
-	}
-	return status
 }
 
 func pattern(expression string) func() *regexp.Regexp {

@@ -48,7 +48,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 	} {
 		run := runner.Read("make test", sample(t, file))
 		if filepath.Ext(file) == ".xml" {
-			run = runner.ReadJUnit(sample(t, file))
+			run = runner.ReadReport(file, sample(t, file))
 		}
 		got := want
 		got.passed, got.broken = run.Passed, run.Broken
@@ -202,7 +202,7 @@ func FuzzRead(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, script string, output []byte) {
-		if runner.Read(script, output).Passed < 0 || runner.ReadJUnit(output).Passed < 0 || len(runner.Readable(output)) > len(output) {
+		if runner.Read(script, output).Passed < 0 || runner.ReadReport(script, output).Passed < 0 || len(runner.Readable(output)) > len(output) {
 			t.Error("a count is negative, or the output grew")
 		}
 		if len(runner.WithoutLinters(script)) > len(script) {

@@ -42,8 +42,6 @@ func otherSettings() []Section {
 		section("Playwright", `playwright[\w.-]*\.config\.[cm]?[jt]s`, ``),
 		section("the test runner", `(?:cypress\.config|karma\.conf)\.[cm]?[jt]s|jasmine\.json`, ``),
 		section("nextest", `\.config/nextest\.toml`, ``),
-		section("RSpec", `\.rspec(?:-local)?`, ``),
-		section("PHPUnit", `phpunit[\w.-]*\.xml(?:\.dist)?`, `^phpunit\.`),
 	}
 }
 

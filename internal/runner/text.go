@@ -51,7 +51,7 @@ func firstText(lines []string) string {
 func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
 var (
-	assertionStart = pattern(`^([\w.]*(Assert\w*|ComparisonFailure|ExpectationFailed\w*|ExpectationNotMet\w*)\b|` +
+	assertionStart = pattern(`^([\w.\\]*(Assert\w*|ComparisonFailure|MultipleFailuresError|ExpectationFailed\w*|ExpectationNotMet\w*)\b|` +
 		`assert\b|Failed: |(Error: )?(expect(\(|\.| )|[Ee]xpected\b|Snapshot\b|promise resolved))`)
 	timeoutText = pattern(`(?i)^[\w.]*:? ?["']?(test |hook )?(timed out|timeout (of|>|\()|exceeded timeout)|` +
 		`^[\w.]*Timeout\w*(Error|Exception|Expired)`)

@@ -5,15 +5,34 @@ import (
 	"strings"
 )
 
-// Unittest is Python's own runner.
+// Unittest is Python's own runner, and Django's, which builds on it.
 const Unittest ID = "unittest"
 
 func unittest() *Runner {
 	return &Runner{
 		ID: Unittest, sources: ".py", settings: []Section{},
-		starts: programs("unittest"), listing: unchanged, explaining: unchanged, narrow: wholeSuite, selection: selectsAll,
-		read: readUnittest, silent: silenceIsEarly, quiet: allLines, judge: assertsInTestsOnly, stops: stopsNothing,
+		starts: startsUnittest, listing: unchanged, explaining: unchanged, narrow: narrowUnittest, selection: selectsWithin,
+		read: readUnittest, silent: silenceIsEarly, quiet: allLines, judge: judgeByLine, stops: stopsNothing,
+		report: noReport, reports: inOutput,
 		unit: classUnit, titles: distinctTitles, home: inTestFiles, root: wholeName, declares: bySegment("::"), implicit: noneImplicit,
+	}
+}
+
+func startsUnittest(words []string) bool {
+	return words[0] == "unittest" || programs("manage.py django-admin django")(words) && len(words) > 1 && words[1] == "test"
+}
+
+func narrowUnittest(c *Command, f Focus, _ Run) {
+	last, _ := c.last()
+	// By custom, runtests.py hands its options on.
+	if words := program(last); !startsUnittest(words) && words[0] != "runtests.py" || slices.Contains(words, "-k") {
+		return
+	}
+	for _, name := range f.pick(plainName(), func(t Test) string { return t.Name }) {
+		c.append("-k", "'*."+name+"'")
+	}
+	if f.FailFast {
+		c.append("--failfast")
 	}
 }
 
@@ -58,7 +77,11 @@ func readUnittest(lines []string) (run Run) {
 			default:
 				add(m[2], m[3], Crashed, traceback)
 			}
-		case strings.Contains(line, ") ... "):
+		case strings.Contains(line, " ... "):
+			// A docstring takes a line of its own, below the name.
+			if i > 0 && !unittestVerbose().MatchString(line) {
+				line = lines[i-1] + line[strings.LastIndex(line, " ... "):]
+			}
 			if m := unittestVerbose().FindStringSubmatch(line); m != nil && m[3] == "ok" {
 				add(m[1], m[2], Passed, nil)
 			} else if m != nil {

@@ -17,7 +17,8 @@ func vitest() *Runner {
 			section("vitest", `vitest[\w.-]*\.config[\w.-]*\.[cm]?[jt]s`, `^$|^resolve\.alias`),
 		},
 		starts: programs("vitest"), listing: unchanged, explaining: unchanged, narrow: byFiles(Vitest), selection: selectsWithin,
-		read: readVitest, silent: silenceIsEarly, quiet: allLines, judge: assertsInTestsOnly, stops: stopsNothing,
+		read: readVitest, silent: silenceIsEarly, quiet: allLines, judge: judgeByLine, stops: stopsNothing,
+		report: noReport, reports: inOutput,
 		unit: countedFile, titles: distinctTitles, home: inTestFiles, root: wholeName, declares: byFileAndTitle, implicit: noneImplicit,
 	}
 }

@@ -23,6 +23,7 @@ func cSharpTraits() Traits {
 			CasesFallThrough: true, Labels: true, BlockScopes: true,
 			ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
 		},
+		ErasedTypes: false,
 		Names: Names{
 			Constructor:      "",
 			ImportsByPackage: true, SharedFolder: true, Promotes: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,

@@ -26,6 +26,7 @@ func goTraits() Traits {
 			Labels: true, BlockScopes: true,
 			CasesFallThrough: false, ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
 		},
+		ErasedTypes: false,
 		Names: Names{
 			Constructor:    "",
 			FolderIsModule: true, SharedFolder: true, DetachedMethods: true,

@@ -24,6 +24,7 @@ func javaTraits() Traits {
 			CasesFallThrough: true, Labels: true, BlockScopes: true,
 			ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
 		},
+		ErasedTypes: false,
 		Names: Names{
 			Constructor:      "",
 			ImportsByPackage: true, SharedFolder: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,

@@ -42,6 +42,7 @@ func javaScriptTraits() Traits {
 			CasesFallThrough: true, Labels: true, BlockScopes: true,
 			ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
 		},
+		ErasedTypes: true,
 		Names: Names{
 			Constructor:        "constructor",
 			MissingIsUndefined: true, DefaultExports: true, Promotes: true,

@@ -29,6 +29,7 @@ func kotlinTraits() Traits {
 			Labels: true, LambdaLastValue: true, BlocksReturn: true, BlockScopes: true,
 			CasesFallThrough: false, ExhaustiveSwitch: false, OwnLocals: false,
 		},
+		ErasedTypes: false,
 		Names: Names{
 			Constructor:      "constructor",
 			ImportsByPackage: true, SharedFolder: true, Promotes: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,

@@ -30,6 +30,7 @@ func phpTraits() Traits {
 			CasesFallThrough: true, Labels: true, OwnLocals: true,
 			ExhaustiveSwitch: false, LambdaLastValue: false, BlocksReturn: false, BlockScopes: false,
 		},
+		ErasedTypes: false,
 		Names: Names{
 			Constructor:      "__construct",
 			ImportsByPackage: true, SharedScope: true, Promotes: true, SeparateCalls: true,

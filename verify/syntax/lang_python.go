@@ -28,6 +28,7 @@ func pythonTraits() Traits {
 			OwnLocals:        true,
 			CasesFallThrough: false, ExhaustiveSwitch: false, Labels: false, LambdaLastValue: false, BlocksReturn: false, BlockScopes: false,
 		},
+		ErasedTypes: true,
 		Names: Names{
 			Constructor:   "__init__",
 			ImportsPassOn: true, Submodules: true,

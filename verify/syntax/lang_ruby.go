@@ -28,6 +28,7 @@ func rubyTraits() Traits {
 			BlocksReturn:     true,
 			CasesFallThrough: false, ExhaustiveSwitch: false, Labels: false, LambdaLastValue: false, BlockScopes: false, OwnLocals: false,
 		},
+		ErasedTypes: false,
 		Names: Names{
 			Constructor: "initialize",
 			SharedScope: true, ImplicitSelf: true, NestedScopes: true, SeparateCalls: true,

@@ -3,6 +3,7 @@ package syntax
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -31,6 +32,7 @@ func rustTraits() Traits {
 			ExhaustiveSwitch: true, Labels: true, BlockScopes: true,
 			CasesFallThrough: false, LambdaLastValue: false, BlocksReturn: false, OwnLocals: false,
 		},
+		ErasedTypes: false,
 		Names: Names{
 			Constructor: "",
 			Submodules:  true, NestedScopes: true, DetachedMethods: true,
@@ -51,7 +53,7 @@ func rustTraits() Traits {
 			TextRows: false, LabelledRows: false,
 		},
 		Spelling: Spelling{
-			Zero: func(function *Node) (string, bool) { return rustZero(resultType(function)) }, Nonzero: plainNonzero, True: "true",
+			Zero: func(function *Node) (string, bool) { return rustZero(function, resultType(function), rustTypeDepth) }, Nonzero: plainNonzero, True: "true",
 			False: "false", Not: "!", NotIn: "", Always: "if true { %s; }", Dropped: "()", UnusedIsError: false, Directives: []string{"#!"},
 			Probes: rustProbes,
 		},
@@ -273,8 +275,11 @@ func (b *builder) parseMacro(code []byte) flat.Node {
 const rustDefaults = "bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 " +
 	"String Vec VecDeque Option HashMap HashSet BTreeMap BTreeSet PathBuf Duration Cow"
 
-// rustZero knows only the standard types: another may have no Default.
-func rustZero(declared string) (string, bool) {
+// rustTypeDepth bounds how far the fields of a file's own types are followed.
+const rustTypeDepth = 4
+
+// rustZero knows the standard types, and those of the file that at is in. Another may have no Default.
+func rustZero(at *Node, declared string, depth int) (string, bool) {
 	name, arguments, _ := strings.Cut(declared, "<")
 	name = name[strings.LastIndexByte(name, ':')+1:]
 	switch {
@@ -282,16 +287,63 @@ func rustZero(declared string) (string, bool) {
 		return declared, true
 	case name == "Result":
 		value, _, _ := strings.Cut(strings.TrimSuffix(arguments, ">"), ",")
-		zero, ok := rustZero(cmp.Or(value, "()"))
+		zero, ok := rustZero(at, cmp.Or(value, "()"), depth)
 		return "Ok(" + zero + ")", ok
 	case declared[0] == '&':
 		return "Default::default()", strings.HasSuffix(declared, "str") || strings.HasSuffix(declared, "]") && !strings.Contains(declared, ";")
 	case declared[0] == '(':
 		return "Default::default()", !slices.ContainsFunc(strings.Split(strings.Trim(declared, "()"), ","), func(part string) bool {
-			zero, ok := rustZero(strings.TrimSpace(part))
+			zero, ok := rustZero(at, strings.TrimSpace(part), 0)
 			return !ok || strings.HasPrefix(zero, "Ok(")
 		})
 	}
 	zero := valueOf(name, "", "char=' '", "bool=false", "Option=None", rustDefaults+"=Default::default()")
+	if zero == "" && depth > 0 {
+		return rustOwnZero(at, name, depth-1)
+	}
 	return zero, zero != ""
+}
+
+// rustOwnZero builds a value of a type that the file declares.
+func rustOwnZero(at *Node, name string, depth int) (string, bool) {
+	if name == "Self" {
+		name = typeName(at.Enclosing(Class).Child(Name))
+	}
+	var declared *Node
+	for n := range at.File().Root.Walk() {
+		named := n.Is(Class) && typeName(n.Child(Name)) == name
+		derives := slices.ContainsFunc(n.Decorators(), func(d *Node) bool { return d.Name() == "derive" && strings.Contains(d.Text(), "Default") })
+		if named && (derives || n.Child(Base).Name() == "Default") {
+			return "Default::default()", true
+		}
+		if named && n.Form == NoForm {
+			declared = n
+		}
+	}
+	body := declared.Child(Body)
+	if body == nil || body.Form != Enum {
+		return rustLiteral(at, name, body, depth, declared != nil)
+	}
+	for _, variant := range body.Children {
+		if zero, ok := rustLiteral(at, name+"::"+variant.Child(Name).Name(), variant.Child(Body), depth, variant.Form == Enum); ok {
+			return zero, true
+		}
+	}
+	return "", false
+}
+
+func rustLiteral(at *Node, name string, fields *Node, depth int, ok bool) (string, bool) {
+	if fields == nil {
+		return name, ok
+	}
+	var values []string
+	for _, field := range fields.Children {
+		label, declared := strconv.Itoa(len(values)), field
+		if field.Form == Field {
+			label, declared = field.Child(Name).Name(), field.Child(Annotation)
+		}
+		zero, spelt := rustZero(at, declared.Text(), depth)
+		values, ok = append(values, label+": "+zero), ok && spelt
+	}
+	return name + " { " + strings.Join(values, ", ") + " }", ok
 }

@@ -11,6 +11,8 @@ type Traits struct {
 
 	// Docstrings is true where a string that stands alone is documentation.
 	Docstrings bool
+	// ErasedTypes is true where declared types have no effect at run time, unless a program reads them.
+	ErasedTypes bool
 	// Truthiness is true where a condition passes values other than true.
 	Truthiness bool
 	// LastValue is true where a function returns its last expression.

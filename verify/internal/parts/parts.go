@@ -182,7 +182,7 @@ func (s splitter) addTopLevel(f *File) {
 	}
 	after := statementsIn(f.New.Root, isFunction)
 	changed, _ := s.compare(f, before, after, s.renames)
-	f.Dropped = len(after) < len(before) || s.dropsFunction(f) || f.Old != nil && len(f.New.Definitions) < len(f.Old.Definitions)
+	f.Dropped = len(after) < len(before) || len(removedFrom(f, s.origins)) > 0 || f.Old != nil && len(f.New.Definitions) < len(f.Old.Definitions)
 	var part *Part
 	var last *syntax.Node
 	for _, statement := range changed {
@@ -196,14 +196,6 @@ func (s splitter) addTopLevel(f *File) {
 		}
 		part.Statements, last = append(part.Statements, statement), top
 	}
-}
-
-func (s splitter) dropsFunction(f *File) bool {
-	kept := map[*syntax.Node]bool{}
-	for _, old := range s.origins {
-		kept[old] = true
-	}
-	return slices.ContainsFunc(functions(f.Old), func(d *syntax.Definition) bool { return !kept[d.Node] })
 }
 
 // outermost returns the statement of a file or a class that holds n.
@@ -232,45 +224,4 @@ func counterpart(n *syntax.Node, before []*syntax.Node) *syntax.Node {
 		return found[0]
 	}
 	return nil
-}
-
-// Origins gives the old form of each function that had one: in its own file, under another name, or in another file.
-func Origins(files []*File) map[*syntax.Node]*syntax.Node {
-	origins, taken := map[*syntax.Node]*syntax.Node{}, map[*syntax.Node]bool{}
-	pair := func(before, after []*syntax.Definition, key func(*syntax.Definition) string) {
-		free := map[string][]*syntax.Node{}
-		for _, d := range before {
-			if !taken[d.Node] {
-				free[key(d)] = append(free[key(d)], d.Node)
-			}
-		}
-		for _, d := range after {
-			if origins[d.Node] != nil {
-				continue
-			}
-			if k := key(d); len(free[k]) > 0 {
-				origins[d.Node], taken[free[k][0]], free[k] = free[k][0], true, free[k][1:]
-			}
-		}
-	}
-	var allBefore, allAfter []*syntax.Definition
-	for _, f := range files {
-		before, after := functions(f.Old), functions(f.New)
-		// Of overloads, the one that is gone is the one that was edited.
-		pair(before, after, func(d *syntax.Definition) string { return d.Qualified + d.Node.Text() })
-		pair(before, after, func(d *syntax.Definition) string { return d.Qualified + d.Node.Child(syntax.Parameters).Canonical() })
-		pair(before, after, func(d *syntax.Definition) string { return d.Qualified })
-		allBefore, allAfter = append(allBefore, before...), append(allAfter, after...)
-	}
-	family := func(d *syntax.Definition) string { return string(d.Node.Traits().Family) + " " }
-	pair(allBefore, allAfter, func(d *syntax.Definition) string { return family(d) + d.Body.Canonical() })
-	pair(allBefore, allAfter, func(d *syntax.Definition) string { return family(d) + d.Qualified })
-	return origins
-}
-
-func functions(f *syntax.File) []*syntax.Definition {
-	if f == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(f.Definitions), func(d *syntax.Definition) bool { return !isFunction(d.Node) })
 }

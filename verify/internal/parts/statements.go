@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -156,7 +157,9 @@ func fingerprint(n *syntax.Node) string {
 
 func ownLines(n *syntax.Node) (lines []int) {
 	for _, t := range tokensOf(n, nested) {
-		lines = append(lines, t.line)
+		if !naming.Among(t.text, ") ] end") {
+			lines = append(lines, t.line)
+		}
 	}
 	return slices.Compact(lines)
 }

@@ -238,7 +238,7 @@ func (w *planting) placeSequence(block *syntax.Node, places map[*syntax.Node]pla
 		// The gap ends the last statement, and then opens this one.
 		opening := strings.TrimLeft(gap, " \t\r\n;)")
 		open -= strings.Count(gap[:len(gap)-len(opening)], ")")
-		start, continues := n.Start-len(opening), open > 0 || strings.HasPrefix(opening, ",")
+		start, continues := n.Start-len(opening), open > 0 || strings.HasPrefix(opening, ",") || w.inTemplate(n, n.Start-len(opening))
 		open = max(open, 0) + strings.Count(opening, "(") - strings.Count(opening, ")")
 		from, leading = n.End, leading && mustLead(n)
 		switch {
@@ -253,6 +253,18 @@ func (w *planting) placeSequence(block *syntax.Node, places map[*syntax.Node]pla
 			places[n] = place{end, end, "; $PROBE;"}
 		}
 	}
+}
+
+// inTemplate reports whether no statement can start at an offset, since it lies in a page's text or in a short tag.
+func (w *planting) inTemplate(n *syntax.Node, at int) bool {
+	if w.Opener == "" {
+		return false
+	}
+	before := w.codeBefore(at)
+	if strings.HasPrefix(n.Text(), "?>") {
+		return before == "" || !strings.ContainsAny(before[len(before)-1:], ";:{}")
+	}
+	return strings.HasSuffix(before, "<?=") || strings.HasPrefix(w.file.Source[at:], "<?") || !strings.Contains(w.file.Source[:at], "<?")
 }
 
 func (w *planting) firstGap(block *syntax.Node) int {

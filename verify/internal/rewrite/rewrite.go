@@ -32,13 +32,14 @@ func apply(source string, edits ...edit) []byte {
 	return append(out, source[at:]...)
 }
 
-// Bare returns the file without its inline tests and docstrings, and whether it had any.
+// Bare returns the file without its inline tests, its docstrings and its annotations that do nothing at run time, and whether it had any.
 func Bare(f *syntax.File) ([]byte, bool) {
 	var edits []edit
 	for _, span := range f.TestOnly {
 		edits = append(edits, replace(span, ""))
 	}
 	for n := range f.Root.Walk() {
+		edits = append(edits, erased(n)...)
 		if n.IsDocstring() {
 			edits = append(edits, replace(n.Span, map[bool]string{true: "pass"}[len(n.Parent.Children) == 1 && n.Parent != f.Root]))
 		}
