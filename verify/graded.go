@@ -54,7 +54,7 @@ func (r *prover) withParts(ctx context.Context, edited []*File, whole *grade) []
 }
 
 // partsOf gives each part of a file the status that the probes decide, and none to those that run in full.
-func (r *prover) partsOf(m *reach, s *editedSource) (list []*gradedPart) {
+func (r *prover) partsOf(m *measurement, s *editedSource) (list []*gradedPart) {
 	if s.unread != "" {
 		p := &gradedPart{Part: Part{Path: s.Path, Line: 1, EndLine: 1, Tests: []string{}, Unreached: []int{}}, source: s, code: &parts.Part{}}
 		p.is(PartUnknown, cmp.Or(m.leftOut(s), s.unread))
@@ -89,14 +89,14 @@ func (r *prover) partsOf(m *reach, s *editedSource) (list []*gradedPart) {
 }
 
 // onlyParts reports whether the parts are all that the revert undoes.
-func onlyParts(m *reach, edited []*File) bool {
+func onlyParts(m *measurement, edited []*File) bool {
 	return len(m.sources) == len(edited) && !slices.ContainsFunc(m.sources, func(s *editedSource) bool {
 		return s.unread != "" || s.Dropped || m.leftOut(s) != "" || len(s.Parts) == 0
 	})
 }
 
 // provenWithoutRunning reports whether the deciding tests can only have read the change's text.
-func (r *prover) provenWithoutRunning(m *reach, edited []*File, whole grade, all []*gradedPart) bool {
+func (r *prover) provenWithoutRunning(m *measurement, edited []*File, whole grade, all []*gradedPart) bool {
 	if whole.Status != Proven || whole.Hollowed || len(m.seen) == 0 || m.seen.fault() != "" || !onlyParts(m, edited) {
 		return false
 	}

@@ -53,7 +53,7 @@ func (r *prover) mutate(ctx context.Context, edited []*File, limits config.Mutat
 }
 
 // candidates lists the mutants that a test may notice, and counts the others.
-func (r *prover) candidates(reached *reach, m *Mutation) (pool []candidate) {
+func (r *prover) candidates(reached *measurement, m *Mutation) (pool []candidate) {
 	for _, s := range reached.sources {
 		if s.New == nil || reached.leftOut(s) != "" {
 			continue
@@ -113,7 +113,7 @@ func (f *File) hunkAt(line int) int {
 }
 
 // fates runs each mutant against the nearest tests that reach it, and then, if it lives, against all that do.
-func (r *prover) fates(ctx, budget context.Context, reached *reach, wave []candidate) []Fate {
+func (r *prover) fates(ctx, budget context.Context, reached *measurement, wave []candidate) []Fate {
 	fates, attempts := make([]Fate, len(wave)), map[int]*attempt{}
 	for i, c := range wave {
 		facts := NewVersion(c.file.Path, c.file.New.Mode, c.Source()).Facts(ctx)

@@ -48,10 +48,10 @@ type prover struct {
 	testFiles func() []string
 	// early is the run on the base that starts beside the first.
 	early *earlyRun
-	// reach is measured once, for the parts and the mutants.
-	reach struct {
+	// measured is made once, for the parts and the mutants.
+	measured struct {
 		sync.Once
-		reach
+		measurement
 	}
 	// controls hold, by focus, a func() bool that says whether those tests pass alone.
 	controls sync.Map

@@ -28,7 +28,7 @@ const minUndoBudget = 3 * time.Minute
 const maxTestsPerPart = 25
 
 // undoEach decides between proven and covered for the parts that run in full.
-func (r *prover) undoEach(ctx context.Context, m *reach, edited []*File, whole grade, all []*gradedPart) {
+func (r *prover) undoEach(ctx context.Context, m *measurement, edited []*File, whole grade, all []*gradedPart) {
 	open := slices.DeleteFunc(slices.Clone(all), func(p *gradedPart) bool { return p.Status != "" })
 	switch {
 	case len(open) == 0:

@@ -162,7 +162,7 @@ func TestPartsUnderEachInstalledRunner(t *testing.T) {
 	}{
 		"go":       {"go", "go test ./...", goShop, true},
 		"cargo":    {"cargo", "cargo test --lib", rustShop, true},
-		"pytest":   {"python3", "python3 -m pytest --tb=no", pythonShop.with(twoSided{"requirements.txt": "pytest\n"}), false},
+		"pytest":   {"python3", "python3 -m pytest --tb=no", shopInPython.with(twoSided{"requirements.txt": "pytest\n"}), false},
 		"rspec":    {"rspec", "rspec", rspecShop, false},
 		"minitest": {"rake", "rake test", minitestShop, false},
 		"phpunit":  {"phpunit", "phpunit --do-not-cache-result --log-junit junit.xml tests", phpShop, false},

@@ -83,7 +83,7 @@ func checkMutants(t *testing.T, report *verify.Report) {
 
 const someMutants = "mutation: {mutants: 8}\n"
 
-var pythonShop = twoSided{
+var shopInPython = twoSided{
 	"shop.py": `def total(price, count):
     return priceNEW‹ * count›
 
@@ -110,7 +110,7 @@ NEW‹    def test_total(self): self.assertEqual(shop.total(2, 3), 6)
 func TestPartsInPython(t *testing.T) {
 	needProgram(t, "python3")
 	t.Parallel()
-	report := pythonShop.check(t, profile("python3 -m unittest")+someMutants+"policy: {require_proof: true}\n")
+	report := shopInPython.check(t, profile("python3 -m unittest")+someMutants+"policy: {require_proof: true}\n")
 	checkMutants(t, report)
 	if !slices.ContainsFunc(report.Findings, func(f verify.Finding) bool { return f.Kind == verify.KindProofMissing && f.Symbol == "fee" }) {
 		t.Errorf("the policy lets a covered part pass: %+v", report.Findings)
@@ -144,7 +144,7 @@ func TestPartsWithNodesRunner(t *testing.T) {
 func TestAMeasurementThatFailsIsNoPass(t *testing.T) {
 	needProgram(t, "python3")
 	t.Parallel()
-	s := maps.Clone(pythonShop)
+	s := maps.Clone(shopInPython)
 	s["test_shop.py"] += "    def test_size(self): self.assertLess(len(open('shop.py').read()), 300)\n"
 	base := s.side("OLD", "NEW")
 	base[".nomarmy.yml"] = profile("python3 -m unittest")

@@ -27,8 +27,8 @@ func erased(n *syntax.Node) []edit {
 		}
 	case n.Parent.Is(syntax.Block) && n.Parent.Parent == nil && isForTypes(n):
 		return []edit{replace(n.Span, "")}
-	case n.Is(syntax.Other, syntax.Unary, syntax.Not) && len(n.Children) > 0 && n.Children[0].Start == n.Start:
-		if rest := source[n.Children[0].End:n.End]; rest == "!" || isCast(n, rest) {
+	case n.Is(syntax.Other) && len(n.Children) > 0 && n.Children[0].Start == n.Start:
+		if isCast(n, source[n.Children[0].End:n.End]) {
 			return []edit{{n.Children[0].End, n.End, ""}}
 		}
 	}

@@ -170,7 +170,7 @@ func TestAnnotationsCountOnlyWhereAProgramMayReadThem(t *testing.T) {
 		{syntax.Python, "@app.get('/')\ndef f(a): pass\n", "@app.get('/')\ndef f(a: int): pass\n", false},
 		{syntax.Python, "def f(a: str = Query()): pass\n", "def f(a: int = Query()): pass\n", false},
 		{syntax.Python, "class A(Model):\n    a: int = 1\n", "class A(Model):\n    a: str = 1\n", false},
-		{syntax.TypeScript, "function f(a) { return g(a); }", "type T = 1;\nfunction f(a?: T): T { return g(a!) as T; }", true},
+		{syntax.TypeScript, "function f(a) { return g(a); }", "type T = 1;\nfunction f(a?: T): T { return g(a) as T; }", true},
 		{syntax.TypeScript, "class A { @Column() a: string; }", "class A { @Column() a: number; }", false},
 		{syntax.Java, "class A { void f() {} }", "class A { @Override void f() {} }", true},
 		{syntax.Java, "class A { void f() {} }", "class A { @Transactional void f() {} }", false},

@@ -18,8 +18,8 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
-// A reach is which changed statements the tests run. It comes from runs with probes, which never decide a pass.
-type reach struct {
+// A measurement is which changed statements the tests run. It comes from runs with probes, which never decide a pass.
+type measurement struct {
 	sources []*editedSource
 	// stages measure ever more of the suite. Each runs at most once, and only when it is asked for.
 	stages []func() *coverage
@@ -64,9 +64,9 @@ func (cs coverages) fault() string {
 const shortSuite = 5 * time.Second
 
 // measure plants the probes, and runs the change's own tests, then those near it, then all, while a statement is unreached.
-func (r *prover) measure(ctx context.Context, edited []*File) *reach {
-	r.reach.Do(func() {
-		m, probes := &r.reach.reach, newProbes()
+func (r *prover) measure(ctx context.Context, edited []*File) *measurement {
+	r.measured.Do(func() {
+		m, probes := &r.measured.measurement, newProbes()
 		m.sources = r.splitSources(ctx, edited)
 		texts := map[string][]byte{}
 		for _, s := range m.sources {
@@ -90,7 +90,7 @@ func (r *prover) measure(ctx context.Context, edited []*File) *reach {
 			}
 		}
 	})
-	return &r.reach.reach
+	return &r.measured.measurement
 }
 
 func newProbes() *rewrite.Probes {
@@ -132,21 +132,21 @@ func (r *prover) nearFocus(ctx context.Context) *runner.Focus {
 }
 
 // all returns the coverage of the whole profile, and measures that if need be.
-func (m *reach) all() *coverage {
+func (m *measurement) all() *coverage {
 	if last := m.seen[len(m.seen)-1]; last.whole {
 		return last
 	}
 	return m.stages[len(m.stages)-1]()
 }
 
-func (m *reach) lacksTests() bool {
+func (m *measurement) lacksTests() bool {
 	return slices.ContainsFunc(m.sources, func(s *editedSource) bool {
 		return m.leftOut(s) == "" && slices.ContainsFunc(s.Parts, func(p *parts.Part) bool { return len(m.unreached(s, p, false)) > 0 })
 	})
 }
 
 // unreached lists the lines of a part that no measured test ran, with or without those that need none.
-func (m *reach) unreached(s *editedSource, p *parts.Part, excused bool) []int {
+func (m *measurement) unreached(s *editedSource, p *parts.Part, excused bool) []int {
 	lines := []int{}
 	for _, statement := range p.Statements {
 		if site := s.sites[statement.Node]; site != 0 && m.seen.first(site) == nil && (excused || !statement.Excused) {
@@ -158,7 +158,7 @@ func (m *reach) unreached(s *editedSource, p *parts.Part, excused bool) []int {
 }
 
 // leftOut says why no test is expected to run a file, unless some test did.
-func (m *reach) leftOut(s *editedSource) string {
+func (m *measurement) leftOut(s *editedSource) string {
 	ran := func(other *editedSource) bool {
 		return m.seen.first(slices.Collect(maps.Values(other.sites))...) != nil
 	}
