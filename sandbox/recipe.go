@@ -29,6 +29,9 @@ type Recipe struct {
 	// Containers names the images that will run beside the sandboxes. They need
 	// a container engine, and are no part of the environment or its key.
 	Containers []string `json:"-"`
+	// Servers are fetched from conda-forge for the sandboxes alone, and come
+	// last on their PATH. They too are no part of the key.
+	Servers []Tool `json:"-"`
 
 	// Repository names whose recipe this is. Where it is set, the steps'
 	// CacheDir starts as that repository's last trusted build left it, so that
@@ -56,11 +59,14 @@ type Tool struct {
 	// CondaEnv lists the variables that those packages need, such as
 	// "JAVA_HOME=$PREFIX/lib/jvm". [Recipe.Env] overrides them.
 	CondaEnv string `json:",omitempty"`
+	// CondaSetup is a script that runs once the packages are in place, with
+	// $PREFIX still writable. All repositories use what it leaves there.
+	CondaSetup string `json:",omitempty"`
 }
 
 // Prefix is the folder in which the tool's Conda packages appear.
 func (t Tool) Prefix() string {
-	sum := sha256.Sum256([]byte(t.Conda))
+	sum := sha256.Sum256([]byte(t.Conda + t.CondaSetup))
 	return ToolsDir + "/" + hex.EncodeToString(sum[:8])
 }
 

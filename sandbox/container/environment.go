@@ -11,6 +11,7 @@ import (
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container/internal/relay"
 	"github.com/nomarmy/nomarmy/sandbox/internal/carry"
+	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
 )
 
 // An image holds its base tree as an archive, which each sandbox unpacks:
@@ -24,8 +25,10 @@ type environment struct {
 	backend *Backend
 	recipe  sandbox.Recipe
 	image   layer
-	build   sandbox.Build
-	env     map[string]string
+	// mounts are the image's, and the servers'.
+	mounts []string
+	build  sandbox.Build
+	env    map[string]string
 }
 
 // A box is a machine that holds a tree.
@@ -124,6 +127,7 @@ func (e *environment) warmed(ctx context.Context, base layer, spec sandbox.Spec)
 
 // open boots a sandbox from an image that holds its base, and lays spec.Diff over that.
 func (e *environment) open(ctx context.Context, image layer, spec sandbox.Spec) (*box, error) {
+	image.Mounts = e.mounts
 	m, err := e.backend.boot(ctx, image, grant{tree: true}, spec.Limits, spec.Hosts...)
 	if err != nil {
 		return nil, err
@@ -135,7 +139,9 @@ func (e *environment) open(ctx context.Context, image layer, spec sandbox.Spec) 
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("lay out the tree: %w", err), m.Close())
 	}
-	return &box{machine: m, env: merge(e.env, spec.Env), atStart: atStart, image: image.ID, relay: sync.OnceValue(m.startRelay)}, nil
+	env := merge(e.env, spec.Env)
+	env["PATH"] = conda.Fetched(e.recipe.Servers).After(env["PATH"])
+	return &box{machine: m, env: env, atStart: atStart, image: image.ID, relay: sync.OnceValue(m.startRelay)}, nil
 }
 
 func (b *box) Run(ctx context.Context, command sandbox.Command) (sandbox.Result, error) {

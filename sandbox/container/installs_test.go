@@ -18,3 +18,8 @@ func TestInstallsCarryCaches(t *testing.T) {
 	backend, _ := open(t, enginetest.Docker(t))
 	sandboxtest.RunCarry(t, backend)
 }
+
+func TestServersInstall(t *testing.T) {
+	backend, _ := open(t, enginetest.Docker(t))
+	sandboxtest.RunServers(t, backend)
+}

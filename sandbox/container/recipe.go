@@ -71,7 +71,10 @@ func (b *Backend) Prepare(ctx context.Context, recipe sandbox.Recipe) (sandbox.E
 		}
 		build.Cached, build.Failures = top.cached, slices.Concat(build.Failures, top.Failures)
 	}
-	return &environment{backend: b, recipe: recipe, image: top, build: build, env: r.env}, nil
+	if err := r.keep(ctx, recipe.Servers...); err != nil {
+		return nil, err
+	}
+	return &environment{backend: b, recipe: recipe, image: top, mounts: r.showing(top, recipe.Servers...).Mounts, build: build, env: r.env}, nil
 }
 
 // with returns a builder for a recipe, whose steps see the fetched tools.

@@ -20,7 +20,9 @@ import (
 const keyLabel = "dev.nomarmy.key"
 
 // A toolchain lives in a volume, which every image that needs it mounts.
-func (r builder) volumeKey(tool sandbox.Tool) string { return hash(r.base.ID, "toolchain", tool.Conda) }
+func (r builder) volumeKey(tool sandbox.Tool) string {
+	return hash(r.base.ID, "toolchain", tool.Prefix())
+}
 
 func (r builder) volumeName(tool sandbox.Tool) string {
 	return namePrefix + hash(r.store, r.volumeKey(tool))

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
 	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 	"github.com/nomarmy/nomarmy/sandbox/internal/tree"
 )
@@ -51,7 +52,7 @@ func (e *environment) Start(ctx context.Context, spec sandbox.Spec) (_ sandbox.S
 		return nil, err
 	}
 	tools := toolchains{}
-	err = e.backend.hold(ctx, tools, made.Fetched...)
+	err = e.backend.hold(ctx, tools, slices.Concat(made.Fetched, e.recipe.Servers)...)
 	held = slices.AppendSeq(held, maps.Values(tools))
 	if err != nil {
 		return nil, err
@@ -87,6 +88,7 @@ func (e *environment) Start(ctx context.Context, spec sandbox.Spec) (_ sandbox.S
 	if len(spec.Diff.Write) > 0 {
 		p.date = laterSecond(newest)
 	}
+	p.env["PATH"] = conda.Fetched(e.recipe.Servers).After(p.env["PATH"])
 	p.diff, p.hosts = spec.Laid(dated.ModTime(), p.date), spec.Hosts
 	box, err := e.backend.start(ctx, p)
 	if err != nil {

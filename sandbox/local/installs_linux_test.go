@@ -9,3 +9,5 @@ import (
 )
 
 func TestToolchainsInstall(t *testing.T) { sandboxtest.RunToolchains(t, newBackend(t)) }
+
+func TestServersInstall(t *testing.T) { sandboxtest.RunServers(t, newBackend(t)) }

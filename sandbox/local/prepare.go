@@ -36,6 +36,11 @@ func (b *Backend) Prepare(ctx context.Context, recipe sandbox.Recipe) (sandbox.E
 	if err := errors.Join(b.err, secretstep.Check(recipe)); err != nil {
 		return nil, err
 	}
+	servers := toolchains{}
+	defer servers.release()
+	if err := b.hold(ctx, servers, recipe.Servers...); err != nil {
+		return nil, err
+	}
 	e := &environment{backend: b, recipe: recipe}
 	downloads := carry.Downloads{Store: b.store, Recipe: recipe}
 	var seed *store.Entry
@@ -69,6 +74,8 @@ func (b *Backend) refusal(recipe sandbox.Recipe) string {
 		return "cannot use the image " + recipe.Image
 	case len(recipe.Containers) > 0:
 		return "cannot run a service from the image " + recipe.Containers[0]
+	case len(recipe.Servers) > 0 && !b.driver.isolates:
+		return "cannot run " + recipe.Servers[0].Name
 	case len(recipe.Packages) > 0:
 		return "cannot install the system packages " + strings.Join(recipe.Packages, ", ")
 	}

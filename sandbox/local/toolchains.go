@@ -41,7 +41,7 @@ func (b *Backend) hold(ctx context.Context, held toolchains, tools ...sandbox.To
 		if held[tool.Prefix()] != nil {
 			continue
 		}
-		entry, err := b.store.Get(ctx, store.Toolchains, key(runtime.GOARCH, tool.Conda), func(dir string) (time.Duration, error) {
+		entry, err := b.store.Get(ctx, store.Toolchains, key(runtime.GOARCH, tool.Conda+tool.CondaSetup), func(dir string) (time.Duration, error) {
 			return 0, b.fetch(ctx, tool, dir)
 		})
 		if err != nil {

@@ -17,7 +17,6 @@ import (
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/registry"
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/sandbox/services"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -148,8 +147,7 @@ func (v *Verification) equip(ctx context.Context, plan *verify.Plan, change *fro
 		return environment, err
 	}
 	v.vouch(&needs.Recipe, change.Old)
-	needs.Recipe.Containers = services.Images(plan.Surroundings.Services)
-	if environment, err = v.pipeline.Machine.Prepare(ctx, needs.Recipe); err != nil {
+	if environment, err = v.prepareBeside(ctx, needs.Recipe, &plan.Surroundings); err != nil {
 		return environment, err
 	}
 	if plan.Layout, err = change.Layout(ctx); err == nil {

@@ -32,7 +32,7 @@ func Step(tool sandbox.Tool, network netenv.Settings) (sandbox.Step, error) {
 		}
 	}
 	env := map[string]string{"PREFIX": tool.Prefix(), "CHANNEL": network.CondaChannel, "PACKAGES": tool.Conda}
-	return sandbox.Step{Name: "fetch " + tool.Name + " from conda-forge", Script: Script, Env: env}, nil
+	return sandbox.Step{Name: "fetch " + tool.Name + " from conda-forge", Script: Script + "\nset +f; PATH=$PREFIX/bin:$PATH\n" + tool.CondaSetup, Env: env}, nil
 }
 
 // Failed is the error for a tool that could not be fetched.
@@ -82,6 +82,11 @@ func (f Fetched) Path() (dirs []string) {
 		dirs = append(dirs, tool.Prefix()+"/bin")
 	}
 	return dirs
+}
+
+// After returns a PATH with the tools at its end.
+func (f Fetched) After(path string) string {
+	return strings.Join(append([]string{path}, f.Path()...), ":")
 }
 
 // Env returns the tools' variables. As on PATH, the earlier tool wins.
