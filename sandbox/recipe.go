@@ -40,6 +40,9 @@ type Recipe struct {
 	// Trusted says that no change had a part in the recipe. Only then may other
 	// environments start from its downloads and its warm caches.
 	Trusted bool `json:"-"`
+	// Registries lists further host:port pairs that steps may reach although
+	// their addresses are not public. It must not come from a change.
+	Registries []string `json:"-"`
 }
 
 // A Tool is a program that has to be present. Where Check fails, a backend
@@ -77,7 +80,8 @@ type Step struct {
 	Script string
 	// Env is set for this step alone.
 	Env map[string]string
-	// Offline takes the network away.
+	// Offline takes the network away. Otherwise a step has a private one, whose
+	// only way out is a proxy to public addresses and known registries.
 	Offline bool
 	// Root runs the step as root on the image's own files, which needs a
 	// container engine.

@@ -4,12 +4,10 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
-	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container"
 	"github.com/nomarmy/nomarmy/sandbox/sandboxtest"
 )
@@ -50,17 +48,6 @@ func self(t *testing.T, role string) *exec.Cmd {
 
 const roleVariable = "CONTAINER_TEST_ROLE"
 
-// offline takes the network from each step, for an engine that has none to give.
-type offline struct{ sandbox.Backend }
-
-func (o offline) Prepare(ctx context.Context, recipe sandbox.Recipe) (sandbox.Environment, error) {
-	recipe.Steps = slices.Clone(recipe.Steps)
-	for i := range recipe.Steps {
-		recipe.Steps[i].Offline = true
-	}
-	return o.Backend.Prepare(ctx, recipe)
-}
-
 // The suite sets variables, so the engines can run side by side only in processes of their own.
 func TestConformance(t *testing.T) {
 	if os.Getenv(roleVariable) == "" {
@@ -78,10 +65,6 @@ func TestConformance(t *testing.T) {
 		if want, _, _ := strings.Cut(engine.Name, "-"); backend.Name() != want {
 			t.Errorf("the name is %s, want %s", backend.Name(), want)
 		}
-		if engine.Offline {
-			sandboxtest.Run(t, offline{backend})
-		} else {
-			sandboxtest.Run(t, backend)
-		}
+		sandboxtest.Run(t, backend)
 	})
 }

@@ -61,8 +61,8 @@ func (b *box) StartContainer(ctx context.Context, c sandbox.Container) (sandbox.
 	g.close = sync.OnceValue(g.remove)
 	all.all = append(all.all, g)
 	all.anchor.guests.adopt(g)
-	host := g.hostConfig(grant{})
-	host.NetworkMode, host.PidMode = container.NetworkMode("container:"+b.name), container.PidMode("container:"+all.anchor.name)
+	host := g.hostConfig(grant{beside: b.name})
+	host.PidMode = container.PidMode("container:" + all.anchor.name)
 	host.CapAdd, host.Tmpfs = guestCapabilities, nil
 	if err := g.start(ctx, g.config(image.ID, c), host, cmp.Or(c.Output, io.Discard)); err != nil {
 		return nil, fmt.Errorf("start %s on %s: %w", c.Image, b.backend.name, err)

@@ -141,12 +141,18 @@ func (b *Backend) hold(ctx context.Context, key string) error {
 }
 
 // derive boots a machine from parent, lets work change it, and takes a snapshot.
-func (b *Backend) derive(ctx context.Context, key string, parent layer, g grant, work func(*machine) error) (_ layer, err error) {
+func (b *Backend) derive(ctx context.Context, key string, parent layer, g grant, work func(*machine) error) (layer, error) {
 	m, err := b.boot(ctx, parent, g, sandbox.Limits{})
 	if err != nil {
 		return layer{}, err
 	}
+	return m.snapshot(ctx, key, parent, work)
+}
+
+// snapshot lets work change the machine, makes an image of it, and closes it.
+func (m *machine) snapshot(ctx context.Context, key string, parent layer, work func(*machine) error) (_ layer, err error) {
 	defer func() { err = errors.Join(err, m.Close()) }()
+	b := m.backend
 	if err := work(m); err != nil {
 		return layer{}, err
 	}

@@ -46,8 +46,11 @@ var proxyVariables = strings.Fields("http_proxy https_proxy ftp_proxy no_proxy H
 
 // A grant is what a machine may do beyond a sandbox's rights.
 type grant struct {
+	// network makes room for the settings of a step that will have a gateway. No machine has a route out.
 	network bool
-	root    bool
+	// beside names a machine whose loopback it shares.
+	beside string
+	root   bool
 	// tree keeps /tmp on WorkDir's mount, since no rename crosses mounts. Otherwise it is in memory, and in no snapshot.
 	tree bool
 }
@@ -62,7 +65,9 @@ type machine struct {
 	lifeline types.HijackedResponse
 	commands marks
 	guests   guests
-	close    func() error
+	// afterwards run once the container is gone.
+	afterwards []func() error
+	close      func() error
 }
 
 func newName() string { return namePrefix + strings.ToLower(rand.Text()) }
@@ -122,6 +127,9 @@ func (m *machine) config(image string, g grant) *container.Config {
 	if m.backend.name == "docker" { // Podman 4 would schedule NONE as a check.
 		config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
 	}
+	if g.beside != "" {
+		config.Hostname = ""
+	}
 	if g.root {
 		config.User = rootUser // Docker gives no process more capabilities than the first has.
 	}
@@ -148,6 +156,10 @@ func (m *machine) hostConfig(g grant) *container.HostConfig {
 	}
 	if g.tree {
 		delete(config.Tmpfs, "/tmp")
+	}
+	if g.beside != "" {
+		config.NetworkMode = container.NetworkMode("container:" + g.beside)
+	} else {
 		config.ExtraHosts = []string{hostName + ":127.0.0.1"}
 		config.Sysctls = map[string]string{"net.ipv4.ip_unprivileged_port_start": "0"}
 	}
@@ -155,7 +167,6 @@ func (m *machine) hostConfig(g grant) *container.HostConfig {
 		config.ExtraHosts = append(config.ExtraHosts, name+":127.0.0.1")
 	}
 	if g.network {
-		config.NetworkMode = "default"
 		// A snapshot leaves out what is mounted.
 		config.Tmpfs[netenv.Dir] = "mode=755"
 	}
@@ -176,6 +187,9 @@ func (m *machine) remove() error {
 	err := errors.Join(m.guests.close(), b.removeContainer(ctx, m.name, true))
 	if m.lifeline.Conn != nil {
 		m.lifeline.Close()
+	}
+	for _, end := range m.afterwards {
+		err = errors.Join(err, end())
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()

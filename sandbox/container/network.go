@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync"
 
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/container/internal/relay"
@@ -28,6 +29,9 @@ func (m *machine) startRelay() *relay.Relay {
 	}()
 	return relay.New(input, output)
 }
+
+// asBox gives a machine's loopback to a gateway.
+func (m *machine) asBox() *box { return &box{machine: m, relay: sync.OnceValue(m.startRelay)} }
 
 func (b *box) Listen(ctx context.Context, port int) (net.Listener, error) {
 	return b.relay().Listen(ctx, port)

@@ -41,7 +41,7 @@ type builder struct {
 	*Backend
 	recipe  sandbox.Recipe
 	base    image.InspectResponse
-	network netenv.Settings
+	network netenv.Private
 	// env is set for the steps and in every sandbox.
 	env map[string]string
 	// imagePath is PATH without the recipe's folders.
@@ -58,7 +58,7 @@ func (b *Backend) Prepare(ctx context.Context, recipe sandbox.Recipe) (sandbox.E
 	if err != nil {
 		return nil, err
 	}
-	r := builder{Backend: b, base: base, network: netenv.Load()}.with(recipe, nil)
+	r := builder{Backend: b, base: base, network: netenv.LoadPrivate(recipe)}.with(recipe, nil)
 	top, err := r.withSystem(ctx)
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (r builder) with(recipe sandbox.Recipe, fetched conda.Fetched) builder {
 }
 
 // settings hashes what may have made a step fail.
-func (r builder) settings() string { return hash(fmt.Sprint(r.network.Env, r.network.Files)) }
+func (r builder) settings() string { return hash(r.network.Policy) }
 
 func (r builder) withSteps(ctx context.Context, system layer) (layer, error) {
 	downloads := carry.Downloads{Store: r.files, Recipe: r.recipe}
@@ -140,7 +140,7 @@ func (r builder) buildSteps(ctx context.Context, key string, top layer, seed *st
 		}
 		steps := rest[:count]
 		rest = rest[count:]
-		next, err := r.derive(ctx, key, top, g, func(m *machine) error {
+		next, err := r.deriveSteps(ctx, key, top, g, func(m *machine) error {
 			err := r.enter(ctx, m, g, inputs, top.Created)
 			if err == nil && seed != nil {
 				err = m.loadDownloads(ctx, seed)
@@ -194,6 +194,7 @@ func (r builder) tidy(ctx context.Context, m *machine) error {
 func (r builder) attempt(ctx context.Context, m *machine, step sandbox.Step, failures *[]sandbox.StepFailure) error {
 	r.progress("%s", step.Name)
 	result, err := r.runStep(ctx, m, step)
+	result.Output = append(result.Output, r.network.Explain()...)
 	if err == nil && !result.Passed() {
 		*failures = append(*failures, secretstep.Failure(step, endOf(result)))
 	}

@@ -68,22 +68,22 @@ func TestToolsAndRootSteps(t *testing.T) {
 func TestNetworkSettingsServeStepsAlone(t *testing.T) {
 	backend, _ := open(t, enginetest.Docker(t))
 	recipe := sandbox.Recipe{Steps: []sandbox.Step{
-		{Name: "install", Script: `echo "$https_proxy" >seen; ls /run/nomarmy-net/ca.pem && test -n "$https_proxy"`},
+		{Name: "install", Script: `echo "$https_proxy" >seen; ls /run/nomarmy-net/ca.pem && test -n "$PIP_INDEX_URL"`},
 	}}
-	t.Setenv("HTTPS_PROXY", "")
-	t.Setenv("https_proxy", "")
+	t.Setenv("PIP_INDEX_URL", "/a/folder")
 	for _, cached := range []bool{false, true} {
 		if build := prepare(t, backend, recipe).Build(); build.Cached != cached || len(build.Failures) != 1 {
-			t.Errorf("without the proxy: %+v", build)
+			t.Errorf("without the index: %+v", build)
 		}
 	}
 	// Mended settings bring a failed step another try.
 	t.Setenv("https_proxy", "http://me:hunter2@proxy.invalid:3128")
+	t.Setenv("PIP_INDEX_URL", "http://index.invalid")
 	env := prepare(t, backend, recipe)
 	if failures := env.Build().Failures; len(failures) > 0 {
-		t.Errorf("with the proxy: %+v", failures)
+		t.Errorf("with the index: %+v", failures)
 	}
-	expect(t, start(t, env, sandbox.Spec{}), `cat seen; test ! -e /run/nomarmy-net/ca.pem; ! env | grep -iE 'proxy|cert'`, "http://proxy.invalid:3128\n")
+	expect(t, start(t, env, sandbox.Spec{}), `cat seen; test ! -e /run/nomarmy-net/ca.pem; ! env | grep -iE 'proxy|cert'`, "http://127.0.0.1:23128\n")
 }
 
 func TestTreeReplacesWhatStepsLeft(t *testing.T) {

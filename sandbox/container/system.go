@@ -67,7 +67,7 @@ func (r builder) buildPackages(ctx context.Context, key string) (layer, error) {
 	}
 	var failures []sandbox.StepFailure
 	g := grant{root: true, network: len(r.recipe.Packages) > 0}
-	system, err := r.derive(ctx, key, layer{ID: r.base.ID, Total: r.base.Size}, g, func(m *machine) (err error) {
+	system, err := r.deriveSteps(ctx, key, layer{ID: r.base.ID, Total: r.base.Size}, g, func(m *machine) (err error) {
 		if err := m.do(ctx, process{script: furnish, user: rootUser}); err != nil {
 			return fmt.Errorf("set up the base image: %w", err)
 		}
@@ -93,7 +93,7 @@ func (r builder) buildTools(ctx context.Context, key string, packaged layer) (la
 	}
 	r = r.with(r.recipe, fetched)
 	g := grant{root: true, network: true}
-	system, err := r.derive(ctx, key, r.showing(packaged, fetched...), g, func(m *machine) error {
+	system, err := r.deriveSteps(ctx, key, r.showing(packaged, fetched...), g, func(m *machine) error {
 		if err := r.enter(ctx, m, g, sandbox.Diff{}, time.Time{}); err != nil {
 			return err
 		}
@@ -149,5 +149,5 @@ func (r builder) addTool(ctx context.Context, m *machine, tool sandbox.Tool) err
 		}
 	}
 	return fmt.Errorf("%w: the image lacks %s, and it could not be installed; choose a base image that has it\n%s",
-		sandbox.ErrUnavailable, tool.Name, strings.TrimSpace(endOf(installed)+endOf(checked)))
+		sandbox.ErrUnavailable, tool.Name, strings.TrimSpace(endOf(installed)+endOf(checked)+r.network.Explain()))
 }

@@ -51,7 +51,7 @@ func (r builder) keep(ctx context.Context, tools ...sandbox.Tool) error {
 
 // fetch runs in a machine that holds nothing of any repository, since all of them use its result.
 func (r builder) fetch(ctx context.Context, tool sandbox.Tool) (_ layer, err error) {
-	step, err := conda.Step(tool, r.network)
+	step, err := conda.Step(tool, r.network.Settings)
 	if err != nil {
 		return layer{}, err
 	}
@@ -71,7 +71,7 @@ func (r builder) fetch(ctx context.Context, tool sandbox.Tool) (_ layer, err err
 	}
 	plain.Mounts = []string{name + ":" + tool.Prefix()}
 	g := grant{network: true, root: true}
-	m, err := r.boot(ctx, plain, g, sandbox.Limits{})
+	m, err := r.bootStep(ctx, plain, g)
 	if err != nil {
 		return layer{}, err
 	}

@@ -3,7 +3,8 @@
 // A [Proxy] runs in the host process and listens on the private loopback of a
 // [sandbox.Network], which still has no route out. So a client that ignores the
 // proxy reaches nothing. A [Redactor] keeps the credentials for those hosts out
-// of what comes back from the sandbox.
+// of what comes back from the sandbox. A [Gateway] does the like for installs,
+// which may reach any public address.
 package egress
 
 import (
@@ -57,9 +58,7 @@ func New(options Options) *Proxy {
 		}
 	}
 	if options.Dial == nil {
-		options.Dial = func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "tcp", address.String())
-		}
+		options.Dial = dialTCP
 	}
 	return &Proxy{options: options, audit: audit{log: options.Log, reached: map[string]bool{}}}
 }
@@ -67,7 +66,11 @@ func New(options Options) *Proxy {
 // Serve answers the listener's connections until ctx ends, then ends them all.
 // A listener that fails sooner is a fault for [Proxy.Err].
 func (p *Proxy) Serve(ctx context.Context, listener net.Listener) {
-	if err := serve.HTTP(ctx, listener, handler{p, ctx}); err != nil {
+	connect := func(ctx context.Context, _, target string) (route, error) {
+		conn, err := p.connect(ctx, target)
+		return route{Conn: conn}, err
+	}
+	if err := serve.HTTP(ctx, listener, handler{connect, ctx}); err != nil {
 		p.audit.fail(fmt.Errorf("the proxy stopped: %w", err))
 	}
 }

@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,14 +30,23 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
+var errUnresolved = errors.New("its name did not resolve")
+
+// A route is a connection to a target, or else to a proxy that takes one plain request for it.
+type route struct {
+	net.Conn
+	proxy  *url.URL
+	target string
+}
+
 type handler struct {
-	*Proxy
+	connect func(ctx context.Context, scheme, target string) (route, error)
 	// serving outlasts a request's context, which a client's half-close would end.
 	serving context.Context
 }
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	upstream, err := h.connect(h.serving, target(r))
+	upstream, err := h.connect(h.serving, cmp.Or(r.URL.Scheme, "https"), target(r))
 	if err != nil {
 		status := http.StatusBadGateway
 		if _, ok := errors.AsType[refusal](err); ok {
@@ -54,7 +65,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n") // A client that has left ends the splice.
-	serve.Splice(h.serving, io.MultiReader(io.LimitReader(buffered, int64(buffered.Reader.Buffered())), client), client, upstream)
+	serve.Splice(h.serving, io.MultiReader(io.LimitReader(buffered, int64(buffered.Reader.Buffered())), client), client, upstream.Conn)
 }
 
 // target is the host:port that a request asks for. It is empty for a request that is not meant for a proxy.
@@ -70,14 +81,20 @@ func target(r *http.Request) string {
 }
 
 // forward makes one exchange over upstream, so it cannot follow a redirect.
-func forward(w http.ResponseWriter, r *http.Request, upstream net.Conn) {
+func forward(w http.ResponseWriter, r *http.Request, upstream route) {
 	transport := &http.Transport{
-		DialContext:       func(context.Context, string, string) (net.Conn, error) { return upstream, nil },
+		DialContext:       func(context.Context, string, string) (net.Conn, error) { return upstream.Conn, nil },
+		Proxy:             http.ProxyURL(upstream.proxy),
 		DisableKeepAlives: true, DisableCompression: true,
 	}
-	// The default would drop what it cannot parse of a query.
-	keepQuery := func(request *httputil.ProxyRequest) { request.Out.URL.RawQuery = request.In.URL.RawQuery }
-	(&httputil.ReverseProxy{Rewrite: keepQuery, Transport: transport, FlushInterval: -1, ErrorLog: serve.Quiet()}).ServeHTTP(w, r)
+	rewrite := func(request *httputil.ProxyRequest) {
+		// The default would drop what it cannot parse of a query.
+		request.Out.URL.RawQuery = request.In.URL.RawQuery
+		if upstream.proxy != nil {
+			request.Out.URL.Opaque = "//" + upstream.target + cmp.Or(request.In.URL.EscapedPath(), "/")
+		}
+	}
+	(&httputil.ReverseProxy{Rewrite: rewrite, Transport: transport, FlushInterval: -1, ErrorLog: serve.Quiet()}).ServeHTTP(w, r)
 }
 
 // connect logs its verdict before it acts on it.
@@ -120,32 +137,48 @@ func (p *Proxy) resolve(ctx context.Context, destination string) ([]netip.AddrPo
 	}
 	answer, err := p.options.Resolve(ctx, host)
 	if err != nil || len(answer) == 0 {
-		return nil, errors.New("its name did not resolve")
+		return nil, errUnresolved
 	}
-	var addresses []netip.AddrPort
+	if slices.ContainsFunc(answer, func(address netip.Addr) bool { return !public(address) }) {
+		return nil, refusal("it resolves to an address that is not public")
+	}
+	return withPort(answer, uint16(port)), nil
+}
+
+func withPort(answer []netip.Addr, port uint16) (addresses []netip.AddrPort) {
 	for _, address := range answer {
-		if !public(address) {
-			return nil, refusal("it resolves to an address that is not public")
-		}
-		addresses = append(addresses, netip.AddrPortFrom(address.Unmap(), uint16(port)))
+		addresses = append(addresses, netip.AddrPortFrom(address.Unmap(), port))
 	}
 	// Many hosts have an IPv6 address and no route for it.
 	slices.SortStableFunc(addresses, func(a, b netip.AddrPort) int { return a.Addr().BitLen() - b.Addr().BitLen() })
-	return addresses, nil
+	return addresses
 }
 
-func (p *Proxy) dial(ctx context.Context, destination string, addresses []netip.AddrPort) (conn net.Conn, err error) {
+func (p *Proxy) dial(ctx context.Context, destination string, addresses []netip.AddrPort) (net.Conn, error) {
+	conn, address, err := dialFirst(ctx, p.options.Dial, addresses)
+	if err != nil {
+		return nil, p.giveUp(failed, destination, err)
+	}
+	if err := p.audit.record(connected, destination, "at "+address.String()); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+type dialer = func(context.Context, netip.AddrPort) (net.Conn, error)
+
+func dialTCP(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+}
+
+func dialFirst(ctx context.Context, dial dialer, addresses []netip.AddrPort) (conn net.Conn, address netip.AddrPort, err error) {
 	for _, address := range addresses {
 		attempt, cancel := context.WithTimeout(ctx, addressTimeout)
-		conn, err = p.options.Dial(attempt, address)
+		conn, err = dial(attempt, address)
 		cancel()
-		if err != nil {
-			continue
+		if err == nil {
+			return conn, address, nil
 		}
-		if err := p.audit.record(connected, destination, "at "+address.String()); err != nil {
-			return nil, errors.Join(err, conn.Close())
-		}
-		return conn, nil
 	}
-	return nil, p.giveUp(failed, destination, fmt.Errorf("no address answered: %w", err))
+	return nil, address, fmt.Errorf("no address answered: %w", err)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 
-	"github.com/nomarmy/nomarmy/sandbox/local/internal/host"
 	"github.com/nomarmy/nomarmy/sandbox/local/internal/jail"
 )
 
@@ -13,7 +12,7 @@ func startJail(ctx context.Context, b *Backend, p plan) (machine, error) {
 	config := jail.Config{
 		Folders: []jail.Folder{{Path: "/var/tmp"}},
 		Binds:   view.Binds, Shown: p.shown, Links: view.Links, Masks: view.Masks, Files: view.Machine(user.UID, user.GID),
-		Diff: p.diff, Date: p.date, Limits: p.limits, Network: p.network,
+		Diff: p.diff, Date: p.date, Limits: p.limits,
 	}
 	for path := range folders {
 		config.Folders = append(config.Folders, jail.Folder{Path: path, Layers: p.layers[path], Source: p.sources[path]})
@@ -25,9 +24,6 @@ func startJail(ctx context.Context, b *Backend, p plan) (machine, error) {
 	}
 	for _, name := range p.hosts {
 		config.Files["/etc/hosts"] += "127.0.0.1 " + name + "\n"
-	}
-	if p.network {
-		host.AddResolver(config.Files)
 	}
 	maps.Copy(config.Files, p.files)
 	return jail.Start(ctx, config)

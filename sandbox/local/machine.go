@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/egress"
 	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
 	"github.com/nomarmy/nomarmy/sandbox/internal/tree"
 	"github.com/nomarmy/nomarmy/sandbox/local/internal/jail"
@@ -57,11 +58,12 @@ type plan struct {
 	// shown maps the prefixes of fetched tools to the host's folders.
 	shown map[string]string
 	// origin is the id of the environment's cache entry.
-	origin  string
-	diff    sandbox.Diff
-	date    time.Time
-	limits  sandbox.Limits
-	network bool
+	origin string
+	diff   sandbox.Diff
+	date   time.Time
+	limits sandbox.Limits
+	// gateway, if set, is the way out of the private network.
+	gateway *egress.Gateway
 	// hosts are names for the loopback.
 	hosts []string
 	// files are further read-only files, by path.
@@ -109,6 +111,13 @@ func (b *Backend) runOnce(ctx context.Context, p plan, script string) (sandbox.R
 		return sandbox.Result{}, err
 	}
 	defer box.Close()
+	if private, ok := box.withNetwork().(sandbox.Network); ok && p.gateway != nil {
+		detach, err := p.gateway.Attach(ctx, private)
+		if err != nil {
+			return sandbox.Result{}, err
+		}
+		defer detach()
+	}
 	return box.Run(ctx, sandbox.Command{Script: script})
 }
 

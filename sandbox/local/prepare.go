@@ -177,7 +177,7 @@ func (e *environment) apply(dir string, diff sandbox.Diff) error {
 }
 
 func (e *environment) runSteps(ctx context.Context, site plan, fetched conda.Fetched) (failures []sandbox.StepFailure, err error) {
-	steps, network := e.recipe.Steps, sync.OnceValue(netenv.Load)
+	steps, network := e.recipe.Steps, sync.OnceValue(func() netenv.Private { return e.backend.network(e.recipe) })
 	for i, step := range steps {
 		e.backend.progress(step.Name)
 		p, secret := site, len(step.Secrets) > 0
@@ -186,7 +186,7 @@ func (e *environment) runSteps(ctx context.Context, site plan, fetched conda.Fet
 			e.backend.entrust(&p, fetched, step.Secrets)
 			step.Env = merge(step.Env, map[string]string{"PATH": p.env["PATH"]})
 		}
-		var settings netenv.Settings
+		var settings netenv.Private
 		if !step.Offline {
 			settings = network()
 		}
@@ -207,11 +207,21 @@ func (e *environment) runSteps(ctx context.Context, site plan, fetched conda.Fet
 }
 
 // runStep runs a step in a machine of its own.
-func (b *Backend) runStep(ctx context.Context, p plan, step sandbox.Step, network netenv.Settings) (sandbox.Result, error) {
-	p.network, p.limits = !step.Offline, sandbox.Limits{OutputBytes: failureBytes}
+func (b *Backend) runStep(ctx context.Context, p plan, step sandbox.Step, network netenv.Private) (sandbox.Result, error) {
+	p.gateway, p.limits = network.Gateway, sandbox.Limits{OutputBytes: failureBytes}
 	p.env, p.files = merge(p.env, network.Env, step.Env), merge(p.files)
 	for name, content := range network.Files {
 		p.files[path.Join(netenv.Dir, name)] = string(content)
 	}
-	return b.runOnce(ctx, p, network.Wrap(step.Script))
+	result, err := b.runOnce(ctx, p, network.Wrap(step.Script))
+	result.Output = append(result.Output, network.Explain()...)
+	return result, err
+}
+
+// network returns the settings for a recipe's steps. Unconfined ones have the host's network.
+func (b *Backend) network(recipe sandbox.Recipe) netenv.Private {
+	if !b.driver.isolates {
+		return netenv.Private{Settings: netenv.Load()}
+	}
+	return netenv.LoadPrivate(recipe)
 }

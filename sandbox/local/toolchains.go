@@ -10,7 +10,6 @@ import (
 
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
-	"github.com/nomarmy/nomarmy/sandbox/internal/netenv"
 	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 	"github.com/nomarmy/nomarmy/sandbox/internal/tree"
 )
@@ -54,8 +53,8 @@ func (b *Backend) hold(ctx context.Context, held toolchains, tools ...sandbox.To
 
 // fetch runs in a machine that holds nothing of any repository, since all of them use its result.
 func (b *Backend) fetch(ctx context.Context, tool sandbox.Tool, dir string) error {
-	network := netenv.Load()
-	step, err := conda.Step(tool, network)
+	network := b.network(sandbox.Recipe{})
+	step, err := conda.Step(tool, network.Settings)
 	if err != nil {
 		return err
 	}

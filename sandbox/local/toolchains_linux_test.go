@@ -86,7 +86,7 @@ func TestKeyFollowsTheToolchain(t *testing.T) {
 	}
 }
 
-func TestNetworkedStepSharesOnlyTheNetwork(t *testing.T) {
+func TestNetworkedStepReachesNeitherTheHostsSocketsNorItsProxy(t *testing.T) {
 	port, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	defer port.Close()
@@ -97,7 +97,7 @@ func TestNetworkedStepSharesOnlyTheNetwork(t *testing.T) {
 	t.Setenv("HTTPS_PROXY", "http://user:password@"+port.Addr().String())
 	env := prepare(t, newBackend(t), sandbox.Recipe{Steps: []sandbox.Step{{Script: fmt.Sprintf(`exec >seen 2>&1; echo $HTTPS_PROXY
 		perl -MIO::Socket -e 'print IO::Socket::INET->new("%s") ? "port" : "", IO::Socket::UNIX->new(Peer => "\0%s") ? "socket" : ""'`, port.Addr(), name)}}})
-	expect(t, env, sandbox.Spec{}, `cat seen; test -z "$HTTPS_PROXY"`, "http://"+port.Addr().String()+"\nport")
+	expect(t, env, sandbox.Spec{}, `cat seen; test -z "$HTTPS_PROXY"`, "http://127.0.0.1:23128\n")
 }
 
 func TestKernelIsFiltered(t *testing.T) {

@@ -15,7 +15,8 @@ import (
 func Run(t *testing.T, backend sandbox.Backend) {
 	t.Helper()
 	RunBehaviour(t, backend)
-	newSuite(t, backend).run(t, append(append(isolationCases(), secretCases()...), testCase{"LikeAMachine", suite.likeAMachine}))
+	newSuite(t, backend).run(t, append(isolationCases(), secretCases()...))
+	newSuite(t, backend).run(t, []testCase{{"LikeAMachine", suite.likeAMachine}, {"InstallNetwork", suite.installNetwork}})
 }
 
 // RunBehaviour is the part of [Run] that holds without isolation.

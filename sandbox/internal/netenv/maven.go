@@ -30,7 +30,7 @@ type mavenProxy struct {
 	NonProxyHosts string `xml:"nonProxyHosts,omitempty"`
 }
 
-func (s *Settings) addMaven() {
+func (s *Settings) readMaven() {
 	var file mavenSettings
 	if xml.Unmarshal(read(inHome(".m2/settings.xml")), &file) != nil {
 		file = mavenSettings{}
@@ -43,6 +43,11 @@ func (s *Settings) addMaven() {
 		}
 	}
 	file.Mirrors = slices.DeleteFunc(file.Mirrors, func(m mavenMirror) bool { return m.URL == "" })
+	s.maven = file
+}
+
+func (s *Settings) addMaven() {
+	file := s.maven
 	if len(file.Proxies) == 0 {
 		file.Proxies = s.mavenProxies()
 	}

@@ -24,6 +24,7 @@ type Settings struct {
 	// CondaChannel is the address of conda-forge, or of the operator's mirror of it.
 	CondaChannel string
 
+	maven         mavenSettings
 	before, after []string
 }
 
@@ -31,19 +32,30 @@ type Settings struct {
 // It passes over a file that it cannot read or parse: the step then fails
 // with the package client's own message.
 func Load() Settings {
+	s := load()
+	s.finish()
+	return s
+}
+
+func load() Settings {
 	s := Settings{Env: map[string]string{}, Files: map[string][]byte{}, CondaChannel: condaChannel()}
 	s.addProxies()
 	s.addGo()
 	pipCA := s.addPython()
 	npmCA := s.addNode()
 	cargoCA := s.addCargo()
-	s.addMaven()
+	s.readMaven()
 	s.addBundler()
 	s.addComposer()
 	s.addNuGet()
 	s.addCertificates(pipCA, npmCA, cargoCA)
-	maps.DeleteFunc(s.Env, func(_, value string) bool { return value == "" })
 	return s
+}
+
+// finish writes the settings that depend on the proxies.
+func (s *Settings) finish() {
+	s.addMaven()
+	maps.DeleteFunc(s.Env, func(_, value string) bool { return value == "" })
 }
 
 // Wrap returns a script that runs script and ends with its status. Around it,

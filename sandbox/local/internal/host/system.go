@@ -56,14 +56,6 @@ func (v *View) Machine(uid, gid int) map[string]string {
 	return files
 }
 
-// AddResolver adds the host's way of looking up names to files.
-func AddResolver(files map[string]string) {
-	for _, name := range []string{"/etc/hosts", "/etc/resolv.conf"} {
-		data, _ := os.ReadFile(name) // a host may do without either
-		files[name] += string(data)
-	}
-}
-
 // credentialFiles are where package managers keep tokens inside an installation,
 // each with the content that stands in for it.
 var credentialFiles = map[string]string{

@@ -35,8 +35,6 @@ type Config struct {
 	Date time.Time
 	// Limits has its defaults filled in.
 	Limits sandbox.Limits
-	// Network shares the host's network, in place of a private loopback.
-	Network bool
 }
 
 // A Folder is a writable place. With neither Layers nor Source it starts empty.

@@ -24,8 +24,7 @@ func confineThread(config *Config) (listener int, err error) {
 	if err := landlock(version, writable); err != nil {
 		return 0, fmt.Errorf("applying Landlock: %w", err)
 	}
-	// The host's abstract sockets come with its network, unless Landlock keeps them out.
-	if listener, err = seccomp(!config.Network || version >= landlockScopes); err != nil {
+	if listener, err = seccomp(); err != nil {
 		return 0, fmt.Errorf("applying seccomp: %w", err)
 	}
 	return listener, nil

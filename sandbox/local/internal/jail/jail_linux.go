@@ -30,7 +30,7 @@ func Start(ctx context.Context, config Config) (*Jail, error) {
 	if err != nil {
 		return nil, err
 	}
-	warden, err := spawnWarden(theirs, config.Network)
+	warden, err := spawnWarden(theirs)
 	_ = theirs.Close()
 	if err != nil {
 		_ = control.Close()

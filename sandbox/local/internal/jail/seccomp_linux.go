@@ -46,15 +46,12 @@ const (
 type program = []unix.SockFilter
 
 // seccomp filters the calling thread's system calls.
-func seccomp(unixSockets bool) (listener int, err error) {
+func seccomp() (listener int, err error) {
 	arch, ok := architectures[runtime.GOARCH]
 	if !ok {
 		return 0, errors.New("there is no filter for " + runtime.GOARCH)
 	}
-	families := []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
-	if unixSockets {
-		families = append(families, unix.AF_UNIX)
-	}
+	families := []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK, unix.AF_UNIX}
 	filter := slices.Concat(
 		load(offsetArch), when(unix.BPF_JEQ, arch.audit, nativeRules(arch, families)), give(absent))
 	// Once the warden has seen a rename, a signal no longer interrupts it.

@@ -12,17 +12,15 @@ import (
 )
 
 // spawnWarden re-executes the running binary in new namespaces.
-func spawnWarden(control *os.File, network bool) (*os.Process, error) {
+func spawnWarden(control *os.File) (*os.Process, error) {
 	attr := &syscall.SysProcAttr{
-		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP,
-		Setsid:     true,
+		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS |
+			unix.CLONE_NEWCGROUP | unix.CLONE_NEWNET,
+		Setsid: true,
 		AmbientCaps: []uintptr{
 			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SYS_PTRACE, unix.CAP_SETPCAP,
 			unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN, unix.CAP_MKNOD,
 		},
-	}
-	if !network {
-		attr.Cloneflags |= unix.CLONE_NEWNET
 	}
 	if user := User(); Owner() == nil {
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: user.UID, HostID: user.UID, Size: 1}}

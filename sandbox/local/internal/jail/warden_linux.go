@@ -104,19 +104,15 @@ func (w *warden) setUp(config *Config) error {
 	); err != nil {
 		return fmt.Errorf("entering the namespaces: %w", err)
 	}
-	if !config.Network {
-		if err := raiseLoopback(); err != nil {
-			return fmt.Errorf("starting the loopback: %w", err)
-		}
+	if err := raiseLoopback(); err != nil {
+		return fmt.Errorf("starting the loopback: %w", err)
 	}
 	overlays, err := enterRoot(config)
 	if err != nil {
 		return err
 	}
-	if !config.Network {
-		// As in a container, any user may listen on any port. Without this, only a test of that fails.
-		_ = os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
-	}
+	// As in a container, any user may listen on any port. Without this, only a test of that fails.
+	_ = os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
 	if work, ok := overlays[sandbox.WorkDir]; ok {
 		w.work = &workspace{overlay: work}
 	}
