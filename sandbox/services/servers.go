@@ -12,8 +12,9 @@ func quoted(quote, text string) string {
 }
 
 func postgres() server {
-	// The image sorts as en_US does. Without that locale, ICU's comes nearest, from PostgreSQL 15.
-	const create = `create() {
+	// The image sorts as en_US does, which takes that locale or its source. Failing both, ICU's comes nearest, where the package has it.
+	const create = `if [ -e "$PREFIX/locale/en_US.utf8/LC_COLLATE" ]; then export LOCPATH="$PREFIX/locale"; fi
+create() {
 	dir=$1; shift; set -- --pgdata "$dir" --username postgres --auth trust --encoding UTF8 --no-sync "$@"
 	initdb --locale en_US.utf8 "$@" 2>/dev/null || initdb --locale-provider icu --icu-locale en-US-u-ka-shifted "$@" 2>/dev/null || initdb "$@"
 }
@@ -21,7 +22,8 @@ func postgres() server {
 	return server{
 		image: "postgres", program: "postgres", title: "PostgreSQL", port: 5432,
 		packages: func(major, _ string) (string, string) { return pinned(major, "postgresql"), major },
-		template: create + `create "$PREFIX/template"`,
+		template: `mkdir -p "$PREFIX/locale"; localedef -i en_US -f UTF-8 "$PREFIX/locale/en_US.utf8" 2>/dev/null || :
+` + create + `create "$PREFIX/template"`,
 		start: create + `export PGDATA="$DATA"
 if [ -n "${POSTGRES_INITDB_ARGS:-}" ]; then eval 'create "$DATA"' "$POSTGRES_INITDB_ARGS"; else cp -R "$PREFIX/template/." "$DATA"; fi
 printf '%s\n' "$SQL" | postgres --single -F -c exit_on_error=on postgres >/dev/null
