@@ -80,7 +80,8 @@ func (c *composition) add(name string) error {
 	if own, declared := c.names[name]; declared {
 		given := c.environment.Services[own]
 		service.Name, service.Port = own, cmp.Or(service.Forward[given.Port], given.Port, service.Port)
-		if maps.Copy(service.Container.Env, given.Env); given.Health != "" {
+		maps.Copy(service.Container.Env, given.Env)
+		if given.Health != "" {
 			service.Health = health(given.Health)
 		}
 	}

@@ -21,7 +21,8 @@ func surround(t testing.TB, contractText, compose string, level config.Level) (h
 		t.Fatal(err)
 	}
 	trusted := fstest.MapFS{
-		"docker-compose.yml": {Data: []byte(compose)}, ".env": {Data: []byte("TAG=17 # pinned\n")}, "db.env": {Data: []byte("export A='x # y'\r\nB=file\n")},
+		"docker-compose.yml": {Data: []byte(compose)}, ".env": {Data: []byte("TAG=17 # pinned\n")},
+		"db.env": {Data: []byte("export A='x # y'\r\nB=file\n")},
 	}
 	plan, err := harness.Builtin().Compose(trusted, contract)
 	if err != nil {
@@ -71,7 +72,8 @@ func TestComposeServices(t *testing.T) {
 }
 
 func TestComposeRefusals(t *testing.T) {
-	const rest = "\nvolumes: {bound: {driver_opts: {device: /}}, theirs: {external: true}}\nnetworks: {outer: {name: host}}\nx-p: &p {privileged: true}\n"
+	const rest = "\nvolumes: {bound: {driver_opts: {device: /}}, theirs: {external: true}}\n" +
+		"networks: {outer: {name: host}}\nx-p: &p {privileged: true}\n"
 	for keys, cause := range map[string]string{
 		"privileged: true": "privileges", "privileged: '${P:-true}'": "privileges", "<<: *p": "privileges", "cap_add: [SYS_ADMIN]": "privileges",
 		"pid: host": "privileges", "devices: [/dev/kvm]": "privileges", "security_opt: ['seccomp:unconfined']": "privileges",
@@ -119,7 +121,8 @@ environment:
 			t.Errorf("%s: %v, %v", level, got, err)
 		}
 	}
-	if _, err := surround(t, strings.Replace(contract, "3000", "8080", 1), "", config.LevelE2E); err == nil || !strings.Contains(err.Error(), "both use port 8080") {
+	if _, err := surround(t, strings.Replace(contract, "3000", "8080", 1), "", config.LevelE2E); err == nil ||
+		!strings.Contains(err.Error(), "both use port 8080") {
 		t.Errorf("two users of a port: %v", err)
 	}
 }

@@ -47,7 +47,8 @@ func (l listing) read(r io.Reader) error {
 		return 0, nil, nil
 	})
 	for size := 0; records.Scan(); {
-		if size += len(records.Bytes()); size > maxListed {
+		size += len(records.Bytes())
+		if size > maxListed {
 			return fmt.Errorf("%s holds too many files to list: over %d", sandbox.WorkDir, len(l))
 		}
 		state, name, _ := strings.Cut(records.Text(), " ./")

@@ -81,7 +81,8 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 		return nil, errors.Join(fmt.Errorf("cache folder: %w", err), api.Close())
 	}
 	return &Backend{
-		api: api, name: name, options: options, records: records, store: hash(records), files: store.New(filepath.Join(records, "files"), options.CacheBytes),
+		api: api, name: name, options: options, records: records, store: hash(records),
+		files:    store.New(filepath.Join(records, "files"), options.CacheBytes),
 		machines: map[*machine]bool{}, held: map[string]*flock.Flock{},
 	}, nil
 }

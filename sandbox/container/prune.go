@@ -54,7 +54,8 @@ func (b *Backend) evict(ctx context.Context) {
 	slices.SortFunc(all, func(x, y use) int { return y.at.Compare(x.at) })
 	room := cmp.Or(b.options.CacheBytes, store.DefaultBytes)
 	for _, u := range all {
-		if room -= u.bytes; room < 0 {
+		room -= u.bytes
+		if room < 0 {
 			// Tidying up is not what the caller asked for, and Prune reports its faults.
 			_, _ = b.pruneImages(ctx, u.at)
 			_ = b.pruneVolumes(ctx, u.at)
@@ -120,7 +121,8 @@ func (b *Backend) pruneImages(ctx context.Context, cutoff time.Time) (count int,
 	for _, found := range all {
 		for _, tag := range found.RepoTags {
 			removed, failure := b.pruneImage(ctx, tag, found, cutoff)
-			if err = errors.Join(err, failure); removed {
+			err = errors.Join(err, failure)
+			if removed {
 				count++
 			}
 		}

@@ -147,7 +147,8 @@ func (g *Gateway) isRegistry(target string) bool {
 func (g *Gateway) note(target string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if target = target[:min(len(target), maxTargetBytes)]; len(g.refused) < maxRefused && !slices.Contains(g.refused, target) {
+	target = target[:min(len(target), maxTargetBytes)]
+	if len(g.refused) < maxRefused && !slices.Contains(g.refused, target) {
 		g.refused = append(g.refused, target)
 	}
 }

@@ -89,7 +89,8 @@ func TestGatewayChainsToTheOperatorsProxyAfterItsCheck(t *testing.T) {
 		w.Header().Set("Connection", "close")
 	})), &url.URL{Scheme: "http", Host: "proxy.test:3128", User: url.UserPassword("a", "b")})
 	for _, address := range []string{
-		"http://inside.test/", "https://inside.test/", "http://proxy.test:3128/", "http://public.test/a%2Fb?c", "https://public.test/", "https://unresolved.test/",
+		"http://inside.test/", "https://inside.test/", "http://proxy.test:3128/", "http://public.test/a%2Fb?c", "https://public.test/",
+		"https://unresolved.test/",
 	} {
 		rig.status(address)
 	}

@@ -127,7 +127,8 @@ func TestOnlyExactDestinationsAreLookedUp(t *testing.T) {
 		}
 	}
 	w.stop()
-	if log := w.log.String(); len(w.lookups)+len(w.dialled)+len(w.Reached()) > 0 || strings.Count(log, " refused ") != 16 || strings.Contains(log, "hunter") {
+	if log := w.log.String(); len(w.lookups)+len(w.dialled)+len(w.Reached()) > 0 || strings.Count(log, " refused ") != 16 ||
+		strings.Contains(log, "hunter") {
 		t.Errorf("looked up %v, dialled %v, logged:\n%s", w.lookups, w.dialled, log)
 	}
 }
@@ -141,7 +142,8 @@ func TestEachAnswerHasToBePublic(t *testing.T) {
 		addresses = append(addresses, v4, "::ffff:"+v4, "::"+v4, "::ffff:0:"+v4, "64:ff9b::"+v4, "64:ff9b:1::"+v4, "2606:4700::5efe:"+v4,
 			"2606:4700::200:5efe:"+v4, fmt.Sprintf("2002:%02x%02x:%02x%02x::1", b[0], b[1], b[2], b[3]))
 	}
-	for _, address := range append(addresses, "::1", "fe80::1", "fec0::1", "fd00:ec2::254", "fc00::1", "ff02::1", "2001::1", "2001:db8::1", "2606:4700::1%eth0") {
+	for _, address := range append(addresses, "::1", "fe80::1", "fec0::1", "fd00:ec2::254", "fc00::1", "ff02::1", "2001::1", "2001:db8::1",
+		"2606:4700::1%eth0") {
 		w.answer(publicAddress, address)
 		if status := w.status(t, "CONNECT example.com:443"); status != http.StatusForbidden {
 			t.Errorf("%s: status %d", address, status)
@@ -168,7 +170,8 @@ func TestRedirectsAndHostHeadersLeadNowhereElse(t *testing.T) {
 		}
 	})), egress.Options{})
 	status := w.status(t, "GET http://example.com/?a;b", "Host: other.example")
-	if w.stop(); status != http.StatusFound || len(w.dialled) != 1 || strings.Contains(w.log.String(), "a;b") {
+	w.stop()
+	if status != http.StatusFound || len(w.dialled) != 1 || strings.Contains(w.log.String(), "a;b") {
 		t.Errorf("status %d, dialled %v", status, w.dialled)
 	}
 }
@@ -180,7 +183,8 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("disk full") }
 func TestNothingPassesUnlogged(t *testing.T) {
 	closed := func(t *testing.T, w *world, cause string) {
 		status := w.status(t, "CONNECT example.com:443")
-		if w.stop(); status == http.StatusOK || len(w.dialled) > 0 || !strings.Contains(fmt.Sprint(w.Err()), cause) || w.log.Len() > 4<<20 {
+		w.stop()
+		if status == http.StatusOK || len(w.dialled) > 0 || !strings.Contains(fmt.Sprint(w.Err()), cause) || w.log.Len() > 4<<20 {
 			t.Errorf("status %d, dialled %v, %d bytes, error %v", status, w.dialled, w.log.Len(), w.Err())
 		}
 	}

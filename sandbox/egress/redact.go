@@ -59,7 +59,8 @@ func (r *Redactor) RedactTail(text string, cut bool) string {
 	}
 	// Percent-encoded hex takes six bytes for each, and spacing takes more.
 	const widestEncoding = 12
-	if text = r.values.Mask(text); cut && text != "" {
+	text = r.values.Mask(text)
+	if cut && text != "" {
 		return secrets.Mask + text[min(len(text), widestEncoding*r.size):]
 	}
 	return text

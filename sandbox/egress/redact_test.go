@@ -87,7 +87,8 @@ func FuzzRedact(f *testing.F) {
 	f.Fuzz(func(t *testing.T, before, secret, after string) {
 		secret = "0" + secret + "9"
 		redactor := egress.NewRedactor(secret)
-		if text := before + secret + after; !redactor.Holds([]byte(text)) || !strings.Contains(secret, "[redacted]") && strings.Contains(redactor.Redact(text), secret) {
+		if text := before + secret + after; !redactor.Holds([]byte(text)) || !strings.Contains(secret, "[redacted]") &&
+			strings.Contains(redactor.Redact(text), secret) {
 			t.Errorf("%q stays in %q", secret, text)
 		}
 	})

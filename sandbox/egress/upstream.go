@@ -68,7 +68,8 @@ func tunnel(conn net.Conn, user *url.Userinfo, target string) error {
 	if err := request.Write(conn); err != nil {
 		return err
 	}
-	answer, err := http.ReadResponse(bufio.NewReader(io.LimitReader(byteWise{conn}, maxAnswerBytes)), request) //nolint:bodyclose // The body is the tunnel.
+	headers := bufio.NewReader(io.LimitReader(byteWise{conn}, maxAnswerBytes))
+	answer, err := http.ReadResponse(headers, request) //nolint:bodyclose // The body is the tunnel.
 	if err == nil && answer.StatusCode != http.StatusOK {
 		err = fmt.Errorf("it answered with status %d", answer.StatusCode)
 	}

@@ -35,7 +35,8 @@ func TestCorruptCacheIsRebuilt(t *testing.T) {
 	spoil := func(name string) error {
 		return errors.Join(os.RemoveAll(name), os.WriteFile(name, []byte("junk "), 0o644))
 	}
-	for _, pattern := range []string{"trees/*/work/workspace/a", "trees/*/seal.json", "trees/*/work", "trees/*", "trees", "environments/*/outcome.json", "environments/*/work"} {
+	for _, pattern := range []string{"trees/*/work/workspace/a", "trees/*/seal.json", "trees/*/work", "trees/*", "trees",
+		"environments/*/outcome.json", "environments/*/work"} {
 		must(t, spoil(glob(t, cache+"/local/"+pattern)[0]))
 		expect(t, env, spec, "cat a /deps/a/file", "tree dep")
 	}

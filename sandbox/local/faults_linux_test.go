@@ -19,10 +19,12 @@ func TestCaps(t *testing.T) {
 		limits       sandbox.Limits
 		script, want string
 	}{
-		"processes": {sandbox.Limits{Processes: 32}, `perl -e 'for (1..7) { defined fork or syswrite STDOUT, "refused" } sleep 1 if $$ != $ARGV[0]; select undef, undef, undef, 0.2' $$`, "refused"},
-		"memory":    {sandbox.Limits{MemoryMB: 32}, `for i in 1 2 3; do perl -e '$x = "a"; $x x= 20e6; sleep 10' || kill $$ & done; wait`, "memory limit of 32 MB"},
-		"scratch":   {sandbox.Limits{ScratchMB: 4}, "head -c 3M /dev/zero >/tmp/a; head -c 3M /dev/zero >a", "No space left"},
-		"shm":       {sandbox.Limits{ShmMB: 1}, "head -c 2M /dev/zero >/dev/shm/a", "No space left"},
+		"processes": {sandbox.Limits{Processes: 32}, `perl -e 'for (1..7) { defined fork or syswrite STDOUT, "refused" }
+			sleep 1 if $$ != $ARGV[0]; select undef, undef, undef, 0.2' $$`, "refused"},
+		"memory": {sandbox.Limits{MemoryMB: 32}, `for i in 1 2 3; do perl -e '$x = "a"; $x x= 20e6; sleep 10' || kill $$ & done; wait`,
+			"memory limit of 32 MB"},
+		"scratch": {sandbox.Limits{ScratchMB: 4}, "head -c 3M /dev/zero >/tmp/a; head -c 3M /dev/zero >a", "No space left"},
+		"shm":     {sandbox.Limits{ShmMB: 1}, "head -c 2M /dev/zero >/dev/shm/a", "No space left"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			box, err := env.Start(t.Context(), sandbox.Spec{Limits: c.limits})

@@ -25,11 +25,13 @@ func TestUnconfinedMovesInstalledPaths(t *testing.T) {
 		Steps: []sandbox.Step{{Script: `ln -s "$PWD/a" link; echo "$NOMARMY_DEPS" >path`}},
 	})
 	expect(t, env, sandbox.Spec{Base: files("a", "tree ")},
-		`test "$MAPPED" = "-Dx=$NOMARMY_DEPS/m:$NOMARMY_CACHE"; test "$(cat path)" = "$NOMARMY_DEPS"; cat link; echo "$KEPT"`, "tree /var/cache /depsx a/deps\n")
+		`test "$MAPPED" = "-Dx=$NOMARMY_DEPS/m:$NOMARMY_CACHE"; test "$(cat path)" = "$NOMARMY_DEPS"
+		cat link; echo "$KEPT"`, "tree /var/cache /depsx a/deps\n")
 }
 
 func TestRenamesOfLowerFolders(t *testing.T) {
-	env := prepare(t, newBackend(t), sandbox.Recipe{Steps: []sandbox.Step{{Offline: true, Script: "mkdir -p /deps/a/b src/made; printf dep >/deps/a/b/c"}}})
+	env := prepare(t, newBackend(t), sandbox.Recipe{Steps: []sandbox.Step{{Offline: true,
+		Script: "mkdir -p /deps/a/b src/made; printf dep >/deps/a/b/c"}}})
 	spec := sandbox.Spec{Base: files("src/in/a", "a", "other/b", "b", "big/a", strings.Repeat("a", 700<<10), "big/b", strings.Repeat("b", 700<<10))}
 	const rename = `rename() { perl -e 'rename $ARGV[0], $ARGV[1] or print $!' "$@"; }; `
 	expect(t, env, spec, rename+`echo >src/new; chmod 750 src; rename src/ other/lib; rename /deps/a /deps/z; cd other; rename ../other ../top

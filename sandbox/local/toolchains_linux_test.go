@@ -23,12 +23,14 @@ func need(t *testing.T, program string) {
 func TestHostToolchainsWork(t *testing.T) {
 	env := prepare(t, newBackend(t), sandbox.Recipe{})
 	for program, script := range map[string]string{
-		"python3":  `mkdir d; python3 -c 'import os, ssl, multiprocessing as m; m.Lock(); os.rename("d", "e"); os.openpty(); print("ok")'`,
-		"node":     `node -e 'require("os").userInfo(); console.log("ok")'`,
-		"java":     `echo 'class A { public static void main(String[] a) { java.util.UUID.randomUUID(); System.out.println("ok"); } }' >A.java; java A.java`,
-		"mvn":      `mvn -v 2>&1 | grep -q Maven; echo ok`,
-		"gcc":      `echo 'int main() {}' >a.c; gcc a.c; ./a.out; echo ok`,
-		"chromium": `chromium --headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom 'data:text/html,<script>document.write("o"+"k")</script>' 2>/dev/null | grep -o ok`,
+		"python3": `mkdir d; python3 -c 'import os, ssl, multiprocessing as m; m.Lock(); os.rename("d", "e"); os.openpty(); print("ok")'`,
+		"node":    `node -e 'require("os").userInfo(); console.log("ok")'`,
+		"java": `echo 'class A { public static void main(String[] a) { java.util.UUID.randomUUID(); System.out.println("ok"); } }' >A.java
+			java A.java`,
+		"mvn": `mvn -v 2>&1 | grep -q Maven; echo ok`,
+		"gcc": `echo 'int main() {}' >a.c; gcc a.c; ./a.out; echo ok`,
+		"chromium": `chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
+			--dump-dom 'data:text/html,<script>document.write("o"+"k")</script>' 2>/dev/null | grep -o ok`,
 	} {
 		t.Run(program, func(t *testing.T) {
 			need(t, program)
@@ -42,7 +44,8 @@ func TestHomeShowsOnlyToolchains(t *testing.T) {
 	const secret = "private"
 	write(t, home,
 		".pyenv/shims/viapyenv", "#!/bin/sh\ncat $PYENV_ROOT/versions/3/word", ".pyenv/versions/3/word", "pyenv ",
-		".asdf/shims/viaasdf", "#!/bin/sh\ncat $ASDF_DATA_DIR/installs/x/1/word /.tool-versions", ".asdf/installs/x/1/word", "asdf ", ".tool-versions", "1 ",
+		".asdf/shims/viaasdf", "#!/bin/sh\ncat $ASDF_DATA_DIR/installs/x/1/word /.tool-versions", ".asdf/installs/x/1/word", "asdf ",
+		".tool-versions", "1 ",
 		".nvm/versions/node/v1/bin/vianvm", "#!/bin/sh\ncat ${0%/*}/../include/node/word", ".nvm/versions/node/v1/include/node/word", "nvm ",
 		".cargo/bin/rustup", "#!/bin/sh\ncat $RUSTUP_HOME/word", ".rustup/word", "rustup ",
 		".sdkman/candidates/java/1/bin/viasdkman", "#!/bin/sh\ncat ${0%/*}/../lib/jvm.cfg", ".sdkman/candidates/java/1/lib/jvm.cfg", "sdkman ",
@@ -61,7 +64,8 @@ func TestHomeShowsOnlyToolchains(t *testing.T) {
 		conda/bin .local/bin project/bin checkout/node_modules/.bin`) {
 		path = filepath.Join(home, dir) + ":" + path
 	}
-	for name, value := range map[string]string{"HOME": home, "PATH": path, "JAVA_HOME": home + "/jdk", "PYENV_ROOT": "", "RUSTUP_HOME": "", "ASDF_DATA_DIR": ""} {
+	for name, value := range map[string]string{"HOME": home, "PATH": path, "JAVA_HOME": home + "/jdk", "PYENV_ROOT": "", "RUSTUP_HOME": "",
+		"ASDF_DATA_DIR": ""} {
 		t.Setenv(name, value)
 	}
 	backend := local.New(local.Options{CacheDir: t.TempDir(), Hide: []string{home + "/checkout", home + "/conda/state"}})
@@ -96,7 +100,8 @@ func TestNetworkedStepReachesNeitherTheHostsSocketsNorItsProxy(t *testing.T) {
 	defer abstract.Close()
 	t.Setenv("HTTPS_PROXY", "http://user:password@"+port.Addr().String())
 	env := prepare(t, newBackend(t), sandbox.Recipe{Steps: []sandbox.Step{{Script: fmt.Sprintf(`exec >seen 2>&1; echo $HTTPS_PROXY
-		perl -MIO::Socket -e 'print IO::Socket::INET->new("%s") ? "port" : "", IO::Socket::UNIX->new(Peer => "\0%s") ? "socket" : ""'`, port.Addr(), name)}}})
+		perl -MIO::Socket -e 'print IO::Socket::INET->new("%s") ? "port" : "", IO::Socket::UNIX->new(Peer => "\0%s") ? "socket" : ""'`,
+		port.Addr(), name)}}})
 	expect(t, env, sandbox.Spec{}, `cat seen; test -z "$HTTPS_PROXY"`, "http://127.0.0.1:23128\n")
 }
 

@@ -43,7 +43,8 @@ func startCopy(ctx context.Context, b *Backend, p plan) (machine, error) {
 
 func (m *bare) fill(ctx context.Context, p plan) error {
 	for fixed := range folders {
-		if m.places[fixed] = p.sources[fixed]; m.places[fixed] != "" {
+		m.places[fixed] = p.sources[fixed]
+		if m.places[fixed] != "" {
 			continue
 		}
 		m.places[fixed] = folder(m.temp.Dir, fixed)

@@ -36,13 +36,15 @@ func (s suite) secrets(t *testing.T) {
 	if got := env.Build().Failures; len(got) != 1 || got[0] != (sandbox.StepFailure{Step: "login", Output: sandbox.Withheld}) {
 		t.Errorf("got failures %+v", got)
 	}
-	expect(t, start(t, env, sandbox.Spec{}), `cat seen; echo "[$NOMARMY_SECRETS]"`, fmt.Sprintf("%d\n0\nread-only\nother\n0\n[]\n[]\n", len(rand.Text())))
+	expect(t, start(t, env, sandbox.Spec{}), `cat seen; echo "[$NOMARMY_SECRETS]"`,
+		fmt.Sprintf("%d\n0\nread-only\nother\n0\n[]\n[]\n", len(rand.Text())))
 }
 
 func (s suite) leakedSecret(t *testing.T) {
 	step := sandbox.Step{Name: "leak", Secrets: newSecret("token"), Script: `base64 "$NOMARMY_SECRETS/token" >"$NOMARMY_DEPS/log"`}
 	// That a later step removes the file is no help: it could read it, and a layer would keep it.
-	if _, err := s.backend.Prepare(t.Context(), unique(step, sandbox.Step{Name: "tidy", Script: `rm "$NOMARMY_DEPS/log"`})); !errors.Is(err, sandbox.ErrLeak) {
+	if _, err := s.backend.Prepare(t.Context(), unique(step, sandbox.Step{Name: "tidy", Script: `rm "$NOMARMY_DEPS/log"`})); !errors.Is(err,
+		sandbox.ErrLeak) {
 		t.Errorf("got %v", err)
 	}
 	step.Root, step.Script = true, "true"

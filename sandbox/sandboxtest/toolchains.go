@@ -24,13 +24,15 @@ func (s suite) wrongChecksum(t *testing.T) {
 	defer mirror.Close()
 	t.Setenv("MAMBA_CHANNEL_ALIAS", mirror.URL)
 	_, err := s.backend.Prepare(t.Context(), sandbox.Recipe{Tools: []sandbox.Tool{{Name: "jq", Check: "false", Conda: "jq"}}})
-	if !errors.Is(err, sandbox.ErrUnavailable) || !strings.Contains(err.Error(), mirror.URL+"/conda-forge/") || !strings.Contains(err.Error(), "checksum") {
+	if !errors.Is(err, sandbox.ErrUnavailable) || !strings.Contains(err.Error(), mirror.URL+"/conda-forge/") ||
+		!strings.Contains(err.Error(), "checksum") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func (s suite) fetched(t *testing.T) {
-	tool := sandbox.Tool{Name: "redis 7", Check: "redis-server --version | grep -q v=7 && test -n \"$KIT\"", Conda: "redis-server=7", CondaEnv: "KIT=$PREFIX/lib"}
+	tool := sandbox.Tool{Name: "redis 7", Check: "redis-server --version | grep -q v=7 && test -n \"$KIT\"", Conda: "redis-server=7",
+		CondaEnv: "KIT=$PREFIX/lib"}
 	present := sandbox.Tool{Name: "sh", Check: "true", Conda: "no-such-package"}
 	var inodes [2]string
 	for i := range inodes {

@@ -36,7 +36,8 @@ func logIn(ctx context.Context, issuer string) (subject string, err error) {
 	client := oauth2.Config{ClientID: "app", Endpoint: provider.Endpoint(), RedirectURL: "http://app.test/back", Scopes: []string{oidc.ScopeOpenID}}
 	verifier := oauth2.GenerateVerifier()
 	browser := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := browser.Get(client.AuthCodeURL("state", oauth2.S256ChallengeOption(verifier), oidc.Nonce("once"), oauth2.SetAuthURLParam("login_hint", "tester")))
+	response, err := browser.Get(client.AuthCodeURL("state", oauth2.S256ChallengeOption(verifier), oidc.Nonce("once"),
+		oauth2.SetAuthURLParam("login_hint", "tester")))
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +68,8 @@ func TestRealClientLogsIn(t *testing.T) {
 		must(t, err)
 		box, group := stage(t, backend, beside.Services, sandbox.File{Path: "client", Mode: 0o755, Data: self})
 		must(t, group.Start(time.Minute, beside.Services...))
-		expect(t, box, "./client log-in "+plan.Env["OIDC_ISSUER"]+"; ./client log-in http://localhost:8080/default; tail -n +2 /proc/net/route", "tester <nil>\ntester <nil>\n")
+		expect(t, box, "./client log-in "+plan.Env["OIDC_ISSUER"]+"; ./client log-in http://localhost:8080/default; tail -n +2 /proc/net/route",
+			"tester <nil>\ntester <nil>\n")
 	}
 	t.Run("local", func(t *testing.T) { logsIn(t, localBackend(t)) })
 	t.Run("docker", func(t *testing.T) { logsIn(t, engineBackend(t, enginetest.Docker(t))) })

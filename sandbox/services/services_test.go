@@ -89,8 +89,10 @@ const ask = `ask() { for at; do perl -MIO::Socket::INET -e '$s = IO::Socket::INE
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	all := []services.Service{
-		{Name: "daemon", Script: "sleep 0.2; touch first; " + greeter(17101) + " &", Env: map[string]string{"GREETING": "one"}, Port: 17101, Forward: map[int]int{17201: 17101}},
-		{Name: "later", Aliases: []string{"other"}, Script: "test -e first && " + greeter(17102), After: []string{"daemon"}, Port: 17102, Health: services.Health{Script: "test -e first"}},
+		{Name: "daemon", Script: "sleep 0.2; touch first; " + greeter(17101) + " &", Env: map[string]string{"GREETING": "one"}, Port: 17101,
+			Forward: map[int]int{17201: 17101}},
+		{Name: "later", Aliases: []string{"other"}, Script: "test -e first && " + greeter(17102), After: []string{"daemon"}, Port: 17102,
+			Health: services.Health{Script: "test -e first"}},
 	}
 	box, group := stage(t, localBackend(t), all)
 	must(t, group.Start(time.Minute, all...))
@@ -121,7 +123,8 @@ func TestFaults(t *testing.T) {
 			_, group := stage(t, backend, nil)
 			err := group.Start(2*time.Second, service)
 			fault, ok := errors.AsType[*services.Fault](err)
-			if !ok || fault.Service != "db" || !strings.Contains(err.Error(), cause) || service.Script != "" && fmt.Sprint(group.Logs()) != "[{db why\n false}]" {
+			if !ok || fault.Service != "db" || !strings.Contains(err.Error(), cause) || service.Script != "" &&
+				fmt.Sprint(group.Logs()) != "[{db why\n false}]" {
 				t.Errorf("%v, logs %v", err, group.Logs())
 			}
 		})
@@ -137,7 +140,8 @@ func TestContainers(t *testing.T) {
 		}
 		// As a database's image does, it starts as root and becomes another user.
 		const asNobody = `mkdir /data && chown nobody /data && exec setpriv --reuid nobody sh -c "$0"`
-		db := services.Service{Name: "db", Container: image(asNobody), Port: 7000, Forward: map[int]int{7001: 7000}, Health: services.Health{Script: "test -d /data"}}
+		db := services.Service{Name: "db", Container: image(asNobody), Port: 7000, Forward: map[int]int{7001: 7000},
+			Health: services.Health{Script: "test -d /data"}}
 		db.Container.Command = append(db.Container.Command, greeter(7000))
 		if engine.Name == "docker" { // On Podman, a service's container does not resolve the other services' names.
 			db.Health.Script += " && getent hosts process"
@@ -154,7 +158,8 @@ func TestContainers(t *testing.T) {
 		guest, err := box.(sandbox.Engine).StartContainer(t.Context(), *image("sleep 600"))
 		must(t, err)
 		// It sees no process of the sandbox, and cannot open a raw socket on the loopback.
-		seen, err := guest.Exec(t.Context(), []string{"sh", "-c", `grep -l '214748364[7]' /proc/[0-9]*/cmdline; perl -e 'print socket(S, 2, 3, 6) ? "raw" : "none"'`})
+		seen, err := guest.Exec(t.Context(), []string{"sh", "-c",
+			`grep -l '214748364[7]' /proc/[0-9]*/cmdline; perl -e 'print socket(S, 2, 3, 6) ? "raw" : "none"'`})
 		if err != nil || string(seen.Output) != "none" {
 			t.Errorf("%v: %s", err, seen.Output)
 		}

@@ -68,7 +68,8 @@ func (c *Change) unreadContent(ctx context.Context, entry git.Entry, room int64)
 	data, err := c.Store.Content(entry, room)
 	switch {
 	case errors.Is(err, git.ErrTooLarge):
-		return nil, fmt.Errorf("with %s, the change's large files are past the %d MiB that a run takes: ignore the file, or land it on its own", entry.Path, git.MaxStored>>20)
+		return nil, fmt.Errorf("with %s, the change's large files are past the %d MiB that a run takes: ignore the file, or land it on its own",
+			entry.Path, git.MaxStored>>20)
 	case err != nil && !errors.Is(err, git.ErrLFSAbsent):
 		return nil, fmt.Errorf("%s: %w", entry.Path, err)
 	}

@@ -91,7 +91,8 @@ func (m *Machine) Prepare(ctx context.Context, recipe sandbox.Recipe) (Prepared,
 			}
 			release()
 		}
-		if refusals = append(refusals, err); !errors.Is(err, sandbox.ErrUnavailable) {
+		refusals = append(refusals, err)
+		if !errors.Is(err, sandbox.ErrUnavailable) {
 			break
 		}
 	}

@@ -59,7 +59,8 @@ func (d Downloads) Seed(shared string, built func(key string) bool) (key string,
 	if built(own) {
 		return own, nil
 	}
-	if seed = d.Store.Open(store.Downloads, d.Store.Marked(d.mark())); seed == nil {
+	seed = d.Store.Open(store.Downloads, d.Store.Marked(d.mark()))
+	if seed == nil {
 		return shared, nil
 	}
 	if seed.Bytes > MaxBytes {

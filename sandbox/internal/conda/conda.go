@@ -32,7 +32,8 @@ func Step(tool sandbox.Tool, network netenv.Settings) (sandbox.Step, error) {
 		}
 	}
 	env := map[string]string{"PREFIX": tool.Prefix(), "CHANNEL": network.CondaChannel, "PACKAGES": tool.Conda}
-	return sandbox.Step{Name: "fetch " + tool.Name + " from conda-forge", Script: Script + "\nset +f; PATH=$PREFIX/bin:$PATH\n" + tool.CondaSetup, Env: env}, nil
+	return sandbox.Step{Name: "fetch " + tool.Name + " from conda-forge",
+		Script: Script + "\nset +f; PATH=$PREFIX/bin:$PATH\n" + tool.CondaSetup, Env: env}, nil
 }
 
 // Failed is the error for a tool that could not be fetched.

@@ -57,7 +57,8 @@ func goProxies(raw string) string {
 			entry, separator = raw[:i], raw[i:i+1]
 		}
 		raw = raw[len(entry)+len(separator):]
-		if entry = strings.TrimSpace(entry); entry != "direct" && entry != "off" {
+		entry = strings.TrimSpace(entry)
+		if entry != "direct" && entry != "off" {
 			if !strings.Contains(entry, "://") && strings.Contains(entry, "@") && clean.Len() > 0 {
 				return "" // The separator was part of a password.
 			}

@@ -21,7 +21,8 @@ type condarc struct {
 func (c condarc) channel() string {
 	named := slices.DeleteFunc(c.Channels, func(url string) bool { return !strings.HasSuffix(strings.TrimRight(url, "/"), "/"+condaForge) })
 	for _, url := range slices.Concat(c.Mirrored[condaForge], named) {
-		if url = address(url); url != "" {
+		url = address(url)
+		if url != "" {
 			return strings.TrimRight(url, "/")
 		}
 	}

@@ -34,7 +34,8 @@ func LayOut(ctx context.Context, dir string, snapshot sandbox.Snapshot, date tim
 	err := snapshot.Walk(ctx, func(file sandbox.File) error {
 		// A snapshot may use its buffer again.
 		file.Data = bytes.Clone(file.Data)
-		if batch, size = append(batch, file), size+len(file.Data); len(batch) == batchFiles || size > batchBytes {
+		batch, size = append(batch, file), size+len(file.Data)
+		if len(batch) == batchFiles || size > batchBytes {
 			flush()
 		}
 		return ctx.Err()

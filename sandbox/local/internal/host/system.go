@@ -49,7 +49,8 @@ func (v *View) addSystem() {
 // own user and host names.
 func (v *View) Machine(uid, gid int) map[string]string {
 	files := maps.Clone(v.Files)
-	files["/etc/passwd"] = fmt.Sprintf("root:x:0:0::/root:/bin/sh\nsandbox:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", uid, gid, sandbox.HomeDir)
+	files["/etc/passwd"] = fmt.Sprintf("root:x:0:0::/root:/bin/sh\nsandbox:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", uid,
+		gid, sandbox.HomeDir)
 	files["/etc/group"] = fmt.Sprintf("root:x:0:\nsandbox:x:%d:\nnogroup:x:65534:\n", gid)
 	files["/etc/nsswitch.conf"] = "passwd: files\ngroup: files\nhosts: files dns\n"
 	files["/etc/hosts"] = "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n"

@@ -43,7 +43,8 @@ var standardPath = []string{"/usr/local/bin", "/usr/bin", "/bin"}
 
 func (v *View) addToolchains() {
 	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), standardPath...) {
-		if dir = filepath.Clean(dir); filepath.IsAbs(dir) && !slices.Contains(v.Path, dir) && v.addPrograms(dir) {
+		dir = filepath.Clean(dir)
+		if filepath.IsAbs(dir) && !slices.Contains(v.Path, dir) && v.addPrograms(dir) {
 			v.Path = append(v.Path, dir)
 		}
 	}

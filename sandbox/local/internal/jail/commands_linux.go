@@ -44,7 +44,8 @@ func newCommands(config *Config, overlays map[string]overlay) (*commands, error)
 	go func() {
 		runtime.LockOSThread()
 		listener, err := confineThread(config)
-		if ready <- err; err != nil {
+		ready <- err
+		if err != nil {
 			return
 		}
 		go superviseRenames(listener, overlays)
@@ -110,7 +111,8 @@ func (c *commands) start(req execRequest, stdin, output, held *os.File) (cmd *co
 		cmd.pid, err = syscall.ForkExec("/bin/sh", []string{"sh", "-c", gate, "sh", req.Script}, attr)
 		close(done)
 	}
-	if <-done; err == nil {
+	<-done
+	if err == nil {
 		c.running[cmd] = true
 	}
 	return cmd, err

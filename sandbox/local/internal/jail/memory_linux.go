@@ -20,7 +20,8 @@ func (c *commands) watchMemory() {
 	limit := c.limits.MemoryMB << 10
 	for used := 0; ; {
 		time.Sleep(time.Duration(min(max((limit-used)/fillRate, 20), 500)) * time.Millisecond)
-		if used, _ = memoryUse("status", "RssAnon:", "RssShmem:", "VmSwap:"); used <= limit {
+		used, _ = memoryUse("status", "RssAnon:", "RssShmem:", "VmSwap:")
+		if used <= limit {
 			continue
 		}
 		// That count is cheap, but has pages shared after a fork many times over.
@@ -43,7 +44,8 @@ func memoryUse(file string, fields ...string) (total, largest int) {
 				size += n
 			}
 		}
-		if total += size; size > most {
+		total += size
+		if size > most {
 			most, largest = size, pid
 		}
 	}

@@ -106,7 +106,8 @@ func makeMovable(name string, overlays map[uint64]bool) error {
 		return err
 	}
 	defer unix.Close(parent)
-	if err := unix.Fstat(parent, &stat); err != nil || !overlays[uint64(stat.Dev)] || base == "." || base == ".." { //nolint:unconvert // narrower on some processors
+	err = unix.Fstat(parent, &stat)
+	if err != nil || !overlays[uint64(stat.Dev)] || base == "." || base == ".." { //nolint:unconvert // narrower on some processors
 		return err
 	}
 	// A change of no effect gives the folder an upper part. If it also has a
