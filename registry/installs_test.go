@@ -109,6 +109,7 @@ func (p sample) prove(t *testing.T, backend sandbox.Backend, s *server, revoked 
 func (p sample) install(t *testing.T, backend sandbox.Backend, token string) (*harness.Plan, sandbox.Environment) {
 	plan, err := compose(t, p.declare(t, token), p.files)
 	must(t, err)
+	plan.Recipe.Registries = sandbox.NamedRegistries(plan.Recipe.Inputs)
 	env, err := backend.Prepare(t.Context(), plan.Recipe)
 	must(t, err)
 	return plan, env
