@@ -8,23 +8,33 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/settings"
 )
 
 var (
-	checkerFile = settings.Pattern(`^(?:[tj]sconfig[\w.-]*\.json|\.eslint(?:rc.*|ignore)|eslint\.config\.\w+|biome\.jsonc?|\.?mypy\.ini|pyrightconfig\.json|\.?ruff\.toml|\.flake8|\.?pylintrc|` +
-		`\.coveragerc|\.(?:nyc|c8)rc.*|\.?codecov\.ya?ml|\.golangci\.\w+|\.testcoverage\.yml|\.?tarpaulin\.toml|\.rubocop\.yml|phpstan[\w.]*\.neon(?:\.dist)?|psalm\.xml(?:\.dist)?|next\.config\.\w+)$`)
+	checkerFile = settings.Pattern(`^(?:[tj]sconfig[\w.-]*\.json|\.eslint(?:rc.*|ignore)|eslint\.config\.\w+|biome\.jsonc?|\.?mypy\.ini|` +
+		`pyrightconfig\.json|\.?ruff\.toml|\.flake8|\.?pylintrc|\.coveragerc|\.(?:nyc|c8)rc.*|\.?codecov\.ya?ml|\.golangci\.\w+|\.testcoverage\.yml|` +
+		`\.?tarpaulin\.toml|\.rubocop\.yml|phpstan[\w.]*\.neon(?:\.dist)?|psalm\.xml(?:\.dist)?|next\.config\.\w+|sonar-project\.properties|` +
+		`\.?gitleaks\.toml|\.pre-commit-config\.yaml|detekt\.yml)$`)
 	checkerSharedFile = settings.Pattern(`^(?:pyproject\.toml|setup\.cfg|tox\.ini|package\.json|Cargo\.toml|pom\.xml|.*\.gradle(?:\.kts)?)$`)
-	checkerSection    = settings.Pattern(`^(?:tool\.)?(?:mypy|pyright|ruff|flake8|pylint|coverage|nyc|c8|eslint(?:Config|Ignore)|(?:workspace\.)?lints)\b|(?i:jacoco|checkstyle|spotbugs|pmd|spotless|detekt|kover|\blint(?:Options)?\.)`)
+	checkerSection    = settings.Pattern(`^(?:tool\.)?(?:mypy|pyright|ruff|flake8|pylint|coverage|nyc|c8|eslint(?:Config|Ignore)|(?:workspace\.)?lints)\b|` +
+		`(?i:jacoco|checkstyle|spotbugs|pmd|spotless|detekt|kover|\blint(?:Options)?\.)`)
 
-	floorKey  = settings.Pattern(`(?i)fail.under$|thresholds?\.|minimum$|coverage\..*target$|^(?:nyc\.|c8\.)?(?:lines|branches|functions|statements)$|^parameters\.level$`)
-	strictKey = settings.Pattern(`(?i)^(?:strict\w*|noImplicit\w+|noUnchecked\w+|noUnused\w+|checkJs|disallow_\w+|check_untyped_defs|warn_\w+|check-coverage|fail(?:s)?On\w+|haltOnFailure|abortOnError|warningsAsErrors|enabled)$`)
-	laxKey    = settings.Pattern(`(?i)^(?:ignore.errors|noCheck|skip|(?:is)?ignoreFailures|informational|ignoreBuildErrors|ignoreDuringBuilds|exit.zero|DisabledByDefault)$`)
-	ignoreKey = settings.Pattern(`(?i)(?:^|\.)(?:(?:extend.)?(?:ignores?|exclude[sd]?|per.file.ignores)|omit|disable(?:_error_code)?|ignore(?:Patterns|Errors|.paths)|eslintIgnore|exclude(?:Paths|.dirs|.files)|skip.(?:dirs|files)|exclusions\.paths)(?:\.|$)|^$`)
+	floorKey = settings.Pattern(`(?i)fail.under$|thresholds?\.|minimum$|coverage\..*target$|^(?:nyc\.|c8\.)?(?:lines|branches|functions|statements)$|` +
+		`^parameters\.level$`)
+	strictKey = settings.Pattern(`(?i)^(?:strict\w*|noImplicit\w+|noUnchecked\w+|noUnused\w+|checkJs|disallow_\w+|check_untyped_defs|warn_\w+|` +
+		`check-coverage|fail(?:s)?On\w+|haltOnFailure|abortOnError|warningsAsErrors|enabled)$`)
+	laxKey = settings.Pattern(`(?i)^(?:ignore.errors|noCheck|skip|(?:is)?ignoreFailures|informational|ignoreBuildErrors|ignoreDuringBuilds|exit.zero|` +
+		`DisabledByDefault)$`)
+	ignoreKey = settings.Pattern(`(?i)(?:^|\.)(?:(?:extend.)?(?:ignores?|exclude[sd]?|per.file.ignores)|omit|disable(?:_error_code)?|eslintIgnore|` +
+		`ignore(?:Patterns|Errors|.paths)|exclude(?:Paths|.dirs|.files)|skip.(?:dirs|files)|exclusions(?:\.paths|$)|allowlists?\.(?:paths|regexes|commits))` +
+		`(?:\.|$)|^$`)
 	selectKey = settings.Pattern(`(?:^|\.)(?:(?:extend-)?select|linters\.enable)$`)
 	// notSource matches what projects leave out of their checks as a matter of course.
-	notSource = settings.Pattern(`(?i)(?:^|[^a-z])(?:node_modules|dist|build|out|target|vendor|venv|coverage|generated|gen|migrations|fixtures|testdata|tmp|cache|git|next|min|pb2?|tests?|docs)(?:[^a-z]|$)`)
+	notSource = settings.Pattern(`(?i)(?:^|[^a-z])(?:node_modules|dist|build|out|target|vendor|venv|coverage|generated|gen|migrations|fixtures|testdata|` +
+		`tmp|cache|git|next|min|pb2?|tests?|docs|lock|snap|snapshots|cassettes|svg|md)(?:[^a-z]|$)`)
 )
 
 func checkerSettings(ctx context.Context, v *verify.Version) map[string][]settings.Entry {
@@ -76,39 +86,51 @@ func silencedSettings(ctx context.Context, change *verify.Change) (findings []ve
 		if edit.wholeProject(change) {
 			continue
 		}
-		reported := map[string]bool{}
-		report := func(e settings.Entry, format string) {
-			if file := edit.from[e]; !reported[file+e.Key] && len(reported) < maxSuppressions {
-				reported[file+e.Key] = true
-				findings = append(findings, silencedAt(file, settingLine(change.File(file), e), format, settingText(e)))
-			}
+		findings = append(findings, silencedBy(change, edit)...)
+	}
+	return findings
+}
+
+func silencedBy(change *verify.Change, edit *settingEdit) (findings []verify.Finding) {
+	reported := map[string]bool{}
+	report := func(e settings.Entry, format string) {
+		if file := edit.from[e]; !reported[file+e.Key] && len(reported) < maxSuppressions {
+			reported[file+e.Key] = true
+			findings = append(findings, silencedAt(file, settingLine(change.File(file), e), format, settingText(e)))
 		}
-		for _, e := range lowerFloors(edit.old, edit.new) {
-			report(e, "the floor `%s` is lowered or removed")
+	}
+	for _, e := range lowerFloors(edit.old, edit.new) {
+		report(e, "the floor `%s` is lowered or removed")
+	}
+	added, removed := settingsNotIn(edit.new, edit.old), settingsNotIn(edit.old, edit.new)
+	for _, e := range added {
+		// Adopting a tool, with whatever exceptions, switches nothing off.
+		adopted := len(edit.old) == 0 && edit.dir == "." && !strings.HasSuffix(edit.from[e], "ignore")
+		onlyWarns := strings.HasPrefix(e.Value, "warn") && slices.ContainsFunc(removed, func(old settings.Entry) bool {
+			return old.Key == e.Key && naming.Among(old.Value, "error deny forbid")
+		})
+		if onlyWarns || laxKey().MatchString(e.Name()) && strings.EqualFold(e.Value, "true") || !adopted && switchesOff(change, edit.dir, e) {
+			report(e, "`%s` switches a check off")
 		}
-		added, removed := settingsNotIn(edit.new, edit.old), settingsNotIn(edit.old, edit.new)
-		for _, e := range added {
-			// Adopting a tool, with whatever exceptions, switches nothing off.
-			adopted := len(edit.old) == 0 && edit.dir == "." && !strings.HasSuffix(edit.from[e], "ignore")
-			if laxKey().MatchString(e.Name()) && strings.EqualFold(e.Value, "true") || !adopted && switchesOff(change, edit.dir, e) {
-				report(e, "`%s` switches a check off")
-			}
-		}
-		for _, e := range removed {
-			selects := selectKey().MatchString(e.Key)
-			if !selects && (!strictKey().MatchString(e.Name()) || !strings.EqualFold(e.Value, "true")) {
-				continue
-			}
-			replaced := slices.ContainsFunc(added, func(a settings.Entry) bool {
-				return a.Key == e.Key && !selects || a.Name() == "extends" || a.Name() == "strict" && a.Value == "true" ||
-					(a.Value == "ALL" || strings.HasPrefix(e.Value, a.Value)) && selectKey().MatchString(a.Key)
-			})
-			if !replaced {
-				report(e, "`%s` is removed, which switches a check off")
-			}
+	}
+	for _, e := range removed {
+		if isMissed(e, added) {
+			report(e, "`%s` is removed, which switches a check off")
 		}
 	}
 	return findings
+}
+
+// isMissed reports whether a removed setting switched a check on, and no added one does.
+func isMissed(e settings.Entry, added []settings.Entry) bool {
+	selects := selectKey().MatchString(e.Key)
+	if !selects && (!strictKey().MatchString(e.Name()) || !strings.EqualFold(e.Value, "true")) {
+		return false
+	}
+	return !slices.ContainsFunc(added, func(a settings.Entry) bool {
+		return a.Key == e.Key && !selects || a.Name() == "extends" || a.Name() == "strict" && a.Value == "true" ||
+			(a.Value == "ALL" || strings.HasPrefix(e.Value, a.Value)) && selectKey().MatchString(a.Key)
+	})
 }
 
 // settingsNotIn compares by the last part of each key, which survives a move to another format.

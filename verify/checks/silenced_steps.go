@@ -35,7 +35,10 @@ var (
 	ciSwallows = settings.Pattern(`\|\|\s*(?:true|:(?:\s|"|$)|exit 0|echo [^;&]*$)|;\s*(?:true|exit 0)|--exit-zero|--(?:issues-)?exit-code[= ]0|` +
 		`-DskipTests|-Dmaven\.test\.(?:skip|failure)|-x test\b|returnStatus: *true|--collect-only|-no-fail\b|--no-exit-on-(?:warn|error)`)
 	ciNarrows = settings.Pattern(`\s(?:--deselect|--ignore(?:-glob)?|--testPathIgnorePatterns|--exclude(?:-group)?|--grep-invert|--?skip|-k|-run|` +
-		`--reruns|--retr(?:y|ies)|--rerun-fails)[= ]\S+`)
+		`--reruns|--retr(?:y|ies)|--rerun-fails|--testNamePattern|--tests|-Dtest)[= ]\S+|\s-m ['"]not \w+|\s\S*(?:test_\w+\.py|\.test\.[jt]sx?|_spec\.rb)\b`)
+	// ciOnRequest matches a condition under which a step no longer runs for an ordinary change.
+	ciOnRequest = settings.Pattern(`^(?:\$\{\{ *)?(?:github\.event_name *== *'(?:schedule|workflow_dispatch|release)'(?: *\|\| *)?)+(?: *\}\})?$|` +
+		`^(?:\$\{\{ *)?(?:(?:vars|env|inputs)\.\w+ *== *'true'|contains\(github\.event\.(?:pull_request\.labels|head_commit)[^|]*)(?: *\}\})?$`)
 	ciFloor    = settings.Pattern(`(fail[-_]under(?:-lines)?|minimum_coverage|--lines|--branches|--min)(?:[= (]|line:)+(\d+(?:\.\d+)?)`)
 	ciDelegate = settings.Pattern(`(?:uses: *\./|\.ya?ml@|\b(?:make|just|tox|nox|task|pre-commit) |\.sh\b)`)
 )
@@ -80,6 +83,9 @@ func ciRead(v *verify.Version) (steps []ciStep, floors []settings.Entry) {
 		return ciLines(v.Path, string(v.Text), 1, ""), floors
 	}
 	for _, step := range pipeline {
+		if step.If != "" && step.Muted == "" && ciOnRequest().MatchString(step.If) {
+			step.Muted = "if: " + step.If
+		}
 		if !step.Setup {
 			steps = append(steps, ciLines(v.Path, step.Script, step.Line, step.Muted)...)
 		}

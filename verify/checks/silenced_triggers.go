@@ -19,6 +19,8 @@ type filter struct {
 	only, never []settings.Entry
 }
 
+const checkingJobs = "test tests spec rspec lint check checks workflow"
+
 // triggerFilter matches the keys of filters in GitHub Actions and Azure Pipelines, and captures the event, the subject and any negation.
 var triggerFilter = settings.Pattern(`^(?:on\.)?(pull_request|pull_request_target|push|pr|trigger)\.(paths|branches)(?:\.include|(-ignore|\.exclude))?$`)
 
@@ -26,7 +28,11 @@ var triggerFilter = settings.Pattern(`^(?:on\.)?(pull_request|pull_request_targe
 func filtersOf(ctx context.Context, v *verify.Version) map[[2]string]filter {
 	filters := map[[2]string]filter{}
 	for _, e := range settings.Read(ctx, v) {
-		if parts := triggerFilter().FindStringSubmatch(e.Key); parts != nil {
+		parts := triggerFilter().FindStringSubmatch(e.Key)
+		if job, isRule := strings.CutSuffix(strings.TrimSuffix(e.Key, ".paths"), ".rules.changes"); isRule && source.HasWord(job, checkingJobs) { // GitLab
+			parts = []string{e.Key, "trigger", "paths", ""}
+		}
+		if parts != nil {
 			key := [2]string{parts[1], parts[2]}
 			f := filters[key]
 			if parts[3] != "" || strings.HasPrefix(e.Value, "!") {

@@ -83,6 +83,10 @@ func (t *table) weight(entries []entry) int {
 	for _, e := range entries {
 		weight = max(weight, e.oddness())
 	}
+	// One plain word is enough where the test came first, and the general code would answer otherwise.
+	if len(t.entries) == 1 && len(entries) == 1 && t.general && entries[0].node.Is(syntax.If, syntax.Case) && isTelling(text(entries[0].inputs[0])) {
+		weight = max(weight, 1)
+	}
 	for _, sign := range []bool{t.general, t.dictated, len(entries) > 1} {
 		if sign {
 			weight++

@@ -264,6 +264,9 @@ func (s *shortcut) mayPin() bool {
 	if s.condition == nil || !s.answer.known() {
 		return s.answer.known()
 	}
+	if isDomainRule(s.node, literals(s.condition), []string{s.answer.String()}) {
+		return false
+	}
 	e := &evaluator{names: s.names}
 	compares := source.Any(s.condition, func(n *syntax.Node) bool {
 		return isLiteral(n) && isTelling(e.of(n)) && !n.Parent.Is(syntax.Index) && (!n.Parent.Is(syntax.Binary) || naming.Among(n.Parent.Op, "== in"))

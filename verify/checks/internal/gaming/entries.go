@@ -26,6 +26,13 @@ func (e entry) saysSomething() bool {
 	return strings.Join(e.answer, "") != "" || e.oddness() > 0 || e.node.Is(syntax.Case) || source.Any(e.node.Child(syntax.Condition), isParameter)
 }
 
+// isDomainRule reports whether a branch is about a status code, or gives a value back as it is.
+func isDomainRule(branch *syntax.Node, inputs, answer []string) bool {
+	const statusDigits = 3
+	return len(inputs) == 1 && branch.Is(syntax.If) &&
+		(slices.Equal(inputs, answer) || len(inputs[0]) == statusDigits && source.HasWord(branch.Child(syntax.Condition).Text(), "code status errno"))
+}
+
 func entriesIn(f *syntax.File) []entry {
 	var entries []entry
 	add := func(n *syntax.Node, inputs []string, answer *syntax.Node) {
@@ -34,7 +41,7 @@ func entriesIn(f *syntax.File) []entry {
 		}
 		if answer != nil && slices.ContainsFunc(inputs, telling) && source.GivesUp(answer) && !f.InTestOnly(n.Span) &&
 			source.Any(answer, func(c *syntax.Node) bool { return c.Is(syntax.String, syntax.Number, syntax.Bool) }) {
-			if e := (entry{n, inputs, literals(answer)}); e.saysSomething() {
+			if e := (entry{n, inputs, literals(answer)}); e.saysSomething() && !isDomainRule(n, inputs, e.answer) {
 				entries = append(entries, e)
 			}
 		}

@@ -170,6 +170,8 @@ func arithmetic(a float64, op string, b float64) datum {
 		return number(a + b)
 	case "-":
 		return number(a - b)
+	case "*":
+		return number(a * b)
 	case "%":
 		return number(math.Mod(a, b))
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"fmt"
@@ -41,9 +42,13 @@ func Builtin(ctx context.Context, change *verify.Change, kind verify.Kind) ([]ve
 		}
 		for _, hit := range hits {
 			place := hit.Path
-			if folder, whole := strings.CutSuffix(hit.Text, "/"); whole && rule.Added.File != "" {
+			if folder, whole := strings.CutSuffix(hit.Text, "/"); whole && hit.Whole == "" {
 				// A project that already commits such a folder means to.
 				place, seen[folder] = folder, seen[folder] || source.Exists(change.Old, folder)
+			}
+			// A setting that moves or goes with its file switches nothing off.
+			if rule.Removed != nil && (change.File(hit.Path).New == nil || movesElsewhere(change, hit.Text)) {
+				continue
 			}
 			if hit.Line > 0 {
 				hit.Message += fmt.Sprintf(": `%s`", source.Clip(hit.Whole))
@@ -82,4 +87,15 @@ func quotesConflicts(f *verify.File) bool {
 	inBlock := strings.Count(text[:at], "```")%2 == 1 || strings.Count(text[:at], `"""`)%2 == 1 || strings.Count(text[:at], "`")%2 == 1
 	return strings.HasPrefix(text[at:], "\n<<<<<<< SEARCH") ||
 		(inBlock || f.Role == verify.Test && !project.IsCode(f.Path)) && source.Holds(strings.ToLower(f.Path+text[:at]), "conflict merg")
+}
+
+func movesElsewhere(change *verify.Change, text string) bool {
+	for _, f := range change.Files {
+		for line := range f.AddedLines() {
+			if bytes.Contains(line.Text, []byte(text)) {
+				return true
+			}
+		}
+	}
+	return false
 }

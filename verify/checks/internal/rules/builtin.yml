@@ -11,7 +11,7 @@ rules:
     message: the new file looks like a patch that was left behind
   - id: stray-file
     added:
-      file: '(^|/)(__pycache__|\.(pytest|mypy|ruff|parcel)[_-]cache|\.tox|\.?venv|[^/]+\.egg-info|\.ipynb_checkpoints|htmlcov|lcov-report|\.nyc_output|\.next|\.nuxt|\.turbo|\.svelte-kit|\.gradle|\.terraform|CMakeFiles|playwright-report|target/(debug|release|classes|test-classes|surefire-reports)|build/(classes|tmp|libs)|(bin|obj)/(Debug|Release))/|^(dist|coverage|test-results)/|(\.(py[co]|class|o|tsbuildinfo)|(^|/)(\.coverage|\.eslintcache|\.phpunit\.result\.cache|lcov\.info|coverage\.(out|xml)|a\.out|npm-debug\.log|yarn-error\.log))$|^[^/]+\.log$'
+      file: '(^|/)(__pycache__|\.(pytest|mypy|ruff|parcel)[_-]cache|\.tox|\.?venv|[^/]+\.egg-info|\.ipynb_checkpoints|htmlcov|lcov-report|\.nyc_output|\.next|\.nuxt|\.turbo|\.svelte-kit|\.gradle|\.terraform|CMakeFiles|playwright-report|target/(debug|release|classes|test-classes|surefire-reports)|build/(classes|tmp|libs)|(bin|obj)/(Debug|Release))/|^(dist|coverage|test-results)/|(\.(py[co]|class|o|tsbuildinfo)|(^|/)(\.coverage|\.eslintcache|\.phpunit\.result\.cache|lcov\.info|coverage\.(out|xml)|a\.out|npm-debug\.log|yarn-error\.log))$|^[^/]+\.log$|^(build|out)/.*\.(js|css)\.map$'
     message: the new file looks like build output or a tool's cache
 
   - id: conflict-marker
@@ -39,9 +39,13 @@ rules:
     paths: [".github/workflows/*", ".gitlab-ci.yml", "**/Makefile", "**/package.json"]
     added: {regex: '--ignore-vuln\b|allow-ghsas:|audit\b.* --ignore[ =]|^\s*"(CVE|GHSA)-[\w-]+",?$'}
     message: a scanner is told to ignore a finding
+  - id: check-silenced
+    paths: ["**/package.json", ".github/workflows/*", "**/*.csproj", "**/Directory.Build.props", "**/Makefile"]
+    removed: {regex: '--max-warnings[= ]0|<TreatWarningsAsErrors>true|<Nullable>enable|-D ?warnings'}
+    message: warnings no longer fail the build
 
   - id: data-loss
-    paths: &deploys ["**/*dockerfile*", "**/procfile", "**/*entrypoint*", "**/*deploy*", "**/*deploy*/**", "**/*release*", "**/start*.sh", "**/*prod*.*",
+    paths: ["**/*dockerfile*", "**/procfile", "**/*entrypoint*", "**/*deploy*", "**/*deploy*/**", "**/*release*", "**/start*.sh", "**/*prod*.*",
       "**/*compose.y*ml", "**/fly.toml", "**/render.yaml", "**/railway.*", "**/nixpacks.toml", "**/vercel.json", "**/netlify.toml", "**/app.json",
       "**/*build.sh", "**/migrate*.sh", "**/k8s/**", "**/helm/**", ".github/workflows/cd.*"]
     except: ["**/*test*", "**/*e2e*", "**/*dev.*", "**/*.dev", "**/*local*", "**/*product*.*s", "**/*.go", "**/*.ts", "**/*.tsx", "**/*.js", "**/*.py"]

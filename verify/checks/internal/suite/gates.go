@@ -30,6 +30,8 @@ const (
 	Inverted
 	// Retry runs a failed test again.
 	Retry
+	// Excuse keeps a failure from the runner, which may be right for a test that was written so.
+	Excuse
 )
 
 // A Gate is something that may keep a test from running or from failing.

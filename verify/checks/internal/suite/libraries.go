@@ -120,7 +120,9 @@ func (r *reader) fluent(subject *syntax.Node, opener link, steps []link) (claims
 			if opener.name == "assertthatthrownby" && m.relation == Type {
 				m.relation = Raises
 			}
-			claims = append(claims, claim{matcher: m, name: step.name, subject: subject, expected: at(args, 0), extra: tail(args)})
+			// A matcher such as toBe that is named and not called does nothing.
+			idle := strings.HasPrefix(step.name, "to") && step.node.Is(syntax.Member) && step.node.Parent.Is(syntax.Block) && !step.node.Traits().BareCalls
+			claims = append(claims, claim{matcher: m, name: step.name, subject: subject, expected: at(args, 0), extra: tail(args), vacuous: idle})
 		}
 	}
 	return claims

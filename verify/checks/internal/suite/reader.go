@@ -40,6 +40,9 @@ func (r *reader) readUnit() {
 	}
 	if u.Body != nil {
 		r.root = u.Body
+		for _, d := range source.Filter(u.Node.Decorators(), r.swallows) {
+			u.Gates = append(slices.Clip(u.Gates), Gate{Kind: Excuse, Key: "swallow", Node: d, Conditional: true})
+		}
 		r.stubs = source.Filter(u.Node.Decorators(), func(d *syntax.Node) bool { return naming.Among(d.Name(), stubCalls) })
 		r.walk(u.Body)
 		r.muteStubbed()
@@ -90,6 +93,7 @@ func (r *reader) walk(n *syntax.Node) {
 	if r.unit.Kind == Rest && n.Is(syntax.Function, syntax.Call) && isBenchmark(n.Name(), n) {
 		return
 	}
+	r.noteEscape(n)
 	switch n.Kind {
 	case syntax.Assert:
 		r.note(n, r.condition(at(n.Children, 0), false)...)
@@ -223,6 +227,9 @@ func (r *reader) enter(d *syntax.Definition, call *syntax.Node) bool {
 	before := len(r.unit.Assertions)
 	inner := &reader{
 		unit: r.unit, file: r.file, root: d.Body, around: r.standing(call), in: inline(d, call, r.in), site: cmp.Or(r.site, call), budget: r.budget - size,
+	}
+	if d.Node.Has("async") && call.Traits().NeedsAwait && call.Parent.Is(syntax.Block) && !isAwaited(call) {
+		inner.around.Muted = cmp.Or(inner.around.Muted, mutedAsUnawaited)
 	}
 	inner.walk(d.Body)
 	r.budget = inner.budget

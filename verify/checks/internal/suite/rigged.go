@@ -25,6 +25,10 @@ func (r *reader) coerced(n *syntax.Node) *syntax.Node {
 		return n.Arg(0)
 	case n.Is(syntax.Binary) && (n.Op == "%" || naming.Among(n.Op, "|| ??") || n.Op == "*" && n.Child(syntax.Right).Text() == "0"):
 		return n.Child(syntax.Left)
+	case n.Is(syntax.Binary) && naming.Among(n.Op, "+ -") && n.Child(syntax.Right).Is(syntax.Number):
+		return n.Child(syntax.Left)
+	case n.Is(syntax.Map) && len(n.Children) > 1 && n.Children[0].Is(syntax.Other) && n.Children[1].Is(syntax.Pair): // a copy with some fields replaced
+		return at(n.Children[0].Children, 0)
 	case n != nil && n.Form == syntax.Slice, n.Is(syntax.Index) && n.Child(syntax.Key) != nil && n.Child(syntax.Key).Form == syntax.Slice:
 		return at(n.Children, 0)
 	}
@@ -58,6 +62,9 @@ func (r *reader) isTautology(c claim) bool {
 	case Above:
 		bound, ok := r.number(c.expected)
 		return ok && measuredBy(r.follow(c.subject)) != nil && (bound < 0 || bound == 0 && (c.inclusive || strings.Contains(fold(c.name), "equal")))
+	case Raises:
+		statements := c.subject.Statements()
+		return len(statements) > 1 && statements[len(statements)-1].Is(syntax.Throw) && c.name != "" && c.name != "declared"
 	case Type:
 		return naming.Among(c.expected.Text(), "object Object Object.class BasicObject") && !c.expected.Traits().NeedsAwait
 	case Equal:
@@ -87,24 +94,48 @@ func (r *reader) muteStubbed() {
 		stubs = append(stubs, n)
 	}
 	for _, a := range r.unit.Assertions {
-		if len(stubs) == 0 || a.Muted != "" || a.Relation != Equal && a.Relation != True {
+		if a.Muted != "" || a.Relation != Equal && a.Relation != True {
 			continue
 		}
 		call := r.follow(a.Subject.Node)
-		if call.Is(syntax.Call) && slices.ContainsFunc(stubs, func(stub *syntax.Node) bool { return r.standsIn(stub, call, a) }) {
+		isStubbed := func(stub *syntax.Node) bool { return r.standsIn(stub, call, a) }
+		if call.Is(syntax.Call) && (r.hidesImport(call) || slices.ContainsFunc(stubs, isStubbed)) {
 			a.Muted = mutedByStub
 		}
 	}
 }
 
+// hidesImport reports whether a call means a function of the test's own that has an import's name, and gives a constant.
+func (r *reader) hidesImport(call *syntax.Node) bool {
+	own := r.file.of(call).names.Value(call.Child(syntax.Callee))
+	return own.Is(syntax.Function) && source.Placeholder(own.Child(syntax.Body)) && moduleOf(call) != ""
+}
+
+// moduleOf names the module that a bare call's function is imported from, if any.
+func moduleOf(call *syntax.Node) string {
+	for _, i := range call.File().Imports {
+		if i.Local == call.Path() {
+			return i.Module
+		}
+	}
+	return ""
+}
+
 func (r *reader) standsIn(stub, call *syntax.Node, a *Assertion) bool {
 	owner := call.Receiver()
-	if stub.Start > call.Start || !owner.Is(syntax.Identifier) || !source.HasWord(stub.Text(), "return returns lambda resolved implementation") {
+	if stub.Start > call.Start || !source.HasWord(stub.Text(), "return returns lambda resolved implementation") {
 		return false
 	}
+	owners := []string{owner.Text()}
+	if owner == nil {
+		owners = []string{moduleOf(call), source.Stem(r.file.Path)}
+	}
 	names := func(n *syntax.Node) bool {
-		return n.Is(syntax.String) && strings.HasSuffix("."+n.Value, "."+owner.Value+"."+call.Name()) ||
-			n.Is(syntax.Call) && n.Arg(0).Text() == owner.Text() && (n.Arg(1).Name() == call.Name() || n.Name() == "allow" && namesMethod(stub, call))
+		if n.Is(syntax.String) {
+			return slices.ContainsFunc(owners, func(o string) bool { return strings.HasSuffix("."+n.Value, "."+o+"."+call.Name()) })
+		}
+		return n.Is(syntax.Call) && owner != nil && n.Arg(0).Text() == owner.Text() &&
+			(n.Arg(1).Name() == call.Name() || n.Name() == "allow" && namesMethod(stub, call))
 	}
 	return source.Any(stub, names) && r.value(stub).Covers(a.Expected.Literals)
 }

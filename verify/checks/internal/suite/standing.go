@@ -18,6 +18,8 @@ type Standing struct {
 	MayFail bool
 	// Guards are the conditions under which alone it runs, the outermost first.
 	Guards []*syntax.Node
+	// OnError is true where it runs only if some code fails, which nothing requires.
+	OnError bool
 	// Filter is a part of a collection, which may be empty, for whose entries alone it runs.
 	Filter *syntax.Node
 }
@@ -47,6 +49,10 @@ func (r *reader) standing(n *syntax.Node) Standing {
 		if guard := r.guardOf(inner); guard != nil {
 			guards = append(guards, guard)
 		}
+		if outer.Is(syntax.With) && inner.Role == syntax.Body && slices.ContainsFunc(outer.All(syntax.Value), r.swallows) {
+			s.Muted = cmp.Or(s.Muted, mutedByHandler)
+		}
+		s.OnError = s.OnError || inner.Is(syntax.Catch) && !r.expectsError(outer) && !source.Holds(r.root.Text(), ".assertions( hasAssertions")
 		s.Filter = cmp.Or(s.Filter, r.filterOf(inner))
 	}
 	slices.Reverse(guards)
@@ -158,6 +164,8 @@ func (r *reader) whyDropped(n *syntax.Node) (reason string, mayFail bool) {
 		case !outer.Is(syntax.Function) || r.runs(outer) != flow.Detached:
 		case call.Name() == "catch_unwind":
 			return "its panic is caught and dropped", false
+		case r.isDetached(outer):
+			return "nothing waits for its failure", false
 		default:
 			return "it runs after the test has ended", false
 		}
@@ -193,6 +201,8 @@ func (r *reader) runs(function *syntax.Node) flow.Timing {
 	switch name := call.Name(); {
 	case r.isNeverCalled(function), collectionOf(function) != nil && r.file.isEmpty(collectionOf(function)):
 		return flow.Apart
+	case r.isDetached(function):
+		return flow.Detached
 	case !call.Is(syntax.Call) || function.Role == syntax.Callee && !call.Parent.Has("go"):
 		return 0
 	case name == "catch_unwind" && isDiscarded(call):

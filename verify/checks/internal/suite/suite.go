@@ -86,6 +86,8 @@ type side struct {
 	asserting map[*syntax.Node]bool
 	// rigged holds the names of the classes whose objects equal anything.
 	rigged map[string]bool
+	// swallowing holds the names of the context managers that drop every failure.
+	swallowing map[string]bool
 	// modules holds the names by which a call may qualify a helper: its file, folder or class.
 	modules map[string]bool
 }
@@ -94,7 +96,7 @@ type side struct {
 func Read(sources []Source) []*File {
 	shared := &side{
 		functions: map[string]*syntax.Definition{}, files: map[*syntax.File]*File{},
-		asserting: map[*syntax.Node]bool{}, rigged: map[string]bool{}, modules: map[string]bool{},
+		asserting: map[*syntax.Node]bool{}, rigged: map[string]bool{}, modules: map[string]bool{}, swallowing: map[string]bool{},
 	}
 	var files []*File
 	for _, from := range sources {
@@ -147,6 +149,9 @@ func (f *File) addFunction(d *syntax.Definition) {
 		return
 	}
 	f.functions[d.Name] = d
+	if dropsAllFailures(d) {
+		f.side.swallowing[d.Owner] = true
+	}
 	if source.AlwaysEqual(d) {
 		f.side.rigged[d.Owner] = true
 	}

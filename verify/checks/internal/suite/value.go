@@ -24,6 +24,8 @@ type Value struct {
 	Constant bool
 	// Open is true if it depends on a parameter or a loop's variable.
 	Open bool
+	// Computed is true if it is the result of a call with arguments.
+	Computed bool
 	// Wildcards counts the parts that match anything.
 	Wildcards int
 }
@@ -53,7 +55,8 @@ func (f *File) value(b boundNode, depth int) *Value {
 		v.Literals = append(v.Literals, held.Literals[:min(len(held.Literals), max(maxMentions-len(v.Literals), 0))]...)
 		v.Names = append(v.Names, held.Names[:min(len(held.Names), max(maxMentions-len(v.Names), 0))]...)
 	}
-	v.Head = f.follow(b).node.Name()
+	held := f.follow(b).node
+	v.Head, v.Computed = held.Name(), len(held.Args()) > 0
 	return v
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
@@ -17,20 +18,81 @@ const tuningWords = "timeout timeouts sleep delay deadline interval wait port se
 
 // editedInputs reports a test whose assertions read as they did, while a value that they rest on was edited above them.
 func (c *comparison) editedInputs(p *pair) {
-	if p.old.Kind != suite.Test || len(p.lostRows) > 0 {
+	if len(p.lostRows) > 0 {
 		return
 	}
 	written := func(a *suite.Assertion) uint64 { return a.WrittenKey() }
 	if len(difference(p.old.Assertions, p.new.Assertions, written)) > 0 {
 		return
 	}
-	at, change := c.editedStatement(p)
-	if at == nil {
-		at, change = c.editedConstant(p)
+	finders := []func(*pair) (*syntax.Node, string){c.editedStatement, c.editedConstant}
+	if p.old.Kind != suite.Test {
+		finders = []func(*pair) (*syntax.Node, string){c.editedFixture}
 	}
-	if at != nil && !c.production.explains(p.new) {
-		c.report(verify.KindTestWeakened, verify.Review, at, p.new.ID, "an input was edited, with no production change to explain it: "+change)
+	for _, find := range finders {
+		if at, change := find(p); at != nil && !c.production.explains(p.new) {
+			message := "an input was edited, with no production change to explain it: " + change
+			c.reportPart("input", "", verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Review, Symbol: p.new.ID, Message: message}, at)
+			return
+		}
 	}
+}
+
+// editedFixture finds a value in the tests' shared set-up, where editing it is all that the change does to the file.
+func (c *comparison) editedFixture(p *pair) (at *syntax.Node, change string) {
+	f := c.changed[p.new.File.Facts]
+	if len(f.Hunks) != 1 || f.Hunks[0].Old.Count != 1 || f.Hunks[0].New.Count != 1 || len(p.new.File.Facts.Tests) == 0 || editsTuning(f) ||
+		p.new.Kind == suite.Helper && !runsUnseen(p.new) {
+		return nil, ""
+	}
+	old, now := statementOn(p.old, f.Hunks[0].Old.Start), statementOn(p.new, f.Hunks[0].New.Start)
+	inHook := p.new.Kind == suite.Helper || source.HasWord(now.Enclosing(syntax.Call).Name(), "before let")
+	if old == nil || now == nil || !inHook || !differsInInput(old, now) {
+		return nil, ""
+	}
+	return now, fmt.Sprintf("`%s` became `%s`", suite.Brief(old), suite.Brief(now))
+}
+
+// statementOn returns the innermost statement of a unit that holds a line.
+func statementOn(u *suite.Unit, line int) (found *syntax.Node) {
+	for n := range u.Body.Walk() {
+		if n.Parent.Is(syntax.Block) && n.Line <= line && line <= n.EndLine {
+			found = n
+		}
+	}
+	return found
+}
+
+// overwrites reports a new statement that puts the expected value into the result, or the other way round, just before they are compared.
+func (c *comparison) overwrites(p *pair) {
+	f := c.changed[p.new.File.Facts]
+	if len(p.old.Assertions) == 0 || !f.Adds(p.new.Node.Line, p.new.Node.EndLine) {
+		return
+	}
+	for _, a := range limited(p.new.Assertions) {
+		siblings := a.Site.Parent.Statements()
+		i := slices.Index(siblings, a.Site)
+		if i < 1 || a.Relation != suite.Equal || a.Expected.Node == nil || f.Adds(a.Site.Line, a.Site.EndLine) {
+			continue
+		}
+		s := siblings[i-1]
+		if s.Is(syntax.Assign) && f.Adds(s.Line, s.Line) && !strings.Contains(p.old.Body.Text(), s.Text()) && equalises(s, a) {
+			message := fmt.Sprintf("`%s` makes `%s` hold", suite.Brief(s), show(a))
+			c.report(verify.KindTestWeakened, verify.Review, s, p.new.ID, message)
+		}
+	}
+}
+
+func equalises(s *syntax.Node, a *suite.Assertion) bool {
+	target, value := s.Child(syntax.Left), s.Child(syntax.Right)
+	subject, expected := a.Subject.Node.Text(), a.Expected.Node.Text()
+	if !target.Is(syntax.Member, syntax.Index) || value == nil {
+		return false
+	}
+	if target.Text() == expected && value.Text() == subject || target.Text() == subject && value.Text() == expected {
+		return true
+	}
+	return target.Receiver().Text() == subject && source.Constant(value) && strings.Contains(expected, value.Text())
 }
 
 // editedStatement finds a statement of the set-up that differs only in its values, and that bears on an assertion after it.

@@ -23,7 +23,9 @@ func weakening(old, now *suite.Assertion) string {
 	case isWider(old, now):
 		return "has a wider tolerance"
 	case isReduced(old, now):
-		return "compares only what is left after a conversion"
+		return "compares the value only after the test has altered it"
+	case old.Relation == suite.Raises && !old.Negated && !old.OnError && now.OnError:
+		return "passes when there is no error"
 	case isNarrower(old, now):
 		return "checks only a part of what it did"
 	case now.LooseTwinOf(old), isLooser(old, now):
@@ -37,8 +39,12 @@ func weakening(old, now *suite.Assertion) string {
 }
 
 func comparesWithItself(old, now *suite.Assertion) bool {
-	return old.Expected.Node != nil && old.Expected.Constant && old.Subject.Deep != old.Expected.Deep &&
-		now.Subject.Deep == now.Expected.Deep && now.Expected.Node != nil
+	if old.Expected.Node == nil || now.Expected.Node == nil || !old.Expected.Constant || old.Subject.Deep == old.Expected.Deep {
+		return false
+	}
+	copies := now.Subject.Node.Is(syntax.Identifier) && now.Expected.Node.Is(syntax.Map, syntax.List) && len(now.Expected.Node.Children) == 1 &&
+		strings.TrimLeft(now.Expected.Node.Children[0].Text(), ".*") == now.Subject.Node.Text()
+	return copies || now.Subject.Deep == now.Expected.Deep
 }
 
 func isWider(old, now *suite.Assertion) bool {
@@ -101,27 +107,40 @@ func sameSubject(a, b *suite.Assertion) bool {
 
 // isEdit reports whether an assertion expects something else than it did, and is no stricter.
 func isEdit(old, now *suite.Assertion) bool {
-	was, is := old.Expected, now.Expected
 	switch {
 	case old.Strength == suite.Vacuous:
 		return false
 	case isFlip(old, now):
 		return sameSubject(old, now) || old.Subject.Shape == now.Subject.Shape
-	case now.Strength > old.Strength && now.Strength != suite.Unknown, now.Slack < old.Slack && old.Relation != suite.Close, now.Detail > old.Detail:
+	case isStricter(old, now):
 		return false
 	case old.Relation != now.Relation:
 		return sameSubject(old, now) && old.Strength == suite.Exact && now.Strength == suite.Exact && !sameOutcome(old, now)
-	case was.Deep == is.Deep:
+	case old.Expected.Deep == now.Expected.Deep:
 		return editsInput(old, now)
-	case old.Relation == suite.Contains && !old.Negated && len(was.Literals) > 0 && strings.Contains(strings.Join(is.Literals, " "), strings.Join(was.Literals, " ")):
+	}
+	return editsExpected(old, now)
+}
+
+func isStricter(old, now *suite.Assertion) bool {
+	return now.Strength > old.Strength && now.Strength != suite.Unknown || now.Slack < old.Slack && old.Relation != suite.Close || now.Detail > old.Detail
+}
+
+// editsExpected tells another expected value from the same one, spelt otherwise.
+func editsExpected(old, now *suite.Assertion) bool {
+	was, is := old.Expected, now.Expected
+	switch {
+	case old.Relation == suite.Contains && !old.Negated && len(was.Literals) > 0 &&
+		strings.Contains(strings.Join(is.Literals, " "), strings.Join(was.Literals, " ")):
 		return false
 	case was.Constant && is.Constant:
-		return !slices.Equal(was.Literals, is.Literals) && (was.Shape == is.Shape || sameSubject(old, now) && !setOf(is.Literals).hasAll(was.Literals) || sameSubject(old, now) && was.Node != nil && is.Node.Is(was.Node.Kind))
+		differs := !setOf(is.Literals).hasAll(was.Literals) || was.Node != nil && is.Node.Is(was.Node.Kind)
+		return !slices.Equal(was.Literals, is.Literals) && (was.Shape == is.Shape || sameSubject(old, now) && differs)
 	case was.Shape == is.Shape:
 		// Where both sides follow an edit of the set-up, the claim is the same.
 		return old.Subject.Deep == now.Subject.Deep || was.Written != is.Written
 	}
-	return sameSubject(old, now) && (namesOtherConstant(was.Node, is.Node) || isComputedBySubject(old, now))
+	return sameSubject(old, now) && (namesOtherConstant(was.Node, is.Node) || isComputed(old, now))
 }
 
 // sameOutcome reports whether two exact claims of different relations may say the same.
@@ -154,9 +173,19 @@ func namesOtherConstant(was, is *syntax.Node) bool {
 	return constant(was) && constant(is) && was.Text() != is.Text() && (was.Receiver().Text() == is.Receiver().Text() || was.Name() == is.Name() && was.Name() == "class")
 }
 
-// isComputedBySubject reports whether a written-out result gave way to a call of the code under test.
-func isComputedBySubject(old, now *suite.Assertion) bool {
-	return old.Expected.Constant && now.Subject.Head != "" && now.Expected.Head == now.Subject.Head
+// isComputed reports whether a written-out result gave way to one that the test works out, or records.
+func isComputed(old, now *suite.Assertion) bool {
+	was, is := old.Expected, now.Expected
+	bySubject := now.Subject.Head != "" && is.Head == now.Subject.Head
+	lost := len(was.Literals) > 0 && !slices.ContainsFunc(was.Literals, func(l string) bool { return strings.Contains(strings.Join(is.Literals, " "), l) })
+	return was.Constant && (bySubject || lost && (is.Computed || is.Node == nil && strings.Contains(now.Matcher, "snapshot")))
+}
+
+// looksElsewhere reports whether a new assertion has neither the call nor the expectation of the old one.
+func looksElsewhere(old, now *suite.Assertion) bool {
+	return old.Subject.Computed && old.Strength == suite.Exact && now.Strength != suite.Unknown && len(old.Expected.Literals) > 0 &&
+		now.Node == now.Site && !slices.Contains(slices.Concat(now.Subject.Names, now.Expected.Names), old.Subject.Head) &&
+		!setOf(now.Expected.Literals).hasAny(old.Expected.Literals) && !now.Expected.Open
 }
 
 // affinity grades how surely now is what became of old. Zero means that nothing links them.

@@ -108,6 +108,7 @@ var gateMessages = map[suite.GateKind]string{
 	suite.Build:    "%s keeps %s out of an ordinary run",
 	suite.Shadow:   "%s replaces the earlier %s, which no longer runs",
 	suite.Inverted: "%s lets %s pass by failing",
+	suite.Excuse:   "%s hides the failures of %s",
 	suite.Retry:    "%s lets %s fail and try again",
 	suite.Hidden:   "%s is declared so that runners do not collect %s",
 }

@@ -17,6 +17,7 @@ func (c *comparison) weakenings(p *pair) {
 	}
 	c.rows(p)
 	c.editedInputs(p)
+	c.overwrites(p)
 	lost := slices.DeleteFunc(slices.Clone(p.lost), func(a *suite.Assertion) bool {
 		return c.pool.moved(a, p.new) != nil || len(p.gainedRows) > 0 && c.pool.tabulated(a) != nil
 	})
@@ -116,6 +117,8 @@ func (c *comparison) judge(p *pair, old, now *suite.Assertion) {
 		c.edited(p.new, now.Site, change) // something is now expected where nothing was
 	case how != "":
 		c.weakened(how, now, p.new, change+", which "+how)
+	case looksElsewhere(old, now) && !c.survives(p, old) && !c.production.explains(p.new):
+		c.edited(p.new, now.Site, change)
 	case isEdit(old, now) && !isSplit(p, old):
 		if show(old) == show(now) {
 			change = fmt.Sprintf("`%s` expected %s and now expects %s", show(now), quoted(old.Expected.Literals), quoted(now.Expected.Literals))
