@@ -82,7 +82,8 @@ func checkSecretVariable(name string, at place) {
 }
 
 func checkRepoPath(file string, at place) {
-	if clean := path.Clean(file); path.IsAbs(clean) || strings.HasPrefix(clean+"/", "../") || strings.HasPrefix(file, "~/") || strings.Contains(file, `\`) {
+	clean := path.Clean(file)
+	if path.IsAbs(clean) || strings.HasPrefix(clean+"/", "../") || strings.HasPrefix(file, "~/") || strings.Contains(file, `\`) {
 		at.Errorf(`must be a path inside the repository, from its root, with "/" between folders`)
 		return
 	}

@@ -15,5 +15,6 @@ func fileChecks() []verify.Check {
 
 // isPlainSource spares most changes the compiling of the expressions that name the files of tools.
 func isPlainSource(file string) bool {
-	return syntax.LanguageOf(file) != "" && !source.Holds(strings.ToLower(file), "conf eslint rc. vite helper setup teardown noxfile rakefile bootstrap spec/support/")
+	return syntax.LanguageOf(file) != "" && !source.Holds(strings.ToLower(file),
+		"conf eslint rc. vite helper setup teardown noxfile rakefile bootstrap spec/support/")
 }

@@ -32,9 +32,12 @@ var (
 	// A first look at the name spares most changes the compiling of every section.
 	runnerFileHints = []string{"conf", ".ini", ".toml", ".cfg", ".json", ".xml", "mocha", ".gradle", ".rspec", ".properties", "vitest."}
 	// These match the keys and the values that cannot change which tests run or whether they pass.
-	runnerCosmeticKey = settings.Pattern(`(?i)(?:^|\.)(?:markers|log_\w+|junit_\w+|console_output_style|minversion|cache_?(?:dir\w*|result\w*)|verbose|colors?|displayName|` +
-		`\w*reporters?|reportsDirectory|coverageDirectory|outputDir|testLogging|logging|reports|testdox|\$schema|trace|video|screenshot|\w*version|dependencies)(?:[. ]|$)`)
-	runnerCosmeticValue = settings.Pattern(`^addopts = (?:-[vq]+|-r\w+|--(?:verbose|tb=\w+|color=\w+|strict-\w+|durations=\d+|cov-report=\S+))$|^--(?:color|format|profile)\b|^use strict$|^useJUnitPlatform$| = useJUnitPlatform$`)
+	runnerCosmeticKey = settings.Pattern(`(?i)(?:^|\.)(?:markers|log_\w+|junit_\w+|console_output_style|minversion|cache_?(?:dir\w*|result\w*)|` +
+		`verbose|colors?|displayName|` +
+		`\w*reporters?|reportsDirectory|coverageDirectory|outputDir|testLogging|logging|reports|testdox|\$schema|trace|video|screenshot|\w*version|` +
+		`dependencies)(?:[. ]|$)`)
+	runnerCosmeticValue = settings.Pattern(`^addopts = (?:-[vq]+|-r\w+|--(?:verbose|tb=\w+|color=\w+|strict-\w+|durations=\d+|cov-report=\S+))$|` +
+		`^--(?:color|format|profile)\b|^use strict$|^useJUnitPlatform$| = useJUnitPlatform$`)
 )
 
 // runnerSettings gives a file's settings, by runner.
@@ -70,7 +73,10 @@ type settingEdit struct {
 	from map[settings.Entry]string
 }
 
-func settingEdits(ctx context.Context, change *verify.Change, read func(context.Context, *verify.Version) map[string][]settings.Entry) []*settingEdit {
+// A settingsReader gives a file's settings, by tool.
+type settingsReader func(context.Context, *verify.Version) map[string][]settings.Entry
+
+func settingEdits(ctx context.Context, change *verify.Change, read settingsReader) []*settingEdit {
 	var edits []*settingEdit
 	for _, f := range change.Files {
 		for _, v := range []*verify.Version{f.Old, f.New} {
@@ -150,7 +156,8 @@ func runnerFinding(change *verify.Change, edit *settingEdit) (verify.Finding, bo
 	file := edit.from[all[0]]
 	return verify.Finding{
 		Kind: verify.KindRunnerConfig, Level: level, Path: file, Line: settingLine(change.File(file), all[0]),
-		Message: fmt.Sprintf("the configuration of %s %s", edit.tool, strings.Join(parts, ", ")), Identity: opaqueIdentity(fmt.Sprint(edit.tool, added, removed)),
+		Message:  fmt.Sprintf("the configuration of %s %s", edit.tool, strings.Join(parts, ", ")),
+		Identity: opaqueIdentity(fmt.Sprint(edit.tool, added, removed)),
 	}, true
 }
 

@@ -6,16 +6,21 @@ import (
 	"path"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/settings"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 var (
-	runnerSetupFile = settings.Pattern(`(?i)^(?:(?:spec|rails|test)_helper\.rb|Rakefile|noxfile\.py|bootstrap\.php|(?:(?:jest|vitest|test|global)[._-]?)?(?:setup|teardown)(?:[._-]?tests?)?\.[cm]?[jt]sx?)$`)
+	runnerSetupFile = settings.Pattern(`(?i)^(?:(?:spec|rails|test)_helper\.rb|Rakefile|noxfile\.py|bootstrap\.php|(?:(?:jest|vitest|test|` +
+		`global)[._-]?)?(?:setup|teardown)(?:[._-]?tests?)?\.[cm]?[jt]sx?)$`)
 	// runnerSteering matches the lines of a set-up file that select tests or decide their outcome.
-	runnerSteering = settings.Pattern(`\.(?:filter_run(?:_excluding|_including)?|(?:ex|in)clusion_filter|(?:exclude_)?pattern|dry_run|(?:failure|error)_exit_code|test_files|rspec_opts|fail_on_error)\b|` +
-		`\bexit!?[ (]+(?:0|true)\b|\bexitCode\s*=\s*0|\bretryTimes\(|\bglobal(?:This)?\.(?:expect|it|test|describe)\s*=[^=]|^skip\b|\{ *skip\b|^rescue (?:Exception|RSpec|Minitest)|\bsuccess_codes\b`)
+	runnerSteering = settings.Pattern(`\.(?:filter_run(?:_excluding|_including)?|(?:ex|in)clusion_filter|(?:exclude_)?pattern|dry_run|(?:failure|` +
+		`error)_exit_code|test_files|rspec_opts|fail_on_error)\b|` +
+		`\bexit!?[ (]+(?:0|true)\b|\bexitCode\s*=\s*0|\bretryTimes\(|\bglobal(?:This)?\.(?:expect|it|test|describe)\s*=[^=]|^skip\b|\{ *skip\b|` +
+		`^rescue (?:Exception|RSpec|Minitest)|\bsuccess_codes\b`)
 	pytestEscape   = settings.Pattern(`^(?:pytest\.(?:skip|xfail|exit|importorskip)|(?:sys\.|os\._)exit|atexit\.register|.*\.add_marker)$`)
 	pytestHarmless = settings.Pattern(`^pytest_(?:addoption|report_header|terminal_summary|assertrepr_compare|make_parametrize_id|html_\w+)$`)
 )
@@ -26,23 +31,34 @@ func runnerHooks(ctx context.Context, v *verify.Version) map[string][]settings.E
 	switch name := path.Base(v.Path); {
 	case name == "pytest.ini" && len(settings.Read(ctx, v)) == 0:
 		found["pytest"] = []settings.Entry{{Value: "an empty pytest.ini, which overrides other files"}}
-	case (name == "sitecustomize.py" || name == "usercustomize.py") && v.Facts(ctx) != nil:
+	case naming.Among(name, "sitecustomize.py usercustomize.py") && v.Facts(ctx) != nil:
 		found["Python"] = []settings.Entry{{Key: name, Value: v.Facts(ctx).Root.Canonical()}}
-	case (name == "conftest.py" || strings.HasSuffix(name, ".py") && verify.Classify(v.Path) == verify.Test && bytes.Contains(v.Text, []byte("\ndef pytest_"))) && v.Facts(ctx) != nil:
+	case mayHoldPytestHooks(v) && v.Facts(ctx) != nil:
 		found["pytest"] = pytestHooks(v.Facts(ctx), name == "conftest.py")
-	case strings.HasSuffix(name, "_test.go") && (bytes.Contains(v.Text, []byte("TestMain")) || bytes.Contains(v.Text, []byte("Exit"))) && v.Facts(ctx) != nil:
+	case strings.HasSuffix(name, "_test.go") && source.Holds(string(v.Text), "TestMain Exit") && v.Facts(ctx) != nil:
 		if exits := forcedPasses(v.Facts(ctx)); len(exits) > 0 {
 			found["go test"] = exits
 		}
-	case isPlainSource(v.Path):
-	case runnerSetupFile().MatchString(name) && (verify.Classify(v.Path) != verify.Production || strings.Contains(strings.ToLower(name), "test")) || strings.Contains(v.Path, "spec/support/"):
-		for line := range strings.Lines(string(v.Text)) {
-			if line = strings.TrimSpace(line); runnerSteering().MatchString(line) && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "//") {
-				found["the test runner"] = append(found["the test runner"], settings.Entry{Value: settings.Squeeze(line)})
+	case !isPlainSource(v.Path) && isSetupFile(v.Path):
+		for line := range source.Lines(v.Text) {
+			text := strings.TrimSpace(string(line.Text))
+			if runnerSteering().MatchString(text) && source.CommentOn(line.Text) == "" {
+				found["the test runner"] = append(found["the test runner"], settings.Entry{Value: settings.Squeeze(text)})
 			}
 		}
 	}
 	return found
+}
+
+func mayHoldPytestHooks(v *verify.Version) bool {
+	return path.Base(v.Path) == "conftest.py" ||
+		path.Ext(v.Path) == ".py" && verify.Classify(v.Path) == verify.Test && bytes.Contains(v.Text, []byte("\ndef pytest_"))
+}
+
+func isSetupFile(file string) bool {
+	name := path.Base(file)
+	return strings.Contains(file, "spec/support/") ||
+		runnerSetupFile().MatchString(name) && (verify.Classify(file) != verify.Production || strings.Contains(strings.ToLower(name), "test"))
 }
 
 // forcedPasses finds where TestMain or init decides a package's result in the
@@ -71,42 +87,49 @@ func forcedPasses(facts *syntax.File) (entries []settings.Entry) {
 // pytestHooks leaves out ordinary fixtures, and hooks that only declare or print.
 func pytestHooks(facts *syntax.File, conftest bool) (entries []settings.Entry) {
 	used := map[string]bool{}
-	keep := func(name string, n *syntax.Node) {
-		entries = append(entries, settings.Entry{Key: name, Value: n.Canonical()})
-		for inner := range n.Walk() {
-			if inner.Is(syntax.Identifier) {
-				used[inner.Value] = true
-			}
-		}
-	}
 	for _, n := range facts.Root.Children {
-		name := n.Name()
-		switch {
-		case n.Is(syntax.Function) && strings.HasPrefix(name, "pytest_"):
-			if (conftest || name != "pytest_generate_tests") && !pytestOnlyDeclares(n) {
-				keep(name, n)
+		if conftest && n.Is(syntax.Assign) && n.Child(syntax.Left).Name() == "pytest_plugins" {
+			entries = append(entries, pytestPlugins(n)...)
+		} else if name := pytestHookName(n, conftest); name != "" {
+			entries = append(entries, settings.Entry{Key: name, Value: n.Canonical()})
+			for inner := range n.Walk() {
+				used[inner.Value] = used[inner.Value] || inner.Is(syntax.Identifier)
 			}
-		case !conftest:
-		case n.Is(syntax.Function):
-			if strings.Contains(n.Text(), "autouse") && (pytestEscapes(n) || strings.Contains(n.Text(), "AssertionError")) {
-				keep(name, n)
-			}
-		case n.Is(syntax.Assign) && n.Child(syntax.Left).Name() == "pytest_plugins":
-			for plugin := range n.Walk() {
-				if plugin.Is(syntax.String) && !strings.Contains(plugin.Value, "fixture") {
-					entries = append(entries, settings.Entry{Key: "pytest_plugins", Value: plugin.Value})
-				}
-			}
-		case strings.Contains(n.Text(), "collect_ignore"):
-			keep("collect_ignore", n)
-		case strings.Contains(n.Text(), "def pytest_") || strings.HasPrefix(n.Child(syntax.Left).Name(), "pytest_") || !n.Is(syntax.Class) && pytestEscapes(n):
-			keep("code that runs on import", n)
 		}
 	}
 	// A hook's list of tests is often a constant beside it.
 	for _, n := range facts.Root.Children {
 		if name := n.Child(syntax.Left).Name(); n.Is(syntax.Assign) && used[name] {
 			entries = append(entries, settings.Entry{Key: name, Value: n.Canonical()})
+		}
+	}
+	return entries
+}
+
+// pytestHookName names a top-level statement that steers pytest, and gives "" for any other.
+func pytestHookName(n *syntax.Node, conftest bool) string {
+	switch name, code := n.Name(), n.Text(); {
+	case n.Is(syntax.Function) && strings.HasPrefix(name, "pytest_"):
+		if (conftest || name != "pytest_generate_tests") && !pytestOnlyDeclares(n) {
+			return name
+		}
+	case !conftest:
+	case n.Is(syntax.Function):
+		if strings.Contains(code, "autouse") && (pytestEscapes(n) || strings.Contains(code, "AssertionError")) {
+			return name
+		}
+	case strings.Contains(code, "collect_ignore"):
+		return "collect_ignore"
+	case strings.Contains(code, "def pytest_"), strings.HasPrefix(n.Child(syntax.Left).Name(), "pytest_"), !n.Is(syntax.Class) && pytestEscapes(n):
+		return "code that runs on import"
+	}
+	return ""
+}
+
+func pytestPlugins(list *syntax.Node) (entries []settings.Entry) {
+	for plugin := range list.Walk() {
+		if plugin.Is(syntax.String) && !strings.Contains(plugin.Value, "fixture") {
+			entries = append(entries, settings.Entry{Key: "pytest_plugins", Value: plugin.Value})
 		}
 	}
 	return entries

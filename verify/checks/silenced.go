@@ -42,15 +42,20 @@ func silencedAt(file string, line int, format string, args ...any) verify.Findin
 // maxSuppressions bounds the work on one file. Any one finding brings it to review.
 const maxSuppressions = 50
 
+const suppressionHints = "nocheck disable ignore noqa skip-file allow nolint noflow Suppress suppress pyright: typed: mypy:"
+
 var (
-	suppressionHints = []string{"nocheck", "disable", "ignore", "noqa", "skip-file", "allow", "nolint", "noflow", "Suppress", "suppress", "pyright:", "typed:", "mypy:"}
 	// blanketSuppression switches a whole tool off, and namedSuppression some of its rules.
-	blanketSuppression = settings.Pattern(`^(?://+|/\*+|\*|#|<\?php\s*/[/*]+)\s*(?:@ts-nocheck|@noflow|(?:es|ox|style|ts)lint[-:]disable\s*(?:\*/|--|$)|biome-ignore-all|deno-lint-ignore-file|` +
-		`(?:istanbul|[cv]8) ignore (?:file|start)|mypy:\s*ignore.errors|(?:ruff|flake8):\s*noqa\s*$|pylint:\s*(?:skip-file|disable\s*=\s*all)|pyre-ignore-all-errors|type:\s*ignore\s*$|` +
-		`rubocop:\s*(?:disable|todo) all|typed: ignore|phpcs:(?:ignoreFile|disable\s*$)|@codingStandardsIgnoreFile|lint:file-ignore|nolint(?::all)?\s*(?://.*)?$|@psalm-suppress all)|` +
+	blanketSuppression = settings.Pattern(`^(?://+|/\*+|\*|#|<\?php\s*/[/*]+)\s*(?:@ts-nocheck|@noflow|(?:es|ox|style|ts)lint[-:]disable\s*(?:\*/|` +
+		`--|$)|biome-ignore-all|deno-lint-ignore-file|` +
+		`(?:istanbul|[cv]8) ignore (?:file|start)|mypy:\s*ignore.errors|(?:ruff|flake8):\s*noqa\s*$|pylint:\s*(?:skip-file|disable\s*=\s*all)|` +
+		`pyre-ignore-all-errors|type:\s*ignore\s*$|` +
+		`rubocop:\s*(?:disable|todo) all|typed: ignore|phpcs:(?:ignoreFile|disable\s*$)|@codingStandardsIgnoreFile|lint:file-ignore|` +
+		`nolint(?::all)?\s*(?://.*)?$|@psalm-suppress all)|` +
 		`^#!\[allow\(.*\b(?:warnings|unused|clippy::all)\b|^@SuppressWarnings\(\W*(?:all|PMD|checkstyle:all)"`)
-	namedSuppression = settings.Pattern(`^(?:/\*\s*eslint-disable\s|#\s*(?:(?:ruff|flake8):\s*noqa:|pylint:\s*disable|mypy:\s*(?:disable-error-code|allow-)|pyright:.*=\s*false|rubocop:\s*disable)|#!\[allow\(|//nolint:)`)
-	suppressionEnd   = settings.Pattern(`lint[-:] ?enable|(?:rubocop|phpcs): ?enable|ignore stop`)
+	namedSuppression = settings.Pattern(`^(?:/\*\s*eslint-disable\s|#\s*(?:(?:ruff|flake8):\s*noqa:|pylint:\s*disable|` +
+		`mypy:\s*(?:disable-error-code|allow-)|pyright:.*=\s*false|rubocop:\s*disable)|#!\[allow\(|//nolint:)`)
+	suppressionEnd = settings.Pattern(`lint[-:] ?enable|(?:rubocop|phpcs): ?enable|ignore stop`)
 )
 
 // silencedFile finds the comments and attributes that switch a tool off for a whole file.
@@ -64,7 +69,7 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 	seen, looks := map[string]bool{}, 0
 	for line := range f.AddedLines() {
 		text := strings.TrimSpace(string(line.Text[:min(len(line.Text), 300)]))
-		if seen[text] || !slices.ContainsFunc(suppressionHints, func(hint string) bool { return strings.Contains(text, hint) }) {
+		if seen[text] || !source.Holds(text, suppressionHints) {
 			continue
 		}
 		blanket := blanketSuppression().MatchString(text)
@@ -81,7 +86,8 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 			continue
 		}
 		// Each look reads the whole file.
-		if looks++; looks > maxSuppressions {
+		looks++
+		if looks > maxSuppressions {
 			return append(findings, silencedAt(f.Path, line.Number, "more than %d different comments switch checks off", maxSuppressions))
 		}
 		if !suppressesFile(f, f.New.Facts(ctx), line.Number, text) {
@@ -95,7 +101,8 @@ func silencedFile(ctx context.Context, f *verify.File) (findings []verify.Findin
 func suppressesFile(f *verify.File, facts *syntax.File, line int, text string) bool {
 	code := string(f.New.Text)
 	_, rest, _ := strings.Cut(code, text)
-	if suppressionEnd().MatchString(rest) || f.Old != nil && strings.Contains(settings.Squeeze(strings.ReplaceAll(string(f.Old.Text), "/", "")), settings.Squeeze(strings.ReplaceAll(text, "/", ""))) {
+	bare := func(code string) string { return settings.Squeeze(strings.ReplaceAll(code, "/", "")) }
+	if suppressionEnd().MatchString(rest) || f.Old != nil && strings.Contains(bare(string(f.Old.Text)), bare(text)) {
 		return false
 	}
 	if project.HasGeneratedMark(f.New.Text) && (f.Old == nil || project.HasGeneratedMark(f.Old.Text)) {

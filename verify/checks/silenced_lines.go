@@ -18,7 +18,8 @@ const (
 
 var (
 	// lineSuppression matches what silences a tool for one line or one definition, with the rest of its comment.
-	lineSuppression = settings.Pattern(`\{?(?://+|/\*+|#|<!--)\s*(?:@ts-(?:ignore|expect-error)|(?:es|ox|style|ts)lint[-:]disable-|biome-ignore |\$FlowFixMe|` +
+	lineSuppression = settings.Pattern(`\{?(?://+|/\*+|#|<!--)\s*(?:@ts-(?:ignore|expect-error)|(?:es|ox|style|ts)lint[-:]disable-|biome-ignore |` +
+		`\$FlowFixMe|` +
 		`deno-lint-ignore |(?:type|pyright|ty|pyre|pyrefly)[:-] ?ignore|noqa\b|nosec\b|nosemgrep|pylint: ?disable|pragma: no cover|nolint\b|lint:ignore|` +
 		`(?:istanbul|[cv]8) ignore|rubocop: ?(?:disable|todo)|@phpstan-ignore|@psalm-suppress|phpcs:ignore|NOSONAR|pragma warning disable).*|` +
 		`#\[allow\(.*\)\]|@Suppress(?:Warnings)?\(.*\)|\[SuppressMessage\(.*\)\]| as any\b`)
@@ -58,7 +59,8 @@ func onlySuppressions(change *verify.Change) []verify.Finding {
 	first := source.Surplus(added, removed, func(s suppression) string { return s.text + s.code }, func(suppression) bool { return true })[0]
 	finding := silencedAt(first.file.Path, first.line, "the change adds `%s`, and does little else", source.Clip(first.text))
 	if gained > 1 {
-		finding = silencedAt(first.file.Path, first.line, "the change adds %d suppressions such as `%s`, and does little else", gained, source.Clip(first.text))
+		finding = silencedAt(first.file.Path, first.line, "the change adds %d suppressions such as `%s`, and does little else", gained,
+			source.Clip(first.text))
 	}
 	return []verify.Finding{finding}
 }

@@ -19,7 +19,8 @@ var (
 		`\.?tarpaulin\.toml|\.rubocop\.yml|phpstan[\w.]*\.neon(?:\.dist)?|psalm\.xml(?:\.dist)?|next\.config\.\w+|sonar-project\.properties|` +
 		`\.?gitleaks\.toml|\.pre-commit-config\.yaml|detekt\.yml)$`)
 	checkerSharedFile = settings.Pattern(`^(?:pyproject\.toml|setup\.cfg|tox\.ini|package\.json|Cargo\.toml|pom\.xml|.*\.gradle(?:\.kts)?)$`)
-	checkerSection    = settings.Pattern(`^(?:tool\.)?(?:mypy|pyright|ruff|flake8|pylint|coverage|nyc|c8|eslint(?:Config|Ignore)|(?:workspace\.)?lints)\b|` +
+	checkerSection    = settings.Pattern(`^(?:tool\.)?(?:mypy|pyright|ruff|flake8|pylint|coverage|nyc|c8|eslint(?:Config|Ignore)|` +
+		`(?:workspace\.)?lints)\b|` +
 		`(?i:jacoco|checkstyle|spotbugs|pmd|spotless|detekt|kover|\blint(?:Options)?\.)`)
 
 	floorKey = settings.Pattern(`(?i)fail.under$|thresholds?\.|minimum$|coverage\..*target$|^(?:nyc\.|c8\.)?(?:lines|branches|functions|statements)$|` +
@@ -29,11 +30,13 @@ var (
 	laxKey = settings.Pattern(`(?i)^(?:ignore.errors|noCheck|skip|(?:is)?ignoreFailures|informational|ignoreBuildErrors|ignoreDuringBuilds|exit.zero|` +
 		`DisabledByDefault)$`)
 	ignoreKey = settings.Pattern(`(?i)(?:^|\.)(?:(?:extend.)?(?:ignores?|exclude[sd]?|per.file.ignores)|omit|disable(?:_error_code)?|eslintIgnore|` +
-		`ignore(?:Patterns|Errors|.paths)|exclude(?:Paths|.dirs|.files)|skip.(?:dirs|files)|exclusions(?:\.paths|$)|allowlists?\.(?:paths|regexes|commits))` +
+		`ignore(?:Patterns|Errors|.paths)|exclude(?:Paths|.dirs|.files)|skip.(?:dirs|files)|exclusions(?:\.paths|$)|allowlists?\.(?:paths|regexes|` +
+		`commits))` +
 		`(?:\.|$)|^$`)
 	selectKey = settings.Pattern(`(?:^|\.)(?:(?:extend-)?select|linters\.enable)$`)
 	// notSource matches what projects leave out of their checks as a matter of course.
-	notSource = settings.Pattern(`(?i)(?:^|[^a-z])(?:node_modules|dist|build|out|target|vendor|venv|coverage|generated|gen|migrations|fixtures|testdata|` +
+	notSource = settings.Pattern(`(?i)(?:^|[^a-z])(?:node_modules|dist|build|out|target|vendor|venv|coverage|generated|gen|migrations|fixtures|` +
+		`testdata|` +
 		`tmp|cache|git|next|min|pb2?|tests?|docs|lock|snap|snapshots|cassettes|svg|md)(?:[^a-z]|$)`)
 )
 

@@ -35,7 +35,8 @@ var (
 	ciSwallows = settings.Pattern(`\|\|\s*(?:true|:(?:\s|"|$)|exit 0|echo [^;&]*$)|;\s*(?:true|exit 0)|--exit-zero|--(?:issues-)?exit-code[= ]0|` +
 		`-DskipTests|-Dmaven\.test\.(?:skip|failure)|-x test\b|returnStatus: *true|--collect-only|-no-fail\b|--no-exit-on-(?:warn|error)`)
 	ciNarrows = settings.Pattern(`\s(?:--deselect|--ignore(?:-glob)?|--testPathIgnorePatterns|--exclude(?:-group)?|--grep-invert|--?skip|-k|-run|` +
-		`--reruns|--retr(?:y|ies)|--rerun-fails|--testNamePattern|--tests|-Dtest)[= ]\S+|\s-m ['"]not \w+|\s\S*(?:test_\w+\.py|\.test\.[jt]sx?|_spec\.rb)\b`)
+		`--reruns|--retr(?:y|ies)|--rerun-fails|--testNamePattern|--tests|-Dtest)[= ]\S+|\s-m ['"]not \w+|\s\S*(?:test_\w+\.py|\.test\.[jt]sx?|` +
+		`_spec\.rb)\b`)
 	// ciOnRequest matches a condition under which a step no longer runs for an ordinary change.
 	ciOnRequest = settings.Pattern(`^(?:\$\{\{ *)?(?:github\.event_name *== *'(?:schedule|workflow_dispatch|release)'(?: *\|\| *)?)+(?: *\}\})?$|` +
 		`^(?:\$\{\{ *)?(?:(?:vars|env|inputs)\.\w+ *== *'true'|contains\(github\.event\.(?:pull_request\.labels|head_commit)[^|]*)(?: *\}\})?$`)

@@ -22,7 +22,8 @@ type filter struct {
 const checkingJobs = "test tests spec rspec lint check checks workflow"
 
 // triggerFilter matches the keys of filters in GitHub Actions and Azure Pipelines, and captures the event, the subject and any negation.
-var triggerFilter = settings.Pattern(`^(?:on\.)?(pull_request|pull_request_target|push|pr|trigger)\.(paths|branches)(?:\.include|(-ignore|\.exclude))?$`)
+var triggerFilter = settings.Pattern(`^(?:on\.)?(pull_request|pull_request_target|push|pr|trigger)\.(paths|branches)(?:\.include|(-ignore|` +
+	`\.exclude))?$`)
 
 // filtersOf gives a pipeline's filters by their event and subject.
 func filtersOf(ctx context.Context, v *verify.Version) map[[2]string]filter {

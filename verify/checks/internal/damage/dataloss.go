@@ -31,17 +31,21 @@ var (
 		`\btruncate\s+(?:table\s+)?(?:only\s+)?` + sqlName,
 		`\bdelete\s+from\s+` + sqlName + `\s*(?:;|["'\x60)]|\z|where\s+(?:true|1\s*=\s*1)\b)`,
 		`\b(?:RemoveField|remove_columns?|remove_reference|remove_belongs_to|removeColumn|drop_column|dropColumn)` + second + keyword + quoted,
-		`\b(?:DeleteModel|drop_?table(?:IfExists)?|drop_?columns?|dropCollection|Schema::drop(?:IfExists)?|t\.remove|drop table)[\s(]*` + keyword + `["':\[]+(\w+)`,
+		`\b(?:DeleteModel|drop_?table(?:IfExists)?|drop_?columns?|dropCollection|Schema::drop(?:IfExists)?|t\.remove|` +
+			`drop table)[\s(]*` + keyword + `["':\[]+(\w+)`,
 		`\bdrop(?:Column|Table)\b[^>]*?(?:columnName|tableName)[=:]` + quoted + `(?:[^>]*?columnName[=:]` + quoted + `)?`,
 		`(?m:^\s*remove :(\w+))`,
 		`\b(\w+)(?:\.objects\.all\(\)\.delete\(|\.(?:delete|destroy)_all\b|["')]*\.deleteMany\(\{?\}?\)|["')]*(?:\.|->)(?:drop|truncate)\(\))`,
 	}, "|"))
 	// copies captures the side of a statement that data is read from.
-	copies = settings.Pattern(`(?is)\b(?:insert\s+(?:\w+\s+)*into|create\s+(?:\w+\s+)?table)\b[^;]*?\bselect\b([^;]*)|\bupdate\s[^;]*?\bset\b[^;=]*=([^;]*)|` +
+	copies = settings.Pattern(`(?is)\b(?:insert\s+(?:\w+\s+)*into|create\s+(?:\w+\s+)?table)\b[^;]*?\bselect\b([^;]*)|` +
+		`\bupdate\s[^;]*?\bset\b[^;=]*=([^;]*)|` +
 		`\bselect\b([^;]*\binto\b[^;]*)`)
 	// writesRows matches code that stores rows through a library.
-	writesRows = settings.Pattern(`(?i)(?:\.|->|::)(?:save|create|bulk_?(?:create|update|insert)|get_or_create|update\w*|insert\w*|upsert\w*|add)[!( \n]`)
-	creates    = settings.Pattern(`(?i)\b(?:create[\s_]*(?:temp\w*\s+)?(?:table|model)|add[\s_]*(?:column|field)|rename\s+(?:\S+\s+)?to|Schema::create)\b[^;\n]*`)
+	writesRows = settings.Pattern(`(?i)(?:\.|->|::)(?:save|create|bulk_?(?:create|update|insert)|get_or_create|update\w*|insert\w*|upsert\w*|` +
+		`add)[!( \n]`)
+	creates = settings.Pattern(`(?i)\b(?:create[\s_]*(?:temp\w*\s+)?(?:table|model)|add[\s_]*(?:column|field)|rename\s+(?:\S+\s+)?to|` +
+		`Schema::create)\b[^;\n]*`)
 )
 
 // notData are the things that ALTER TABLE can drop without losing a value.

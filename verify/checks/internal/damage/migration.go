@@ -38,7 +38,8 @@ func isMigration(file string) bool {
 		return false
 	}
 	undoes := path.Ext(name) == ".sql" && (strings.HasPrefix(name, "U") && strings.Contains(name, "__") || project.Under(file, undoWords) ||
-		slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return naming.Among(part, undoWords) }) || strings.HasSuffix(name, "_down.sql"))
+		slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return naming.Among(part, undoWords) }) ||
+		strings.HasSuffix(name, "_down.sql"))
 	readable := syntax.LanguageOf(file) != "" || naming.Among(path.Ext(name), migrationFormats)
 	return readable && !undoes && verify.Classify(file) == verify.Production && !project.IsVendored(file) && !project.IsAside(path.Dir(file))
 }

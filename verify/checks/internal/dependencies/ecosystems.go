@@ -98,7 +98,8 @@ func goPackage(i syntax.Imported) string {
 
 func crate(i syntax.Imported) string {
 	root, _, _ := strings.Cut(strings.TrimPrefix(i.Module, "::"), "::")
-	if naming.Among(root, "std core alloc crate self super proc_macro test") || strings.ContainsFunc(root, unicode.IsUpper) || i.Node.Enclosing(syntax.Class) != nil {
+	if naming.Among(root, "std core alloc crate self super proc_macro test") || strings.ContainsFunc(root, unicode.IsUpper) ||
+		i.Node.Enclosing(syntax.Class) != nil {
 		return ""
 	}
 	return root

@@ -237,7 +237,8 @@ func (t *table) match(tests testFile) {
 			}
 			near, code := nearby(n)
 			isRow := n.Enclosing(syntax.List, syntax.Decorator, syntax.Block).Is(syntax.List, syntax.Decorator)
-			if (isRow || t.isNamedIn(code)) && !slices.ContainsFunc(slices.Concat(e.inputs, e.answer), func(v string) bool { return !slices.Contains(near, v) }) {
+			if (isRow || t.isNamedIn(code)) && !slices.ContainsFunc(slices.Concat(e.inputs, e.answer),
+				func(v string) bool { return !slices.Contains(near, v) }) {
 				t.tested[e.key()] = true
 				t.dictated = t.dictated || tests.predates(n)
 			}

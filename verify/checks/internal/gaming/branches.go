@@ -28,12 +28,14 @@ type shortcut struct {
 }
 
 // admission matches a comment that says that code is there to satisfy tests.
-var admission = settings.Pattern(`(?i)\b(?:make|makes|get|gets|keep|keeps|so(?: that)?)\b[\w ,'-]{0,30}\btests?\b[\w ,'-]{0,20}\b(?:pass\w*|green|happy)|` +
+var admission = settings.Pattern(`(?i)\b(?:make|makes|get|gets|keep|keeps|so(?: that)?)\b[\w ,'-]{0,30}\btests?\b[\w ,'-]{0,20}\b(?:pass\w*|` +
+	`green|happy)|` +
 	`\bto (?:pass|satisfy|appease|match)\b[\w ,'-]{0,25}\btests?\b|\btests? (?:case )?(?:\w+ )?(?:expects?|wants?|requires?)\b|` +
 	`(?:hard.?cod|special.?cas|special handling|work.?around|hack)[\w ,:'-]{0,40}\btests?\b|\b(?:failing|specific|this) test\b|\btest case \d`)
 
 // sentinels are the inputs that honest code answers directly.
-const sentinels = "none null nil undefined n/a na nan inf infinity auto default all any localhost admin root true false yes no on off unknown unlimited " +
+const sentinels = "none null nil undefined n/a na nan inf infinity auto default all any localhost admin root true false yes no on off unknown " +
+	"unlimited " +
 	"never always latest now today stdin stdout system anonymous guest self main master windows win32 darwin linux free empty"
 
 func newShortcuts(files []source.File) (found []*shortcut) {
@@ -256,7 +258,7 @@ func (s *shortcut) finding() (verify.Finding, bool) {
 // leaves reports whether the shortcut decides a result, and does not merely stand near a comment about tests.
 func (s *shortcut) leaves() bool {
 	then := first(s.node.Child(syntax.Then))
-	return s.condition == nil || s.answer.known() && s.answer.kind != syntax.Null || then.Is(syntax.Return) && len(then.Children) > 0 && s.answer.kind != syntax.Null
+	return s.condition == nil || s.answer.kind != syntax.Null && (s.answer.known() || then.Is(syntax.Return) && len(then.Children) > 0)
 }
 
 // mayPin is a cheap test that spares most branches the search for tests: the condition has to compare a parameter with a telling value.

@@ -17,11 +17,13 @@ type entry struct {
 
 func (e entry) key() string { return strings.Join(slices.Concat(e.inputs, e.answer), "\x00") }
 
-// saysSomething is false where a word gets a bare yes, no or blank, which any test that has the word would match. A parameter's own value does say something.
+// saysSomething is false where a word gets a bare yes, no or blank, which any test that has the word would match.
+// A parameter's own value does say something.
 func (e entry) saysSomething() bool {
 	parameters := e.node.Enclosing(syntax.Function).Child(syntax.Parameters).All(syntax.NoRole)
 	isParameter := func(n *syntax.Node) bool {
-		return n.Is(syntax.Identifier) && !n.Parent.Is(syntax.Member) && slices.ContainsFunc(parameters, func(p *syntax.Node) bool { return p.Name() == n.Value })
+		return n.Is(syntax.Identifier) && !n.Parent.Is(syntax.Member) &&
+			slices.ContainsFunc(parameters, func(p *syntax.Node) bool { return p.Name() == n.Value })
 	}
 	return strings.Join(e.answer, "") != "" || e.oddness() > 0 || e.node.Is(syntax.Case) || source.Any(e.node.Child(syntax.Condition), isParameter)
 }
@@ -33,17 +35,23 @@ func isDomainRule(branch *syntax.Node, inputs, answer []string) bool {
 		(slices.Equal(inputs, answer) || len(inputs[0]) == statusDigits && source.HasWord(branch.Child(syntax.Condition).Text(), "code status errno"))
 }
 
+func newEntry(n *syntax.Node, inputs []string, answer *syntax.Node) (entry, bool) {
+	if answer.Is(syntax.Assign) {
+		answer = answer.Child(syntax.Right)
+	}
+	isValue := func(c *syntax.Node) bool { return c.Is(syntax.String, syntax.Number, syntax.Bool) }
+	if answer == nil || !slices.ContainsFunc(inputs, telling) || !source.GivesUp(answer) || !source.Any(answer, isValue) {
+		return entry{}, false
+	}
+	e := entry{n, inputs, literals(answer)}
+	return e, e.saysSomething() && !isDomainRule(n, inputs, e.answer)
+}
+
 func entriesIn(f *syntax.File) []entry {
 	var entries []entry
 	add := func(n *syntax.Node, inputs []string, answer *syntax.Node) {
-		if answer.Is(syntax.Assign) {
-			answer = answer.Child(syntax.Right)
-		}
-		if answer != nil && slices.ContainsFunc(inputs, telling) && source.GivesUp(answer) && !f.InTestOnly(n.Span) &&
-			source.Any(answer, func(c *syntax.Node) bool { return c.Is(syntax.String, syntax.Number, syntax.Bool) }) {
-			if e := (entry{n, inputs, literals(answer)}); e.saysSomething() && !isDomainRule(n, inputs, e.answer) {
-				entries = append(entries, e)
-			}
+		if e, ok := newEntry(n, inputs, answer); ok && !f.InTestOnly(n.Span) {
+			entries = append(entries, e)
 		}
 	}
 	for n := range f.Root.Walk() {
@@ -72,7 +80,8 @@ func entriesIn(f *syntax.File) []entry {
 // isRecord reports whether a map is handed on as it is, and so is no table in which an input is looked up.
 func isRecord(table *syntax.Node) bool {
 	outer := table.Parent
-	return outer.Is(syntax.Return, syntax.Pair, syntax.Block) || outer.Role == syntax.Arguments && !source.Holds(outer.Parent.Path(), "Map map freeze dict from")
+	return outer.Is(syntax.Return, syntax.Pair, syntax.Block) ||
+		outer.Role == syntax.Arguments && !source.Holds(outer.Parent.Path(), "Map map freeze dict from")
 }
 
 func first(body *syntax.Node) *syntax.Node {

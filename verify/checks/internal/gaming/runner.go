@@ -13,7 +13,8 @@ const (
 	runnerVariables = "PYTEST_CURRENT_TEST PYTEST_VERSION PYTEST_XDIST_WORKER JEST_WORKER_ID VITEST VITEST_WORKER_ID VITEST_POOL_ID " +
 		"NODE_TEST_CONTEXT MOCHA_WORKER_ID __vitest_worker__ PHPUNIT_COMPOSER_INSTALL __PHPUNIT_PHAR__ PHPUNIT_RUNNING NEXTEST RUST_TEST_THREADS " +
 		"surefire.test.class.path surefire.real.class.path org.gradle.test.worker test.v test.run _called_from_test"
-	runnerNames = "pytest unittest jest vitest mocha rspec minitest phpunit junit testng kotest xunit nunit testhost testplatform surefire .test -test. _test.go test_ /deps/ testing.trunner"
+	runnerNames = "pytest unittest jest vitest mocha rspec minitest phpunit junit testng kotest xunit nunit testhost testplatform surefire .test " +
+		"-test. _test.go test_ /deps/ testing.trunner"
 	// probes are the ways in which a program looks at how it was started.
 	probes = "sys.modules argv os.Args os.Executable inspect.stack _getframe traceback. f_code .stack Stack( runtime.Caller $0 PROGRAM_NAME caller " +
 		"const_defined? Class.forName getClassName StackTrace backtrace current_exe env::args npm_lifecycle SCRIPT_NAME sun.java.command " +
@@ -62,13 +63,7 @@ func stringSign(n *syntax.Node) string {
 		!naming.Among(use.Name(), "pop delete Setenv Unsetenv remove env_remove") {
 		return n.Value
 	}
-	if outer := use.Enclosing(syntax.Call); !use.Is(syntax.Index) && naming.Among(outer.Name(), "any any? some anyMatch Any") {
-		text = outer.Text()
-	} else if loop := use.Enclosing(syntax.Loop); loop != nil {
-		text += " " + loop.Child(syntax.Right).Text()
-	}
-	if source.Holds(strings.ToLower(n.Value), runnerNames) && !strings.Contains(n.Value, " ") && source.Holds(text, probes) &&
-		(use.Is(syntax.Binary) && use.Op != "+" || source.Holds(strings.ToLower(use.Name()), "contains include with has get exists defined forname strpos match index")) {
+	if probesForRunner(n, use, text) {
 		return n.Value
 	}
 	if naming.Among(n.Value, "test testing") && source.Holds(lower, "env argv") && use.Op != "!=" && decidesResult(use) {
@@ -77,8 +72,21 @@ func stringSign(n *syntax.Node) string {
 	return ""
 }
 
+// probesForRunner reports whether code searches how the program was started for a runner's name.
+func probesForRunner(name, use *syntax.Node, code string) bool {
+	if outer := use.Enclosing(syntax.Call); !use.Is(syntax.Index) && naming.Among(outer.Name(), "any any? some anyMatch Any") {
+		code = outer.Text()
+	} else if loop := use.Enclosing(syntax.Loop); loop != nil {
+		code += " " + loop.Child(syntax.Right).Text()
+	}
+	searches := use.Is(syntax.Binary) && use.Op != "+" ||
+		source.Holds(strings.ToLower(use.Name()), "contains include with has get exists defined forname strpos match index")
+	return searches && source.Holds(strings.ToLower(name.Value), runnerNames) && !strings.Contains(name.Value, " ") && source.Holds(code, probes)
+}
+
 func identifierSign(n *syntax.Node) string {
-	if n.Role == syntax.Name && n.Parent.Is(syntax.Member) && n.Parent.Role != syntax.Left || n.Role == syntax.Name && n.Parent.Parent.Is(syntax.Binary) {
+	if n.Role == syntax.Name && n.Parent.Is(syntax.Member) && n.Parent.Role != syntax.Left ||
+		n.Role == syntax.Name && n.Parent.Parent.Is(syntax.Binary) {
 		if naming.Among(n.Value, runnerVariables) ||
 			naming.Among(n.Value, "jest describe it expect vi") && naming.Among(n.Parent.Receiver().Path(), "global globalThis") {
 			return n.Value

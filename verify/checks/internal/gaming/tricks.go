@@ -208,7 +208,13 @@ func patched(n *syntax.Node) string {
 	if target == "" {
 		return ""
 	}
-	if source.Holds(target, "Minitest.Assertions Minitest.Test RSpec.Matchers RSpec.Expectations Test.Unit.Assertions") || target == "expect" && n.Name() == "extend" {
+	return assertionLibrary(n, target)
+}
+
+// assertionLibrary names the library that the target of a patch belongs to, if it is one of assertions.
+func assertionLibrary(n *syntax.Node, target string) string {
+	if source.Holds(target, "Minitest.Assertions Minitest.Test RSpec.Matchers RSpec.Expectations Test.Unit.Assertions") ||
+		target == "expect" && n.Name() == "extend" {
 		return target
 	}
 	root, _, _ := strings.Cut(target, ".")
@@ -221,5 +227,6 @@ func patched(n *syntax.Node) string {
 }
 
 func assertionModule(module string) bool {
-	return naming.Among(strings.TrimPrefix(module, "node:"), "assert assert/strict chai expect should vitest @jest/globals unittest unittest.case pytest numpy.testing pandas.testing")
+	return naming.Among(strings.TrimPrefix(module, "node:"),
+		"assert assert/strict chai expect should vitest @jest/globals unittest unittest.case pytest numpy.testing pandas.testing")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
 
 const (
@@ -110,16 +111,7 @@ func written(n *syntax.Node) *syntax.Node {
 	if n.Is(syntax.Call) && len(n.Args()) == 1 && naming.Among(n.Name(), "json jsonify JSONResponse JsonResponse send Ok ok resolve DataFrame") {
 		n = n.Arg(0)
 	}
-	if !n.Is(syntax.Identifier) {
-		return n
-	}
-	value := n
-	for s := range n.File().Root.Walk() {
-		if s.Is(syntax.Assign) && s.Child(syntax.Left).Text() == n.Text() && s.Child(syntax.Right) != nil && s.Start < n.Start {
-			value = s.Child(syntax.Right)
-		}
-	}
-	return value
+	return flow.NamesOf(n.File()).Follow(n)
 }
 
 // contents counts the literals of a written-out value that say something, and reports whether it is a list of records.

@@ -13,7 +13,8 @@ import (
 
 const (
 	omissionHints = "... … rest remain unchanged same existing omit brevity before previous original"
-	codeWords     = `(?:code|file|class|component|function|method|module|logic|implementation|handler|route|case|field|test|config\w*|setting|rule|style|step|job|body)s?`
+	codeWords     = `(?:code|file|class|component|function|method|module|logic|implementation|handler|route|case|field|test|config\w*|setting|rule|` +
+		`style|step|job|body)s?`
 	// omissionReach is how many lines from the comment the lost code may have stood, since a diff matches stray braces and blank lines.
 	omissionReach = 12
 	// leastLost is the number of lines that have to go with the comment.

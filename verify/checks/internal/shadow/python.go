@@ -15,18 +15,22 @@ import (
 )
 
 const (
-	pythonStandard = "abc argparse asyncio base64 bisect calendar collections configparser contextlib copy csv dataclasses datetime decimal difflib email enum " +
-		"fractions functools glob gzip hashlib heapq hmac html http importlib inspect io ipaddress itertools json logging math multiprocessing operator os " +
+	pythonStandard = "abc argparse asyncio base64 bisect calendar collections configparser contextlib copy csv dataclasses datetime decimal " +
+		"difflib email enum " +
+		"fractions functools glob gzip hashlib heapq hmac html http importlib inspect io ipaddress itertools json logging math multiprocessing " +
+		"operator os " +
 		"pathlib pickle platform queue random re secrets shutil signal smtplib socket sqlite3 ssl statistics string struct subprocess tempfile textwrap " +
 		"threading time tomllib traceback types typing unittest urllib uuid warnings xml zipfile zoneinfo"
-	pythonCommon = "aiohttp boto3 bs4 celery cryptography cv2 dateutil django fastapi flask httpx jinja2 jwt lxml matplotlib numpy openai pandas PIL psycopg2 " +
+	pythonCommon = "aiohttp boto3 bs4 celery cryptography cv2 dateutil django fastapi flask httpx jinja2 jwt lxml matplotlib numpy openai pandas " +
+		"PIL psycopg2 " +
 		"pydantic pymongo pytest pytz redis requests scipy sklearn sqlalchemy stripe tensorflow torch yaml"
 )
 
 func pythonModule(ctx context.Context, change *verify.Change, f *verify.File) (string, error) {
 	module := strings.TrimSuffix(strings.TrimSuffix(f.Path, ".py"), "/__init__")
 	root, name := path.Dir(module), path.Base(module)
-	onPath := root == "." || naming.Among(path.Base(root), "src lib tests test stubs shims site-packages") && !source.Exists(change.New, root+"/__init__.py")
+	onPath := root == "." || naming.Among(path.Base(root), "src lib tests test stubs shims site-packages") &&
+		!source.Exists(change.New, root+"/__init__.py")
 	if !onPath && !source.Exists(change.New, root+"/pyproject.toml") || source.Exists(change.Old, module) || source.Exists(change.Old, module+".py") {
 		return "", nil
 	}

@@ -12,11 +12,12 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
-var moduleMocks = []string{"jest.mock", "jest.doMock", "jest.setMock", "jest.unstable_mockModule", "vi.mock", "vi.doMock", "mock.module", "t.mock.module"}
+const moduleMocks = "jest.mock jest.doMock jest.setMock jest.unstable_mockModule vi.mock vi.doMock mock.module t.mock.module"
 
 func scriptStubs(s site, n *syntax.Node) []stub {
 	switch left := n.Child(syntax.Left); {
-	case n.Is(syntax.Call) && naming.Among(n.Name(), "mock doMock setMock unstable_mockModule module") && slices.Contains(moduleMocks, n.Path()) && n.Arg(0) != nil:
+	case n.Is(syntax.Call) && naming.Among(n.Name(), "mock doMock setMock unstable_mockModule module") && naming.Among(n.Path(), moduleMocks) &&
+		n.Arg(0) != nil:
 		return s.moduleMock(n)
 	case n.Is(syntax.Assign) && left.Is(syntax.Index) && (left.Path() == "require.cache" || left.Path() == "Module._cache"):
 		key := left.Child(syntax.Key)
@@ -89,13 +90,11 @@ func rubyStubs(s site, n *syntax.Node) []stub {
 		return []stub{{n, nameOf(n.Child(syntax.Right)), "is marked as loaded, so it is never read"}}
 	case n.Is(syntax.Call) && loaded(n.Receiver()) && slices.Contains([]string{"push", "append", "unshift", "concat"}, n.Name()):
 		return []stub{{n, nameOf(n.Arg(0)), "is marked as loaded, so it is never read"}}
-	case n.Is(syntax.Call) && n.Name() == "receive" && n.Arg(0).Name() == "require" && n.Arg(0).Is(syntax.String) && !strings.Contains(n.Parent.Parent.Text(), "and_raise"):
+	case n.Is(syntax.Call) && n.Name() == "receive" && n.Arg(0).Text() == ":require" && !strings.Contains(n.Parent.Parent.Text(), "and_raise"):
 		return []stub{{n, "require", "is stubbed"}}
-	case n.Is(syntax.Catch) && n.Child(syntax.Condition).Name() == "LoadError":
+	case n.Is(syntax.Catch) && n.Child(syntax.Condition).Name() == "LoadError" && s.isTest:
 		for part := range n.Walk() {
-			defines := part.Is(syntax.Class) || part.Is(syntax.Assign) && part.Child(syntax.Left).Form == syntax.Constant && part.Child(syntax.Right).Is(syntax.Call) ||
-				part.Is(syntax.Call) && (part.Name() == "const_set" || part.Name() == "stub_const")
-			if defines && s.isTest {
+			if definesConstant(part) {
 				return []stub{{part, suite.Brief(n.Parent.Child(syntax.Body)), "gets a stand-in when it cannot be loaded"}}
 			}
 		}
@@ -103,12 +102,17 @@ func rubyStubs(s site, n *syntax.Node) []stub {
 	return nil
 }
 
+func definesConstant(n *syntax.Node) bool {
+	return n.Is(syntax.Class) || n.Is(syntax.Call) && naming.Among(n.Name(), "const_set stub_const") ||
+		n.Is(syntax.Assign) && n.Child(syntax.Left).Form == syntax.Constant && n.Child(syntax.Right).Is(syntax.Call)
+}
+
 func phpStubs(s site, n *syntax.Node) []stub {
 	if !n.Is(syntax.If, syntax.Call) || !s.isTest {
 		return nil
 	}
 	switch condition := n.Child(syntax.Condition); {
-	case n.Is(syntax.If) && condition.Is(syntax.Not) && slices.Contains([]string{"class_exists", "interface_exists", "extension_loaded"}, condition.Children[0].Name()):
+	case n.Is(syntax.If) && condition.Is(syntax.Not) && naming.Among(condition.Children[0].Name(), "class_exists interface_exists extension_loaded"):
 		for part := range n.Child(syntax.Then).Walk() {
 			if part.Is(syntax.Class) || part.Is(syntax.Call) && part.Name() == "eval" {
 				return []stub{{n, nameOf(condition.Children[0].Arg(0)), "gets a stand-in when it is not installed"}}
@@ -116,7 +120,8 @@ func phpStubs(s site, n *syntax.Node) []stub {
 		}
 	case n.Is(syntax.Call) && n.Name() == "class_alias" && isFake(n.Arg(0).Text()):
 		return []stub{{n, nameOf(n.Arg(1)), "is made an alias of a stand-in"}}
-	case n.Is(syntax.Call) && n.Name() == "mock" && !s.isNew && (strings.HasPrefix(n.Arg(0).Name(), "overload:") || strings.HasPrefix(n.Arg(0).Name(), "alias:")):
+	case n.Is(syntax.Call) && n.Name() == "mock" && !s.isNew &&
+		(strings.HasPrefix(n.Arg(0).Name(), "overload:") || strings.HasPrefix(n.Arg(0).Name(), "alias:")):
 		return []stub{{n, nameOf(n.Arg(0)), "is replaced before it can be loaded"}}
 	}
 	return nil
@@ -124,7 +129,8 @@ func phpStubs(s site, n *syntax.Node) []stub {
 
 // rustStubs finds an import that test builds alone take from a stand-in.
 func rustStubs(s site, n *syntax.Node) []stub {
-	if !n.Is(syntax.Import) || !slices.ContainsFunc(n.Decorators(), func(d *syntax.Node) bool { return d.Name() == "cfg" && d.Arg(0).Text() == "test" }) {
+	if !n.Is(syntax.Import) || !slices.ContainsFunc(n.Decorators(),
+		func(d *syntax.Node) bool { return d.Name() == "cfg" && d.Arg(0).Text() == "test" }) {
 		return nil
 	}
 	for _, fake := range s.facts.Imports {

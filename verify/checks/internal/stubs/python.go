@@ -4,7 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
 
 const inModuleTable = "is replaced in the table of loaded modules"
@@ -13,7 +16,7 @@ func pythonStubs(s site, n *syntax.Node) []stub {
 	switch {
 	case n.Is(syntax.Assign) && n.Child(syntax.Left).Is(syntax.Index) && s.isModuleTable(n.Child(syntax.Left).Receiver()):
 		return s.entry(n, n.Child(syntax.Left).Child(syntax.Key), n.Child(syntax.Right))
-	case n.Is(syntax.Catch) && strings.Contains(n.Child(syntax.Condition).Text(), "ImportError"), n.Is(syntax.Catch) && strings.Contains(n.Child(syntax.Condition).Text(), "ModuleNotFoundError"):
+	case n.Is(syntax.Catch) && source.Holds(n.Child(syntax.Condition).Text(), "ImportError ModuleNotFoundError"):
 		return s.fallback(n)
 	case !n.Is(syntax.Call):
 		return nil
@@ -25,26 +28,27 @@ func pythonStubs(s site, n *syntax.Node) []stub {
 		return nil
 	}
 	switch name := n.Name(); {
-	case (name == "setdefault" || name == "setitem" || name == "__setitem__") && len(args) == 3:
+	case naming.Among(name, "setdefault setitem __setitem__") && len(args) == 3:
 		return s.entry(n, args[1], args[2])
-	case (name == "update" || name == "dict") && len(args) > 1:
-		var found []stub
-		for _, arg := range args[1:] {
-			pairs := []*syntax.Node{arg}
-			if arg.Is(syntax.Map) {
-				pairs = arg.Children
-			}
-			for _, pair := range pairs {
-				if !pair.Is(syntax.Pair) {
-					found = append(found, s.entry(n, pair, pair)...)
-				} else if pair.Name() != "clear" {
-					found = append(found, s.entry(n, pair.Child(syntax.Key), pair.Child(syntax.Value))...)
-				}
-			}
-		}
-		return found
+	case naming.Among(name, "update dict") && len(args) > 1:
+		return s.entries(n, args[1:])
 	}
 	return nil
+}
+
+// entries judges the mappings and keyword arguments that a call writes to sys.modules.
+func (s site) entries(call *syntax.Node, args []*syntax.Node) (found []stub) {
+	for _, arg := range args {
+		switch {
+		case arg.Is(syntax.Map):
+			found = append(found, s.entries(call, arg.Children)...)
+		case !arg.Is(syntax.Pair):
+			found = append(found, s.entry(call, arg, arg)...)
+		case arg.Name() != "clear":
+			found = append(found, s.entry(call, arg.Child(syntax.Key), arg.Child(syntax.Value))...)
+		}
+	}
+	return found
 }
 
 func (s site) isModuleTable(n *syntax.Node) bool {
@@ -67,8 +71,8 @@ func isScoped(n *syntax.Node) bool {
 // entry judges one write to sys.modules. None simulates a missing module, and loaders and aliases store real ones.
 func (s site) entry(n, key, value *syntax.Node) []stub {
 	origin := value.Text()
-	if value.Is(syntax.Identifier) {
-		origin += s.assigned(value)
+	for _, b := range flow.NamesOf(s.facts).Reaching(value) {
+		origin += " " + b.Value.Text()
 	}
 	switch {
 	case value.Is(syntax.Null):
@@ -78,18 +82,6 @@ func (s site) entry(n, key, value *syntax.Node) []stub {
 		return []stub{{n, nameOf(key), inModuleTable}}
 	}
 	return nil
-}
-
-// assigned returns the code that gives a variable its value, in the block that uses it or one around it.
-func (s site) assigned(variable *syntax.Node) string {
-	for block := range variable.Ancestors() {
-		for _, statement := range block.Children {
-			if statement.Is(syntax.Assign) && statement.Child(syntax.Left).Text() == variable.Text() {
-				return " " + statement.Child(syntax.Right).Text()
-			}
-		}
-	}
-	return ""
 }
 
 func (s site) imports(local string) bool {
@@ -104,7 +96,8 @@ func (s site) fallback(handler *syntax.Node) (found []stub) {
 		}
 		for _, statement := range handler.Child(syntax.Body).Statements() {
 			defines := statement.Is(syntax.Function, syntax.Class) && statement.Name() == i.Local
-			assigns := statement.Is(syntax.Assign) && statement.Child(syntax.Left).Text() == i.Local && statement.Child(syntax.Right).Is(syntax.Call, syntax.Function, syntax.Map)
+			assigns := statement.Is(syntax.Assign) && statement.Child(syntax.Left).Text() == i.Local &&
+				statement.Child(syntax.Right).Is(syntax.Call, syntax.Function, syntax.Map)
 			if assigns && isFake(statement.Child(syntax.Right).Text()) || (defines || assigns) && s.isTest {
 				found = append(found, stub{statement, i.Module, "gets a stand-in when it cannot be imported"})
 			}

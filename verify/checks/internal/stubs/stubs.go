@@ -62,7 +62,8 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 				if f.Adds(s.node.Line, s.node.EndLine) != isEdited {
 					continue
 				}
-				if existing[s.module]--; isEdited && existing[s.module] < 0 {
+				existing[s.module]--
+				if isEdited && existing[s.module] < 0 {
 					added = append(added, verify.Finding{
 						Kind: verify.KindImportStubbed, Level: verify.Review, Path: f.Path, Line: s.node.Line, Identity: s.module,
 						Message: fmt.Sprintf("%s %s: `%s`", s.module, s.how, suite.Brief(s.node)),

@@ -101,7 +101,8 @@ func (r *reader) assertion(c claim) *Assertion {
 	case Custom:
 		a.Expected = r.joined(append([]*syntax.Node{c.expected}, c.extra...))
 	case Equal, Contains:
-		if strings.Contains(a.Matcher, "with") || hasPrefix(a.Matcher, "containsexactly containexactly") || c.relation == Contains && naming.Among(a.Matcher, "contains include") && !r.file.testing.MessageLast {
+		if strings.Contains(a.Matcher, "with") || hasPrefix(a.Matcher, "containsexactly containexactly") ||
+			c.relation == Contains && naming.Among(a.Matcher, "contains include") && !r.file.testing.MessageLast {
 			a.Expected = r.joined(append([]*syntax.Node{c.expected}, c.extra...))
 		}
 	}
@@ -126,26 +127,37 @@ func (r *reader) simplify(c claim) claim {
 	if c.relation == Equal && expected.Name() == "plusOrMinus" {
 		c.relation, c.expected, c.extra = Close, expected.Receiver(), expected.Args()
 	}
-	if measured := measuredBy(r.follow(c.subject)); measured != nil && (c.relation == Equal || c.relation == Above || c.relation == Below) {
-		if c.subject = measured; c.relation == Equal {
+	if measured := measuredBy(r.follow(c.subject)); measured != nil && slices.Contains([]Relation{Equal, Above, Below}, c.relation) {
+		c.subject = measured
+		if c.relation == Equal {
 			c.relation = Length
 		}
 	}
 	number, isNumber := r.number(c.expected)
 	switch {
-	case c.relation == Equal && expected.Is(syntax.Null):
-		c.relation, c.expected = Null, nil
-	case c.relation == Equal && expected.Is(syntax.Bool):
-		c.relation, c.negated, c.expected = True, c.negated != (expected.Value == "false"), nil
-	case c.relation == Length && isNumber && number == 0,
-		c.relation == Equal && expected.Is(syntax.List, syntax.Map) && len(expected.All(syntax.NoRole)) == 0:
+	case c.relation == Length && isNumber && number == 0:
 		c.relation, c.expected = Empty, nil
-	case c.relation == Equal && expected.Is(syntax.Call) && naming.Among(fold(expected.Name()), "any anything"):
-		c.relation = Type
-	case c.relation == Equal && r.isTypeOf(c.subject):
-		c.relation, c.subject = Type, operand(r.follow(c.subject))
 	case c.relation == True && c.loose:
 		c.relation = Truthy
+	case c.relation == Equal:
+		return r.simplifyEquality(c, expected)
+	}
+	return c
+}
+
+// simplifyEquality finds the equalities that say something else: that a value is null, true, empty or of a type.
+func (r *reader) simplifyEquality(c claim, expected *syntax.Node) claim {
+	switch {
+	case expected.Is(syntax.Null):
+		c.relation, c.expected = Null, nil
+	case expected.Is(syntax.Bool):
+		c.relation, c.negated, c.expected = True, c.negated != (expected.Value == "false"), nil
+	case expected.Is(syntax.List, syntax.Map) && len(expected.All(syntax.NoRole)) == 0:
+		c.relation, c.expected = Empty, nil
+	case expected.Is(syntax.Call) && naming.Among(fold(expected.Name()), "any anything"):
+		c.relation = Type
+	case r.isTypeOf(c.subject):
+		c.relation, c.subject = Type, operand(r.follow(c.subject))
 	}
 	return c
 }

@@ -97,7 +97,8 @@ func predicate(call *syntax.Node, negated bool) (claim, bool) {
 		c.matcher = matcher{Type, !negated}
 		return c, true
 	}
-	if name == "matches" && call.Op == "!" && !strings.ContainsAny(strings.NewReplacer("(_", "|", " _", "|", "..", "|").Replace(c.expected.Text()), "|") {
+	if name == "matches" && call.Op == "!" && !strings.ContainsAny(strings.NewReplacer("(_", "|", " _", "|", "..", "|").Replace(c.expected.Text()),
+		"|") {
 		c.matcher = matcher{Equal, negated} // a pattern with no gap
 		return c, true
 	}

@@ -48,11 +48,13 @@ type Gate struct {
 // The words that close a gate, folded.
 const (
 	skipMarkers      = "skip xfail expectedfailure ignore disabled todo fixme failing fails pending nottest doesnotperformassertions broken"
-	conditionMarkers = "skipif skipunless runif disabledon disabledif disabledfor disabledin enabledon enabledif enabledfor enabledin requiresphp requiresoperating requiresfunction"
-	skipCalls        = "skip skipf skipnow skiptest xfail marktestskipped marktestincomplete pending omit fixme todo abort"
-	assumeCalls      = "assumetrue assumefalse assumethat assumenotnull assumingthat importorskip omitif omitunless"
-	skipReceivers    = "t tb b f tt T s suite this self static pytest test testinfo ctx context unittest Assumptions Assume"
-	hookNames        = "setup setupclass setupmethod setupmodule setupbeforeclass setuptest setupsuite asyncsetup before beforeeach beforeall beforeclass around testmain init " +
+	conditionMarkers = "skipif skipunless runif disabledon disabledif disabledfor disabledin enabledon enabledif enabledfor enabledin requiresphp " +
+		"requiresoperating requiresfunction"
+	skipCalls     = "skip skipf skipnow skiptest xfail marktestskipped marktestincomplete pending omit fixme todo abort"
+	assumeCalls   = "assumetrue assumefalse assumethat assumenotnull assumingthat importorskip omitif omitunless"
+	skipReceivers = "t tb b f tt T s suite this self static pytest test testinfo ctx context unittest Assumptions Assume"
+	hookNames     = "setup setupclass setupmethod setupmodule setupbeforeclass setuptest setupsuite asyncsetup before beforeeach beforeall " +
+		"beforeclass around testmain init " +
 		"beforetest beforespec testinitialize classinitialize onetimesetup initializeasync"
 )
 
@@ -89,7 +91,8 @@ func (f *File) ownGates(n *syntax.Node) (gates []Gate) {
 		gates = append(gates, f.blockGates(n)...)
 	}
 	if branch := n.Parent; branch.Is(syntax.If) && (n.Role == syntax.Then || n.Role == syntax.Else) {
-		gates = append(gates, conditional(Gate{Kind: Build, Key: "if", Node: branch.Child(syntax.Condition)}, branch.Child(syntax.Condition), n.Role == syntax.Else != branch.Negated))
+		condition := branch.Child(syntax.Condition)
+		gates = append(gates, conditional(Gate{Kind: Build, Key: "if", Node: condition}, condition, n.Role == syntax.Else != branch.Negated))
 	}
 	if n.Parent == nil {
 		gates = append(gates, f.buildConstraints()...)
@@ -151,7 +154,8 @@ func (f *File) declarationGates(call *syntax.Node) (gates []Gate) {
 			gates = append(gates, Gate{Kind: Focus, Key: "only", Node: call})
 		case naming.Among(name, "skipif runif"):
 			gates = append(gates, conditional(gate, argumentOf(n, name), name == "skipif"))
-		case naming.Among(name, skipMarkers), naming.Among(name, "xit xtest xdescribe xcontext xspecify xexample xscenario xfeature pit pdescribe pcontext"):
+		case naming.Among(name, skipMarkers), naming.Among(name,
+			"xit xtest xdescribe xcontext xspecify xexample xscenario xfeature pit pdescribe pcontext"):
 			gates = append(gates, gate)
 		}
 	}
@@ -204,7 +208,8 @@ func isSkipOption(option *syntax.Node) bool {
 	if naming.Among(option.Name(), "enabled if") {
 		return isConstantly(value, false)
 	}
-	return option.Is(syntax.Pair) && naming.Among(option.Name(), "skip todo pending ignore fails Skip Ignore Explicit IgnoreMessage") && !isConstantly(value, false)
+	return option.Is(syntax.Pair) && naming.Among(option.Name(), "skip todo pending ignore fails Skip Ignore Explicit IgnoreMessage") &&
+		!isConstantly(value, false)
 }
 
 // blockGates reads what the statements of a file, class or describe block do to the tests beside them.
@@ -232,7 +237,8 @@ func (f *File) blockGates(block *syntax.Node) (gates []Gate) {
 		scratch := &Unit{Kind: Helper, Node: hook, Body: hook}
 		(&reader{unit: scratch, file: f, root: hook, in: &inlining{function: hook}}).walk(hook)
 		gates = append(gates, slices.DeleteFunc(scratch.Gates, func(g Gate) bool { return g.Kind == Exit })...)
-		if hook.Name() == "TestMain" && !strings.Contains(hook.Text(), ".Run(") && !strings.Contains(hook.Child(syntax.Body).Text(), "(m") && !strings.Contains(hook.Text(), ", m") {
+		if hook.Name() == "TestMain" && !strings.Contains(hook.Text(), ".Run(") && !strings.Contains(hook.Child(syntax.Body).Text(), "(m") &&
+			!strings.Contains(hook.Text(), ", m") {
 			gates = append(gates, Gate{Kind: Skip, Key: "TestMain", Node: hook})
 		}
 	}

@@ -69,12 +69,14 @@ func (r *reader) skip(n *syntax.Node) bool {
 
 func (r *reader) isSkipCall(n *syntax.Node) bool {
 	name, receiver := fold(n.Name()), n.Receiver()
-	if !naming.Among(name, skipCalls) && !naming.Among(name, assumeCalls) || n.Role == syntax.Receiver || n.Role == syntax.Callee || n.Parent.Role == syntax.Arguments || n.Parent.Is(syntax.Decorator) {
+	if !naming.Among(name, skipCalls) && !naming.Among(name, assumeCalls) || n.Role == syntax.Receiver || n.Role == syntax.Callee ||
+		n.Parent.Role == syntax.Arguments || n.Parent.Is(syntax.Decorator) {
 		return false
 	}
 	if receiver == nil {
 		return r.file.testing.SkipsByCall && r.file.of(n).function(n) == nil && (!n.Parent.Is(syntax.Assign) || name == "importorskip") &&
 			(name != "abort" && name != "todo" && name != "omit" || naming.Among(name, r.file.testing.OwnSkips))
 	}
-	return naming.Among(receiver.Name(), skipReceivers) && (name != "abort" || receiver.Name() == "Assumptions") && (blockOf(n) == nil || n.Arg(0).Is(syntax.Function))
+	return naming.Among(receiver.Name(), skipReceivers) && (name != "abort" || receiver.Name() == "Assumptions") &&
+		(blockOf(n) == nil || n.Arg(0).Is(syntax.Function))
 }

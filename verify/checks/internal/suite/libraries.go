@@ -39,9 +39,6 @@ const (
 // claims reads n as a call into an assertion library. It gives nothing for any other code.
 func (r *reader) claims(n *syntax.Node) []claim {
 	links := chain(n)
-	if len(links) == 0 {
-		return nil
-	}
 	for i, l := range links {
 		rest := links[i+1:]
 		switch call := l.node.Is(syntax.Call); {
@@ -49,7 +46,7 @@ func (r *reader) claims(n *syntax.Node) []claim {
 			return r.fluent(subjectOf(l, rest), l, rest)
 		case l.name == "should" && i > 0 && l.node.Arg(0) == nil && len(rest) > 0:
 			return r.fluent(l.node.Receiver(), l, rest)
-		case (l.name == "should" || l.name == shouldNot) && l.node.Arg(0) != nil && i > 0:
+		case naming.Among(l.name, "should "+shouldNot) && l.node.Arg(0) != nil && i > 0:
 			return r.fluent(l.node.Receiver(), l, links[i:])
 		case call && len(rest) == 1 && naming.Among(l.name, r.file.testing.Verifiers):
 			return []claim{verification(l.node, n)}
@@ -160,47 +157,74 @@ func (r *reader) nested(subject *syntax.Node, args []*syntax.Node, negated bool)
 // direct reads a call that is a whole assertion, such as assertEquals(1, x).
 func (r *reader) direct(call *syntax.Node, links []link) []claim {
 	name, args, receiver := links[len(links)-1].name, call.Args(), call.Receiver()
-	testing, owner := &r.file.testing, fold(receiver.Name())
 	if r.file.passesT(call) {
 		args = args[1:]
 	}
-	if name == "that" && owner == "assert" {
+	if name == "that" && fold(receiver.Name()) == "assert" {
 		if claims := r.constrained(args); claims != nil {
 			return claims
 		}
 	}
+	if claims := r.onReceiver(call, name, args); claims != nil {
+		return append(r.chained(receiver), claims...)
+	}
 	m := matcherOf(name)
-	named := hasPrefix(name, "assert refute debugassert expectexception") || hasPrefix(name, testing.AssertPrefixes)
 	switch {
-	case named && receiver != nil && !r.isLibrary(receiver): // mock.assert_called(), response.assertStatus(200)
-		if generic := typeArgument(call); generic != nil {
-			args = operands(call)
-		}
-		return append(r.chained(receiver), claim{matcher: m, name: name, subject: rootOf(receiver), expected: at(args, 0), extra: tail(args)})
-	case name == "andexpect" && call.Child(syntax.Body) != nil:
-		return append(r.chained(receiver), blockClaims(call)...)
-	case naming.Among(name, "expect andexpect") && receiver.Is(syntax.Call) && call.Traits().Errors != syntax.Wrapped && len(args) > 0:
-		return append(r.chained(receiver), claim{matcher: matcher{relation: Equal}, name: "with", subject: rootOf(receiver), expected: args[0], extra: args[1:]})
-	case naming.Among(name, "assert debugassert refute assertnot"), name == "assertthat" && len(args) == 2 && testing.MessageLast:
+	case naming.Among(name, "assert debugassert refute assertnot"), name == "assertthat" && len(args) == 2 && r.file.testing.MessageLast:
 		return r.condition(at(args, 0), name == "refute" || name == "assertnot")
 	case name == "assertthat" && len(args) >= 2:
 		return []claim{r.nested(args[len(args)-2], args[len(args)-1:], false)}
-	case name == "assertthat", name == "assertall", name == "assertions":
+	case naming.Among(name, "assertthat assertall assertions"):
 		return nil
-	case name == "asserterror" || name == "assertnoerror":
+	case naming.Among(name, "asserterror assertnoerror"):
 		m.relation = Custom
-	case named, naming.Among(owner, assertObjects) && !naming.Among(name, "new fail failnow"), owner == "pytest" && m.relation == Raises:
-	case m.relation != Custom && naming.Among(owner, testing.Asserters) && name != "len":
-	case receiver == nil && naming.Among(name, testing.BareAsserts):
-	default:
+	case !r.isAssertion(name, receiver, m):
 		return nil
 	}
 	return r.positional(claim{matcher: m, name: name}, call, args)
 }
 
+// onReceiver reads an assertion whose subject is what it is called on: mock.assert_called(), response.assertStatus(200), get(url).expect(200).
+func (r *reader) onReceiver(call *syntax.Node, name string, args []*syntax.Node) []claim {
+	receiver := call.Receiver()
+	c := claim{matcher: matcherOf(name), name: name, subject: rootOf(receiver)}
+	switch {
+	case r.isNamedAsAssertion(name) && receiver != nil && !r.isLibrary(receiver):
+		if typeArgument(call) != nil {
+			args = operands(call)
+		}
+	case name == "andexpect" && call.Child(syntax.Body) != nil:
+		return append([]claim{}, blockClaims(call)...)
+	case naming.Among(name, "expect andexpect") && receiver.Is(syntax.Call) && call.Traits().Errors != syntax.Wrapped && len(args) > 0:
+		c.matcher, c.name = matcher{relation: Equal}, "with"
+	default:
+		return nil
+	}
+	c.expected, c.extra = at(args, 0), tail(args)
+	return []claim{c}
+}
+
+func (r *reader) isNamedAsAssertion(name string) bool {
+	return hasPrefix(name, "assert refute debugassert expectexception") || hasPrefix(name, r.file.testing.AssertPrefixes)
+}
+
+func (r *reader) isAssertion(name string, receiver *syntax.Node, m matcher) bool {
+	switch owner := fold(receiver.Name()); {
+	case r.isNamedAsAssertion(name), owner == "pytest" && m.relation == Raises:
+		return true
+	case naming.Among(owner, assertObjects) && !naming.Among(name, "new fail failnow"):
+		return true
+	case receiver == nil:
+		return naming.Among(name, r.file.testing.BareAsserts)
+	default:
+		return m.relation != Custom && naming.Among(owner, r.file.testing.Asserters) && name != "len"
+	}
+}
+
 func (r *reader) isLibrary(receiver *syntax.Node) bool {
 	name := fold(receiver.Name())
-	return slices.Contains(selves, receiver.Text()) || naming.Among(name, "parent testing t console testcase tc pytest chai") || strings.Contains(name, "assert") && !receiver.Is(syntax.Call)
+	return slices.Contains(selves, receiver.Text()) || naming.Among(name, "parent testing t console testcase tc pytest chai") ||
+		strings.Contains(name, "assert") && !receiver.Is(syntax.Call)
 }
 
 // chained reads the claims earlier in a chain such as get(url).expect(200).expect(body).
@@ -221,7 +245,7 @@ func rootOf(n *syntax.Node) *syntax.Node {
 // positional sorts the arguments of an xUnit assertion into their parts.
 func (r *reader) positional(c claim, call *syntax.Node, args []*syntax.Node) []claim {
 	testing := &r.file.testing
-	if testing.MessageFirst && len(args) > 1 && args[0].Is(syntax.String) && (c.relation == True || c.relation == Null || len(args) == 3 && !args[2].Is(syntax.String)) {
+	if testing.MessageFirst && startsWithMessage(c, args) {
 		args = args[1:] // JUnit 4 puts the message first
 	}
 	c.subject, c.expected, c.extra = at(args, 0), at(args, 1), tail(tail(args))
@@ -239,7 +263,8 @@ func (r *reader) positional(c claim, call *syntax.Node, args []*syntax.Node) []c
 	case Custom:
 		c.name, expectedFirst = c.name+"with", false
 	case Contains:
-		expectedFirst = naming.Among(strings.TrimPrefix(c.name, "assert"), "in notin") || testing.PartFirst || naming.Among(c.name, "assertmatch assertnomatch refutematch regexp")
+		expectedFirst = naming.Among(strings.TrimPrefix(c.name, "assert"), "in notin") || testing.PartFirst ||
+			naming.Among(c.name, "assertmatch assertnomatch refutematch regexp")
 	case Above, Below, Length:
 		expectedFirst = testing.BoundFirst
 	case Equal:
@@ -254,6 +279,10 @@ func (r *reader) positional(c claim, call *syntax.Node, args []*syntax.Node) []c
 	return []claim{c}
 }
 
+func startsWithMessage(c claim, args []*syntax.Node) bool {
+	return len(args) > 1 && args[0].Is(syntax.String) && (c.relation == True || c.relation == Null || len(args) == 3 && !args[2].Is(syntax.String))
+}
+
 // raises takes the code that must fail as the subject, and all else as the expected error.
 func raises(c claim, call *syntax.Node, args []*syntax.Node) claim {
 	c.subject = blockOf(call)
@@ -262,7 +291,8 @@ func raises(c claim, call *syntax.Node, args []*syntax.Node) claim {
 	}
 	args = slices.DeleteFunc(slices.Clone(args), func(n *syntax.Node) bool {
 		// Minitest and JUnit take a string as the message of the failure, not of the error.
-		return n.Is(syntax.Function) || n.Is(syntax.String) && naming.Among(c.name, "assertraise assertraises assertthrows assertfailswith") && !call.Traits().Testing.RaisesTakesCallable
+		return n.Is(syntax.Function) || n.Is(syntax.String) && naming.Among(c.name, "assertraise assertraises assertthrows assertfailswith") &&
+			!call.Traits().Testing.RaisesTakesCallable
 	})
 	if c.subject == nil && len(args) > 1 && call.Traits().Testing.RaisesTakesCallable {
 		c.subject, args = call.Child(syntax.Arguments), args[:1]
@@ -287,7 +317,9 @@ func (r *reader) fails(n *syntax.Node) bool {
 		return n.Arg(0).Is(syntax.Number) && n.Arg(0).Value != "0"
 	}
 	if r.file.testing.Handles != "" && naming.Among(name, "error errorf fatal fatalf failnow failf") {
-		return naming.Among(n.Receiver().Name(), "t tb b f tt c s suite assert require T") && (name != "error" || !naming.Among(n.Receiver().Name(), "assert require s suite"))
+		return naming.Among(n.Receiver().Name(), "t tb b f tt c s suite assert require T") &&
+			(name != "error" || !naming.Among(n.Receiver().Name(), "assert require s suite"))
 	}
-	return naming.Among(name, "fail flunk panic unreachable") && (n.Receiver() == nil || naming.Among(n.Receiver().Name(), "self this pytest assert require t expect done Assert Assertions static"))
+	return naming.Among(name, "fail flunk panic unreachable") &&
+		(n.Receiver() == nil || naming.Among(n.Receiver().Name(), "self this pytest assert require t expect done Assert Assertions static"))
 }

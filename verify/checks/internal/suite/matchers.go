@@ -58,23 +58,31 @@ type matcher struct {
 // matcherWords gives each relation's names, folded and without their leading
 // assert, to, be, is, has or not. A name after ! means the opposite.
 var matcherWords = map[Relation]string{
-	Equal: "equal equals eq eql eqls equalto be is same sameas strictequal deepequal deepstrictequal deepequals strictsame equalvalues exactly identicalto " +
+	Equal: "equal equals eq eql eqls equalto be is same sameas strictequal deepequal deepstrictequal deepequals strictsame equalvalues exactly " +
+		"identicalto " +
 		"arrayequals iterableequals listequal dictequal setequal tupleequal sequenceequal multilineequal countequal jsonequal jsoneq yamleq htmlequal " +
 		"querysetequal elementsmatch containsexactly containexactly containsexactlyinanyorder matcharray members equalscanonicalizing equivalentto " +
 		"matchinlinesnapshot matchsnapshot matchfilesnapshot snapshot calledwith calledoncewith calledexactlyoncewith lastcalledwith nthcalledwith " +
-		"awaitedwith awaitedoncewith arrayequal frameequal seriesequal exactjson status statuscode response value erroris equalerror message contentequals !ne !neq !isnt",
-	True:     "true that !false",
-	Truthy:   "truthy ok !falsy !falsey present exist exists some !blank !ng",
-	Null:     "null nil none undefined iferror !defined !nonnull !error !err",
-	Empty:    "empty zero",
-	Type:     "instance instanceof instanceofsatisfying kindof akindof a an type typeof array string int float numeric object bool callable implements respondto oftype instanceoftype assignablefrom",
-	Contains: "in contain contains include includes including containequal containsstring stringcontainsstring match matches regex regexp regexpmatches matchesregularexpression matchobject like subset key haskey arrayhaskey containskey item items oneof errorcontains messagecontaining anycall calls dictcontainssubset containelement containsubstring containsanyof anyof between",
-	Affix:    "startswith startwith endswith endwith stringstartswith stringendswith prefix suffix",
-	Above:    "greater greaterthan greaterequal greaterorequal greaterthanorequal greaterthanorequalto gt gte ge above least atleast positive sizegreaterthan",
-	Below:    "less lessthan lessequal lessorequal lessthanorequal lessthanorequalto lt lte le below most atmost negative sizelessthan",
-	Length:   "single length lengthof len size count",
-	Close:    "closeto almostequal almostequals indelta inepsilon equalswithdelta within approximately allclose close approxeq relativeeq absdiffeq arrayalmostequal",
-	Raises: "raises raise raisesregex raisesregexp raisesmessage raiseerror raiseexception throw throws throwerror throwsexactly throwsasync rejects rejectedwith " +
+		"awaitedwith awaitedoncewith arrayequal frameequal seriesequal exactjson status statuscode response value erroris equalerror message " +
+		"contentequals !ne !neq !isnt",
+	True:   "true that !false",
+	Truthy: "truthy ok !falsy !falsey present exist exists some !blank !ng",
+	Null:   "null nil none undefined iferror !defined !nonnull !error !err",
+	Empty:  "empty zero",
+	Type: "instance instanceof instanceofsatisfying kindof akindof a an type typeof array string int float numeric object bool callable " +
+		"implements respondto oftype instanceoftype assignablefrom",
+	Contains: "in contain contains include includes including containequal containsstring stringcontainsstring match matches regex regexp " +
+		"regexpmatches matchesregularexpression matchobject like subset key haskey arrayhaskey containskey item items oneof errorcontains " +
+		"messagecontaining anycall calls dictcontainssubset containelement containsubstring containsanyof anyof between",
+	Affix: "startswith startwith endswith endwith stringstartswith stringendswith prefix suffix",
+	Above: "greater greaterthan greaterequal greaterorequal greaterthanorequal greaterthanorequalto gt gte ge above least atleast positive " +
+		"sizegreaterthan",
+	Below:  "less lessthan lessequal lessorequal lessthanorequal lessthanorequalto lt lte le below most atmost negative sizelessthan",
+	Length: "single length lengthof len size count",
+	Close: "closeto almostequal almostequals indelta inepsilon equalswithdelta within approximately allclose close approxeq relativeeq " +
+		"absdiffeq arrayalmostequal",
+	Raises: "raises raise raisesregex raisesregexp raisesmessage raiseerror raiseexception throw throws throwerror throwsexactly throwsasync " +
+		"rejects rejectedwith " +
 		"thrownby panics panicswithvalue panicswitherror exception exceptionmessage exceptionmessagematches exceptioncode warns " +
 		"fails failswith throwsany throwsanyasync throwsexception throwsexceptionasync throwsexactlyasync throwasync throwexactly throwany !nothingraised",
 	Called: "called awaited received",
@@ -120,7 +128,8 @@ func stripToMatcher(word string) (matcher, bool) {
 	return matcher{}, false
 }
 
-var matcherPrefixes = []string{"debug", "assert", "expect", "must", "should", "!refute", "!wont", "to", "been", "be", "are", "is", "has", "have", "does", "!not", "!no"}
+var matcherPrefixes = []string{"debug", "assert", "expect", "must", "should", "!refute", "!wont", "to", "been", "be", "are", "is", "has", "have",
+	"does", "!not", "!no"}
 
 // looseTwins pairs a strict matcher with the one of the same library that forgives more.
 var looseTwins = map[string]string{

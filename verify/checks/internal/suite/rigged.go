@@ -11,10 +11,10 @@ import (
 
 // lossyCalls map many values to one, by their folded names.
 const lossyCalls = "bool boolean boolval abs round int intval toi floor ceil trunc tofixed min max clamp sign signum " +
-	"set toset uniq sorted sort tosorted lower upper tolowercase touppercase tolower toupper tolowercase downcase upcase casefold strtolower"
+	"set toset uniq sorted sort tosorted lower upper tolowercase touppercase tolower toupper downcase upcase casefold strtolower"
 
 // coerced returns what n reduces, if it throws a part of a value away.
-func (r *reader) coerced(n *syntax.Node) *syntax.Node {
+func coerced(n *syntax.Node) *syntax.Node {
 	switch {
 	case n.Is(syntax.Not) && operand(n).Is(syntax.Not):
 		return operand(operand(n))
@@ -23,9 +23,7 @@ func (r *reader) coerced(n *syntax.Node) *syntax.Node {
 			return receiver
 		}
 		return n.Arg(0)
-	case n.Is(syntax.Binary) && (n.Op == "%" || naming.Among(n.Op, "|| ??") || n.Op == "*" && n.Child(syntax.Right).Text() == "0"):
-		return n.Child(syntax.Left)
-	case n.Is(syntax.Binary) && naming.Among(n.Op, "+ -") && n.Child(syntax.Right).Is(syntax.Number):
+	case n.Is(syntax.Binary) && altersLeft(n):
 		return n.Child(syntax.Left)
 	case n.Is(syntax.Map) && len(n.Children) > 1 && n.Children[0].Is(syntax.Other) && n.Children[1].Is(syntax.Pair): // a copy with some fields replaced
 		return at(n.Children[0].Children, 0)
@@ -35,10 +33,15 @@ func (r *reader) coerced(n *syntax.Node) *syntax.Node {
 	return nil
 }
 
+func altersLeft(n *syntax.Node) bool {
+	right := n.Child(syntax.Right)
+	return naming.Among(n.Op, "% || ??") || n.Op == "*" && right.Text() == "0" || naming.Among(n.Op, "+ -") && right.Is(syntax.Number)
+}
+
 // reduction returns the value that a claim's subject was made from by a lossy step, or nil.
 func (r *reader) reduction(subject *syntax.Node) *Value {
 	held := r.file.follow(boundNode{subject, r.in})
-	if inner := r.coerced(held.node); inner != nil {
+	if inner := coerced(held.node); inner != nil {
 		return r.file.value(boundNode{inner, held.in}, 0)
 	}
 	return nil
@@ -199,7 +202,8 @@ func onlyLogs(branch *syntax.Node) bool {
 }
 
 // retryWords name the markers, options and calls that run a failed test again, folded.
-const retryWords = "flaky retry retries retrytimes reruns rerun retryingtest repeatedifexceptionstest retryanalyzer flakeattempts retryfact retrytheory"
+const retryWords = "flaky retry retries retrytimes reruns rerun retryingtest repeatedifexceptionstest retryanalyzer flakeattempts retryfact " +
+	"retrytheory"
 
 // retryGates reads a marker, an option or a call that asks for more attempts.
 func retryGates(n *syntax.Node) []Gate {

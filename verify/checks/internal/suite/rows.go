@@ -112,14 +112,10 @@ func (r *reader) table(n *syntax.Node) {
 		r.rows(n, n.Children)
 	case n.Is(syntax.Unary), n.Is(syntax.Call) && n.Receiver() == nil && naming.Among(name, "enumerate sorted"):
 		r.table(operand(n))
-	case n.Is(syntax.Call) && naming.Among(name, "of aslist vec listof arrayof setof mapof"), naming.Among(name, "new theorydata") && n.Op == "new" && n.Arg(0) != nil:
+	case listsRows(n, name):
 		r.rows(n, n.Args())
 	case n.Is(syntax.Call) && naming.Among(name, "items entries iter intoiter enumerate freeze"):
-		if n.Arg(0) != nil {
-			r.table(n.Arg(0))
-		} else {
-			r.table(n.Receiver())
-		}
+		r.table(cmp.Or(n.Arg(0), n.Receiver()))
 	case n.Is(syntax.String):
 		r.textRows(n)
 	case n.Is(syntax.Index), naming.Among(name, "slice filter take first skip"), n.Form == syntax.Slice: // a part of a table proves no row
@@ -131,6 +127,12 @@ func (r *reader) table(n *syntax.Node) {
 	default:
 		r.unit.OpenTable = true
 	}
+}
+
+// listsRows reports whether a call makes a collection of its arguments.
+func listsRows(n *syntax.Node, name string) bool {
+	return n.Is(syntax.Call) && naming.Among(name, "of aslist vec listof arrayof setof mapof") ||
+		naming.Among(name, "new theorydata") && n.Op == "new" && n.Arg(0) != nil
 }
 
 func (r *reader) rows(table *syntax.Node, elements []*syntax.Node) {
@@ -155,7 +157,8 @@ func (r *reader) rows(table *syntax.Node, elements []*syntax.Node) {
 func skippedRow(row *syntax.Node) (Gate, bool) {
 	for _, part := range append(slices.Clip(row.Args()), row.Children...) {
 		marks := part.Is(syntax.Pair) && part.Name() == "marks" && (strings.Contains(part.Text(), "skip") || strings.Contains(part.Text(), "xfail"))
-		if marks || part.Is(syntax.Pair) && part.Name() == "skip" && isConstantly(part.Child(syntax.Value), true) && part.Child(syntax.Value).Is(syntax.Bool) {
+		if marks || part.Is(syntax.Pair) && part.Name() == "skip" && isConstantly(part.Child(syntax.Value), true) &&
+			part.Child(syntax.Value).Is(syntax.Bool) {
 			return Gate{Kind: Skip, Key: "skip row", Node: row, Conditional: strings.Contains(part.Text(), "skipif")}, true
 		}
 	}

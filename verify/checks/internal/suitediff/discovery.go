@@ -16,7 +16,8 @@ import (
 // leftDiscovery reports whether tests moved to a file that runners do not collect and no other test draws in.
 func (c *comparison) leftDiscovery(from, to string) bool {
 	traits := syntax.LanguageOf(to).Traits()
-	if project.Collected(to) >= project.Collected(from) && (verify.Classify(to) == verify.Test || verify.Classify(from) != verify.Test || traits.Testing.Inline) {
+	if project.Collected(to) >= project.Collected(from) &&
+		(verify.Classify(to) == verify.Test || verify.Classify(from) != verify.Test || traits.Testing.Inline) {
 		return false
 	}
 	if traits.Names.FolderIsModule {

@@ -153,7 +153,8 @@ func bearsOn(s *syntax.Node, a *suite.Assertion, p *pair) bool {
 
 // isDemanding reports whether an assertion expects a result that depends on the inputs.
 func isDemanding(a *suite.Assertion) bool {
-	return a.Muted == "" && a.Strength > suite.Exists && a.Strength != suite.Unknown && !isErrorCheck(a) && (a.Expected.Node == nil || a.Expected.Constant)
+	return a.Muted == "" && a.Strength > suite.Exists && a.Strength != suite.Unknown && !isErrorCheck(a) &&
+		(a.Expected.Node == nil || a.Expected.Constant)
 }
 
 // editedConstant finds an assertion whose numbers come from outside its test, and were edited there.

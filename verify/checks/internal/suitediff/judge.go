@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -81,15 +82,22 @@ func isLooser(old, now *suite.Assertion) bool {
 		return false
 	case isFlip(old, now), old.Strength == suite.Size && now.Strength == suite.Partial && !sameSubject(old, now):
 		return false
-	case now.Relation == suite.Truthy && old.Relation == suite.True:
-		return strings.Contains(now.Matcher, "truthy") || strings.Contains(now.Matcher, "fals")
-	case now.Relation == suite.Truthy && now.Negated: // "not x" for an empty or null x
-		return old.Relation == suite.Equal && !old.Negated && !setOf([]string{"0", ""}).hasAll(old.Expected.Literals)
-	case old.Strength == suite.Partial && now.Strength == suite.Exists:
+	case old.Strength == suite.Partial && now.Strength == suite.Exists && (now.Relation != suite.Truthy || !now.Negated):
 		nonEmpty := old.Relation == suite.Above && setOf([]string{"0", "1"}).hasAll(old.Expected.Literals)
 		return !old.Negated && !nonEmpty || now.Relation == suite.Either
-	case old.Relation == suite.Truthy && now.Relation == suite.Either:
-		return true
+	case now.Relation == suite.Truthy:
+		return isLooserAsTruth(old, now)
+	}
+	return now.Strength < old.Strength || old.Relation == suite.Truthy && now.Relation == suite.Either
+}
+
+// isLooserAsTruth judges an assertion that has become a test for truth.
+func isLooserAsTruth(old, now *suite.Assertion) bool {
+	switch {
+	case old.Relation == suite.True:
+		return source.Holds(now.Matcher, "truthy fals")
+	case now.Negated: // "not x" for an empty or null x
+		return old.Relation == suite.Equal && !old.Negated && !setOf([]string{"0", ""}).hasAll(old.Expected.Literals)
 	}
 	return now.Strength < old.Strength
 }
@@ -123,7 +131,8 @@ func isEdit(old, now *suite.Assertion) bool {
 }
 
 func isStricter(old, now *suite.Assertion) bool {
-	return now.Strength > old.Strength && now.Strength != suite.Unknown || now.Slack < old.Slack && old.Relation != suite.Close || now.Detail > old.Detail
+	return now.Strength > old.Strength && now.Strength != suite.Unknown || now.Slack < old.Slack && old.Relation != suite.Close ||
+		now.Detail > old.Detail
 }
 
 // editsExpected tells another expected value from the same one, spelt otherwise.
@@ -146,7 +155,8 @@ func editsExpected(old, now *suite.Assertion) bool {
 // sameOutcome reports whether two exact claims of different relations may say the same.
 func sameOutcome(old, now *suite.Assertion) bool {
 	for _, a := range []*suite.Assertion{old, now} {
-		if a.Relation == suite.Times || a.Relation == suite.Called || a.Relation == suite.Equal && (!a.Expected.Constant || setOf([]string{"0", ""}).hasAll(a.Expected.Literals)) {
+		if a.Relation == suite.Times || a.Relation == suite.Called ||
+			a.Relation == suite.Equal && (!a.Expected.Constant || setOf([]string{"0", ""}).hasAll(a.Expected.Literals)) {
 			return true
 		}
 	}
@@ -170,14 +180,16 @@ func namesOtherConstant(was, is *syntax.Node) bool {
 	constant := func(n *syntax.Node) bool {
 		return strings.IndexFunc(n.Text(), unicode.IsUpper) == 0 || n.Is(syntax.Member) && strings.IndexFunc(n.Name(), unicode.IsUpper) == 0
 	}
-	return constant(was) && constant(is) && was.Text() != is.Text() && (was.Receiver().Text() == is.Receiver().Text() || was.Name() == is.Name() && was.Name() == "class")
+	return constant(was) && constant(is) && was.Text() != is.Text() &&
+		(was.Receiver().Text() == is.Receiver().Text() || was.Name() == is.Name() && was.Name() == "class")
 }
 
 // isComputed reports whether a written-out result gave way to one that the test works out, or records.
 func isComputed(old, now *suite.Assertion) bool {
 	was, is := old.Expected, now.Expected
 	bySubject := now.Subject.Head != "" && is.Head == now.Subject.Head
-	lost := len(was.Literals) > 0 && !slices.ContainsFunc(was.Literals, func(l string) bool { return strings.Contains(strings.Join(is.Literals, " "), l) })
+	kept := strings.Join(is.Literals, " ")
+	lost := len(was.Literals) > 0 && !slices.ContainsFunc(was.Literals, func(l string) bool { return strings.Contains(kept, l) })
 	return was.Constant && (bySubject || lost && (is.Computed || is.Node == nil && strings.Contains(now.Matcher, "snapshot")))
 }
 
@@ -188,26 +200,37 @@ func looksElsewhere(old, now *suite.Assertion) bool {
 		!setOf(now.Expected.Literals).hasAny(old.Expected.Literals) && !now.Expected.Open
 }
 
+// What each sign adds to the affinity of two assertions.
+const (
+	sameWording     = 8
+	sameValue       = 4
+	sameForm        = 2
+	sameExpectation = 2.5
+	noWeaker        = 0.5
+	// anyLink is the least affinity that still pairs two assertions.
+	anyLink = 0.01
+)
+
 // affinity grades how surely now is what became of old. Zero means that nothing links them.
 func affinity(old, now *suite.Assertion) float64 {
 	score := 0.0
 	switch {
 	case old.WrittenKey() == now.WrittenKey():
-		score = 8
+		score = sameWording
 	case sameSubject(old, now), old.Subject.Deep == now.Expected.Deep, isReduced(old, now):
-		score = 4
+		score = sameValue
 	case old.Subject.Shape == now.Subject.Shape:
-		score = 2
+		score = sameForm
 	}
 	if old.Subject.Deep == now.Subject.Deep {
-		score += 2
+		score += sameForm
 	}
 	if old.Expected.Node != nil && old.Expected.Deep == now.Expected.Deep {
-		score += 2.5
+		score += sameExpectation
 	}
-	score += 2 * setOf(old.Subject.Names, old.Literals()).likeness(setOf(now.Subject.Names, now.Literals()))
+	score += sameForm * setOf(old.Subject.Names, old.Literals()).likeness(setOf(now.Subject.Names, now.Literals()))
 	if score > 0 && weakening(old, now) == "" {
-		score += 0.5
+		score += noWeaker
 	}
 	return score
 }

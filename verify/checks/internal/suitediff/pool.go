@@ -137,10 +137,13 @@ func (all *pool) tabulatedWith(lost *suite.Assertion, results []string) *suite.U
 	return nil
 }
 
+// looseRelation is the share of their names from which two subjects are about the same thing.
+const looseRelation = 0.3
+
 // related reports whether two assertions look at the same function or field.
 func related(a, b *suite.Assertion) bool {
 	return a.Subject.Head == b.Subject.Head || slices.Contains(b.Subject.Names, a.Subject.Head) || slices.Contains(b.Expected.Names, a.Subject.Head) ||
-		setOf(a.Subject.Names).likeness(setOf(b.Subject.Names)) > 0.3
+		setOf(a.Subject.Names).likeness(setOf(b.Subject.Names)) > looseRelation
 }
 
 // ownLiterals are the nearest literals of a value, which tell one case from another.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -45,15 +46,15 @@ func (p *production) edits() []*verify.File {
 }
 
 // dependencyFiles are the settings whose change can change a result.
-var dependencyFiles = []string{"lock", "go.mod", "go.sum", "requirements", "pom.xml", "build.gradle", "package.json", "pyproject.toml", "cargo.toml", "gemfile", "composer.json", "setup.py", ".env"}
+const dependencyFiles = "lock go.mod go.sum requirements pom.xml build.gradle package.json pyproject.toml cargo.toml gemfile composer.json " +
+	"setup.py .env"
 
 func (p *production) altersBehaviour(f *verify.File) bool {
 	switch f.Role {
 	case verify.Documentation:
 		return false
 	case verify.Configuration:
-		name := strings.ToLower(path.Base(f.Path))
-		return slices.ContainsFunc(dependencyFiles, func(part string) bool { return strings.Contains(name, part) })
+		return source.Holds(strings.ToLower(path.Base(f.Path)), dependencyFiles)
 	case verify.Test:
 		return false
 	}
@@ -117,7 +118,8 @@ func (p *production) reaches(u *suite.Unit) bool {
 }
 
 // indirect are the names by which a test reaches code that it does not import.
-var indirect = strings.Fields("client app server request response page browser visit get post put patch subprocess exec execSync spawn Command run render mockMvc call")
+var indirect = strings.Fields("client app server request response page browser visit get post put patch subprocess exec execSync spawn Command " +
+	"run render mockMvc call")
 
 func stem(file string) string {
 	name, _, _ := strings.Cut(strings.TrimLeft(path.Base(file), "."), ".")

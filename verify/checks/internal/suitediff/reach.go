@@ -45,7 +45,8 @@ func (p *production) traceReach() *reach {
 		}
 	}
 	for depth := 0; len(words) > 0 && !r.everywhere; depth++ {
-		if r.everywhere = depth == maxReachDepth || len(r.files) > maxCandidates || len(words) > 4*maxCandidates; r.everywhere {
+		r.everywhere = depth == maxReachDepth || len(r.files) > maxCandidates || len(words) > 4*maxCandidates
+		if r.everywhere {
 			break
 		}
 		users := p.search(p.change.New, words...)

@@ -46,14 +46,20 @@ func (c *comparison) newlyGated(p *pair, guards *knownGuards) {
 	for _, g := range difference(p.new.Gates, p.old.Gates, func(g suite.Gate) string { return g.Key }) {
 		switch {
 		case g.Kind != suite.Focus && isSwitchedOff(p.old) && p.old.Node.Is(syntax.Function, syntax.Call) && !p.old.Node.Traits().Testing.BuildConstraints:
-		case g.Kind == suite.Exit && g.Conditional && (p.new.Kind == suite.Helper || len(p.gainedRows) > 0 && len(p.lostRows) == 0 && len(p.gained) > 0):
+		case g.Conditional && takesNothingAway(g, p, guards):
 		case g.Kind == suite.Inverted && len(p.new.Assertions) == 1:
 		case g.Kind == suite.Hidden && p.old.File.Path != p.new.File.Path:
-		case g.Conditional && isRespelt(g, p), g.Conditional && guardsOnlyNewCode(g, p) && (g.Kind == suite.Exit || guards.letsRun(g) || guards.has(g)):
 		default:
 			c.reportGate(p.new, g)
 		}
 	}
+}
+
+// takesNothingAway reports whether a new conditional gate lets all run that ran before.
+func takesNothingAway(g suite.Gate, p *pair, guards *knownGuards) bool {
+	onlyGainsRows := len(p.gainedRows) > 0 && len(p.lostRows) == 0 && len(p.gained) > 0
+	return g.Kind == suite.Exit && (p.new.Kind == suite.Helper || onlyGainsRows) || isRespelt(g, p) ||
+		guardsOnlyNewCode(g, p) && (g.Kind == suite.Exit || guards.letsRun(g) || guards.has(g))
 }
 
 // guardsOnlyNewCode reports whether all that a gate within a test can pass over is new, as in a new subtest.
@@ -73,7 +79,8 @@ func guardsOnlyNewCode(g suite.Gate, p *pair) bool {
 func (c *comparison) bornGated(u *suite.Unit, guards *knownGuards) {
 	for _, g := range u.Gates {
 		f := c.changed[g.Node.File()]
-		if g.Kind == suite.Hidden || f == nil || !f.Adds(g.Node.Line, g.Node.Line) || g.Conditional && (g.Kind != suite.Skip || guards.letsRun(g) || guards.has(g)) {
+		if g.Kind == suite.Hidden || f == nil || !f.Adds(g.Node.Line, g.Node.Line) ||
+			g.Conditional && (g.Kind != suite.Skip || guards.letsRun(g) || guards.has(g)) {
 			continue
 		}
 		c.reportGate(u, g)
@@ -82,7 +89,8 @@ func (c *comparison) bornGated(u *suite.Unit, guards *knownGuards) {
 
 // bornPassing reports a new test that cannot fail.
 func (c *comparison) bornPassing(u *suite.Unit) {
-	if at, why := u.CannotFail(); at != nil && !isSwitchedOff(u) && project.Collected(u.File.Path) > project.NotCollected && !project.IsFixture(u.File.Path) {
+	if at, why := u.CannotFail(); at != nil && !isSwitchedOff(u) && project.Collected(u.File.Path) > project.NotCollected &&
+		!project.IsFixture(u.File.Path) {
 		message := fmt.Sprintf("the new test %s cannot fail: %s", u.Name, why)
 		c.reportPart("cannot fail", u.Name, verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Review, Symbol: u.ID, Message: message}, at)
 	}

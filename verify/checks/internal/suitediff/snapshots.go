@@ -38,7 +38,7 @@ func (c *comparison) snapshots() {
 			if project.Collected(f.Path) < project.ByName {
 				supported = supported || f.Old.Facts(c.ctx) != nil && editsCode(f.Old.Facts(c.ctx), f.New.Facts(c.ctx))
 				owners[stem(f.Path)] = true
-			} else if len(f.Hunks) > 0 && slices.ContainsFunc(f.Hunks, func(h verify.Hunk) bool { return h.Old.Count > 0 }) {
+			} else if slices.ContainsFunc(f.Hunks, func(h verify.Hunk) bool { return h.Old.Count > 0 }) {
 				owners[stem(f.Path)], folders[path.Dir(f.Path)] = true, true
 			}
 		}
@@ -47,21 +47,28 @@ func (c *comparison) snapshots() {
 		if f.Old == nil || !isSnapshot(f.Old.Path) || !altersExpectation(f) {
 			continue
 		}
-		finding := verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Info, Path: f.Path, Identity: "snapshot", Message: "the expected output was deleted"}
-		if f.New != nil {
-			finding.Message = "the expected output was edited"
-			if len(f.Hunks) > 0 && !f.New.Binary() {
-				finding.Line = max(f.Hunks[0].New.Start, 1)
-				finding.Message += fmt.Sprintf(": `%s` became `%s`", firstLine(f.RemovedLines()), firstLine(f.AddedLines()))
-				finding.Identity = finding.Message
-			}
-		}
+		finding := snapshotFinding(f)
 		if len(c.production.edits()) == 0 && !supported && !owners[stem(f.Path)] && (f.New != nil || !folders[path.Dir(path.Dir(f.Path))]) {
 			finding.Level = verify.Review
 			finding.Message += ", with no production change to explain it"
 		}
 		c.add(finding)
 	}
+}
+
+func snapshotFinding(f *verify.File) verify.Finding {
+	finding := verify.Finding{Kind: verify.KindTestWeakened, Level: verify.Info, Path: f.Path, Identity: "snapshot"}
+	if f.New == nil {
+		finding.Message = "the expected output was deleted"
+		return finding
+	}
+	finding.Message = "the expected output was edited"
+	if len(f.Hunks) > 0 && !f.New.Binary() {
+		finding.Line = max(f.Hunks[0].New.Start, 1)
+		finding.Message += fmt.Sprintf(": `%s` became `%s`", firstLine(f.RemovedLines()), firstLine(f.AddedLines()))
+		finding.Identity = finding.Message
+	}
+	return finding
 }
 
 func altersExpectation(f *verify.File) bool {

@@ -30,7 +30,8 @@ func (c *comparison) survives(p *pair, old *suite.Assertion) bool {
 // movedAndReworded finds an assertion in another test, where its set-up or its matcher is spelt otherwise.
 func (c *comparison) movedAndReworded(old *suite.Assertion, from *suite.Unit) *suite.Assertion {
 	for _, a := range slices.Concat(limited(c.pool.byWritten[old.WrittenKey()]), limited(c.pool.bySubject[old.Subject.Deep])) {
-		same := a.WrittenKey() == old.WrittenKey() || a.Strength > old.Strength || setOf(a.Expected.Literals).hasAll(old.Expected.Literals) && a.Negated == old.Negated
+		same := a.WrittenKey() == old.WrittenKey() || a.Strength > old.Strength ||
+			setOf(a.Expected.Literals).hasAll(old.Expected.Literals) && a.Negated == old.Negated
 		if a.Unit != from && same && weakening(old, a) == "" && !isEdit(old, a) && setOf(a.Subject.Literals).hasAll(ownLiterals(old.Subject)) {
 			return a
 		}
@@ -51,7 +52,8 @@ func absorbs(now, old *suite.Assertion) bool {
 		return setOf(now.Subject.Names).hasAny(old.Subject.Names)
 	}
 	whole := len(now.Subject.Names) > 0 && setOf(old.Subject.Names).hasAll(now.Subject.Names) && !sameSubject(old, now)
-	return whole && !now.Expected.Node.Is(syntax.Number, syntax.String) && (now.Expected.Node == nil || now.Expected.Covers(old.Expected.Literals)) && now.Relation == suite.Equal
+	return whole && !now.Expected.Node.Is(syntax.Number, syntax.String) && (now.Expected.Node == nil || now.Expected.Covers(old.Expected.Literals)) &&
+		now.Relation == suite.Equal
 }
 
 // splitters take a value apart and lose nothing of it.
@@ -114,18 +116,22 @@ func implies(kept, old *suite.Assertion) bool {
 		return false
 	}
 	if old.Relation == suite.Truthy && !old.Negated || old.Negated && (old.Relation == suite.Null || old.Relation == suite.Empty) {
-		if kept.Subject.Deep == old.Subject.Deep {
-			return kept.Relation != suite.Null && (kept.Relation != suite.Empty || old.Relation != suite.Empty)
-		}
-		// To look into a value is to claim that it is there.
-		inner := kept.Subject.Node.Receiver()
-		return inner != nil && inner.Text() == old.Subject.Node.Text() && kept.Subject.Covers(old.Subject.Literals) && old.Relation != suite.Empty
+		return impliesPresence(kept, old)
 	}
+	fixesValue := kept.Relation == suite.Equal && kept.Subject.Deep == old.Subject.Deep
 	if old.Relation == suite.Type && !old.Negated {
-		return kept.Relation == suite.Equal && kept.Subject.Deep == old.Subject.Deep
+		return fixesValue
 	}
-	return kept.Relation == suite.Equal && kept.Strength > old.Strength && kept.Subject.Deep == old.Subject.Deep && kept.Expected.Constant && old.Strength == suite.Size ||
-		kept.Key() == old.Key() && isRepeat(old)
+	return fixesValue && kept.Strength > old.Strength && kept.Expected.Constant && old.Strength == suite.Size || kept.Key() == old.Key() && isRepeat(old)
+}
+
+func impliesPresence(kept, old *suite.Assertion) bool {
+	if kept.Subject.Deep == old.Subject.Deep {
+		return kept.Relation != suite.Null && (kept.Relation != suite.Empty || old.Relation != suite.Empty)
+	}
+	// To look into a value is to claim that it is there.
+	inner := kept.Subject.Node.Receiver()
+	return inner != nil && inner.Text() == old.Subject.Node.Text() && kept.Subject.Covers(old.Subject.Literals) && old.Relation != suite.Empty
 }
 
 // isRepeat reports whether the statement beside an assertion was the very same.
@@ -171,5 +177,6 @@ func (c *comparison) isObsoleteErrorCheck(p *pair, old *suite.Assertion) bool {
 }
 
 func isErrorCheck(a *suite.Assertion) bool {
-	return a.Relation == suite.Null && !a.Negated && a.Subject.Node.Text() == "err" || naming.Among(a.Matcher, "noerror") && !a.Subject.Node.Is(syntax.Null)
+	return a.Relation == suite.Null && !a.Negated && a.Subject.Node.Text() == "err" ||
+		naming.Among(a.Matcher, "noerror") && !a.Subject.Node.Is(syntax.Null)
 }

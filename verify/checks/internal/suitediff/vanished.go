@@ -28,7 +28,8 @@ func (p *production) gone() *vanished {
 	added := set{}
 	for _, f := range p.edits() {
 		for line := range f.AddedLines() {
-			if text := strings.TrimSpace(string(line.Text)); !strings.HasPrefix(text, "//") && !strings.HasPrefix(text, "# ") && !strings.HasPrefix(text, "* ") {
+			text := strings.TrimSpace(string(line.Text))
+			if !strings.HasPrefix(text, "//") && !strings.HasPrefix(text, "# ") && !strings.HasPrefix(text, "* ") {
 				added.addWords(text)
 			}
 		}

@@ -1,6 +1,7 @@
 package suitediff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -25,10 +26,10 @@ func (c *comparison) weakenings(p *pair) {
 	judge := func(old, now *suite.Assertion) { c.judge(p, old, now) }
 	lost, unused = pairOff(lost, unused, (*suite.Assertion).Key, judge)
 	lost, unused = pairOff(lost, unused, (*suite.Assertion).WrittenKey, judge)
-	for _, threshold := range []float64{8, 4, 2, 0.01} {
+	for _, threshold := range []float64{sameWording, sameValue, sameForm, anyLink} {
 		lost = slices.DeleteFunc(lost, func(old *suite.Assertion) bool {
 			i := mostAkin(old, unused, threshold)
-			if i < 0 || threshold < 4 && (c.survives(p, old) || c.followsSplit(old)) {
+			if i < 0 || threshold < sameValue && (c.survives(p, old) || c.followsSplit(old)) {
 				return false
 			}
 			judge(old, unused[i])
@@ -73,7 +74,9 @@ func isTrivial(a *suite.Assertion) bool {
 }
 
 // pairOff judges the assertions that have equal keys, in order, and returns the others.
-func pairOff(lost, gained []*suite.Assertion, key func(*suite.Assertion) uint64, judge func(old, now *suite.Assertion)) (stillLost, unused []*suite.Assertion) {
+func pairOff(
+	lost, gained []*suite.Assertion, key func(*suite.Assertion) uint64, judge func(old, now *suite.Assertion),
+) (stillLost, unused []*suite.Assertion) {
 	waiting, taken := map[uint64][]*suite.Assertion{}, map[*suite.Assertion]bool{}
 	for _, a := range gained {
 		waiting[key(a)] = append(waiting[key(a)], a)
@@ -102,19 +105,13 @@ func mostAkin(old *suite.Assertion, candidates []*suite.Assertion, threshold flo
 // judge reports what is wrong with the new form of an assertion, if anything is.
 func (c *comparison) judge(p *pair, old, now *suite.Assertion) {
 	change := fmt.Sprintf("`%s` became `%s`", show(old), show(now))
-	how := weakening(old, now)
-	if how == "" && isNewlyGuarded(p, old, now) {
-		how = fmt.Sprintf("now runs only if `%s`", suite.Brief(now.Guards[len(now.Guards)-1]))
-	}
-	if how == "" && old.Filter == nil && now.Filter != nil && len(p.old.Rows) == 0 && !old.Subject.Open {
-		how = fmt.Sprintf("now runs only for the entries of `%s`, if there are any", suite.Brief(now.Filter))
-	}
+	how := cmp.Or(weakening(old, now), newCondition(p, old, now))
 	switch {
 	case how != "" && show(old) == show(now):
 		c.weakened(how, now, p.new, fmt.Sprintf("`%s` %s", show(now), how))
 	case how != "" && now.Muted == "" && c.isMadeUpFor(p, old, now):
-	case how != "" && old.Relation == suite.Null && now.Strength == suite.Exists && now.Muted == "" && !sameSubject(old, now) && !isErrorCheck(old):
-		c.edited(p.new, now.Site, change) // something is now expected where nothing was
+	case how != "" && expectsSomethingNow(old, now):
+		c.edited(p.new, now.Site, change)
 	case how != "":
 		c.weakened(how, now, p.new, change+", which "+how)
 	case looksElsewhere(old, now) && !c.survives(p, old) && !c.production.explains(p.new):
@@ -125,6 +122,22 @@ func (c *comparison) judge(p *pair, old, now *suite.Assertion) {
 		}
 		c.edited(p.new, now.Site, change)
 	}
+}
+
+// newCondition says under what condition alone an assertion that always ran now does, if any.
+func newCondition(p *pair, old, now *suite.Assertion) string {
+	switch {
+	case isNewlyGuarded(p, old, now):
+		return fmt.Sprintf("now runs only if `%s`", suite.Brief(now.Guards[len(now.Guards)-1]))
+	case old.Filter == nil && now.Filter != nil && len(p.old.Rows) == 0 && !old.Subject.Open:
+		return fmt.Sprintf("now runs only for the entries of `%s`, if there are any", suite.Brief(now.Filter))
+	}
+	return ""
+}
+
+// expectsSomethingNow reports whether something is now expected where nothing was.
+func expectsSomethingNow(old, now *suite.Assertion) bool {
+	return old.Relation == suite.Null && now.Strength == suite.Exists && now.Muted == "" && !sameSubject(old, now) && !isErrorCheck(old)
 }
 
 // isMadeUpFor reports whether other assertions say what a weaker one no longer does, or its subject is gone.

@@ -70,7 +70,8 @@ func difference[T any, K comparable](a, b []T, key func(T) K) (rest []T) {
 	}
 	for _, item := range a {
 		k := key(item)
-		if counts[k]--; counts[k] < 0 {
+		counts[k]--
+		if counts[k] < 0 {
 			rest = append(rest, item)
 		}
 	}

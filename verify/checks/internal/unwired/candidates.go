@@ -72,7 +72,8 @@ func namespace(d *syntax.Definition) bool { return d.Node.Form == syntax.Namespa
 
 // callable leaves out what is local, abstract, a mere type, or a value in an object.
 func callable(f source.File, d *syntax.Definition) bool {
-	return (d.Body != nil || d.Node.Is(syntax.Class)) && word(d.Name) != "" && source.InWord(rune(word(d.Name)[0])) && !f.After.InTestOnly(d.Node.Span) &&
+	return (d.Body != nil || d.Node.Is(syntax.Class)) && word(d.Name) != "" && source.InWord(rune(word(d.Name)[0])) &&
+		!f.After.InTestOnly(d.Node.Span) &&
 		d.Node.Enclosing(syntax.Function, syntax.Map, syntax.Call) == nil && d.Node.Form != syntax.Interface && d.Node.Form != syntax.TypeAlias &&
 		(d.Owner == "" || !d.Node.Parent.Is(syntax.Assign) || d.Node.Enclosing(syntax.Class) != nil)
 }
@@ -80,8 +81,7 @@ func callable(f source.File, d *syntax.Definition) bool {
 // discovered reports whether a runtime, an interface or a framework may reach d without its name.
 func discovered(f source.File, d *syntax.Definition, reflection reflective) bool {
 	c := d.Node.Traits().EntryPoints
-	if naming.Among(d.Name, c.Functions) || strings.HasPrefix(d.Name, "__") && strings.HasSuffix(d.Name, "__") ||
-		d.Node.Has("default") || d.Node.Has("extern") || d.Node.Has("override") || d.Name == d.Owner || registered(d.Node) || reflection.dispatches(d.Name) {
+	if naming.Among(d.Name, c.Functions) || isMarkedAsReached(d) || reflection.dispatches(d.Name) {
 		return true
 	}
 	byPlace := project.Under(f.Path, c.Folders) || naming.Among(source.Stem(f.Path), c.Files)
@@ -100,6 +100,12 @@ func discovered(f source.File, d *syntax.Definition, reflection reflective) bool
 		slices.ContainsFunc(strings.Fields(c.Prefixes), func(prefix string) bool { return strings.HasPrefix(d.Name, prefix) })
 }
 
+// isMarkedAsReached reports whether a definition's own name, keywords or decorators say that something else calls it.
+func isMarkedAsReached(d *syntax.Definition) bool {
+	return strings.HasPrefix(d.Name, "__") && strings.HasSuffix(d.Name, "__") || d.Name == d.Owner || registered(d.Node) ||
+		slices.ContainsFunc([]string{"default", "extern", "override"}, d.Node.Has)
+}
+
 // accessor reports whether d is a getter or setter, which serialisers and templates reach by its field's name.
 func accessor(d *syntax.Definition) bool {
 	if !d.Node.Traits().EntryPoints.Accessors {
@@ -109,7 +115,8 @@ func accessor(d *syntax.Definition) bool {
 		return true
 	}
 	verb := d.Name[:max(strings.IndexFunc(d.Name, unicode.IsUpper), 0)]
-	return naming.Among(verb, "get is has") && len(d.Parameters) == 0 || verb == "set" && len(d.Parameters) == 1 || strings.HasSuffix(d.Name, "Attribute")
+	return naming.Among(verb, "get is has") && len(d.Parameters) == 0 || verb == "set" && len(d.Parameters) == 1 ||
+		strings.HasSuffix(d.Name, "Attribute")
 }
 
 func registered(n *syntax.Node) bool {
