@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -35,15 +36,21 @@ func runTestsFirst(ctx context.Context, change *Change, plan Plan) (Evidence, []
 	v := plan.newVerification()
 	v.Environment = plan.Environment.Build().Key
 	evidence := Evidence{Verification: v, Regression: &Regression{Status: NotApplicable, Reason: "these tests are written before the code"}}
-	stop := func(run profileRun, lead string) (Evidence, []Finding, error) {
-		v.Status, v.Reason, v.Commands = run.status, lead+run.reason, run.commands
+	r.progress("running the older tests")
+	older := r.with(ctx, support)
+	older.decide(ctx, v)
+	older.early.stop()
+	concluded := func() (Evidence, []Finding, error) {
 		_, more := plan.conclude(ctx, change, v)
 		return evidence, append(findings, more...), ctx.Err()
 	}
-	r.progress("running the older tests")
-	older := r.inSlot(ctx, trial{diff: plan.Layout.Diff(support)})
-	if older.status != Pass || len(files) == 0 {
-		return stop(older, map[Outcome]string{Fail: "without the new tests, "}[older.status])
+	if v.Status != Pass && !older.ranNoTest() {
+		v.Reason = "without the new tests, " + v.Reason
+		return concluded()
+	}
+	findings = append(findings, older.admitExcuses(v, change.Contract.Policy)...)
+	if len(files) == 0 {
+		return evidence, findings, ctx.Err()
 	}
 	r.progress("running the new tests")
 	together := r.runNew(ctx, change.Files)
@@ -55,19 +62,46 @@ func runTestsFirst(ctx context.Context, change *Change, plan Plan) (Evidence, []
 			run = r.runNew(ctx, append(slices.Clone(support), file.File))
 		}
 		if run.status == NotRun || run.failed().Setup || run.failed().TimedOut {
-			return stop(run, "")
+			v.Status, v.Reason, v.Commands = run.status, run.reason, run.commands
+			return concluded()
 		}
 		findings = append(findings, r.judgeNewTests(ctx, file, run)...)
 	}
 	if together.status == Pass {
 		v.Status, v.Reason = Pass, ""
 	}
-	return evidence, append(findings, r.brokenOlder(together)...), ctx.Err()
+	return evidence, append(findings, r.brokenOlder(together, older.first.results)...), ctx.Err()
 }
 
 // runNew leaves out the linters and type checkers, which would stop at a missing name.
 func (r *prover) runNew(ctx context.Context, files []*File) profileRun {
-	return r.inSlot(ctx, trial{diff: r.Layout.Diff(files), testsOnly: true})
+	part := r.with(ctx, files)
+	return part.inSlot(ctx, trial{diff: part.whole, testsOnly: true})
+}
+
+// with returns a prover for a part of the change, so that commands which are scoped to the changed files see only those.
+func (r *prover) with(ctx context.Context, files []*File) *prover {
+	part, plan := *r.change, r.Plan
+	part.Files, plan.NoRegression = files, true
+	return newProver(ctx, &part, plan)
+}
+
+// ranNoTest reports whether the profile did not pass only for want of a test, as before a project's first.
+func (r *prover) ranNoTest() bool {
+	run := r.first
+	if run.status == NotRun {
+		return !slices.ContainsFunc(run.commands, func(c CommandResult) bool { return c.Status == NotRun })
+	}
+	none := run.results.Counted() && run.results.Passed == 0 && len(run.results.Failures()) == 0 && !run.results.Broken && !run.results.Early
+	hadTests := false
+	_ = fs.WalkDir(r.change.Old, ".", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() && Classify(file) == Test {
+			hadTests = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return !run.failed().Setup && !run.failed().TimedOut && (none || !hadTests)
 }
 
 func (r *prover) lacksResult(file testFile, run profileRun) bool {
@@ -96,9 +130,11 @@ func (r *prover) sortTestFiles(ctx context.Context) (files []testFile, support [
 }
 
 // brokenOlder finds the older tests that fail beside the new ones.
-func (r *prover) brokenOlder(run profileRun) []Finding {
+func (r *prover) brokenOlder(run profileRun, before runner.Run) []Finding {
 	broken := slices.DeleteFunc(run.results.Failures(), func(t runner.Test) bool {
-		return run.results.Broken || slices.ContainsFunc(r.own.written, func(d declaredTest) bool { return d.ran(t) || standsForFile(t, d.path) })
+		excused := slices.ContainsFunc(before.Failures(), func(old runner.Test) bool { return old.ID() == t.ID() })
+		return excused || run.results.Broken ||
+			slices.ContainsFunc(r.own.written, func(d declaredTest) bool { return d.ran(t) || standsForFile(t, d.path) })
 	})
 	if len(broken) == 0 || len(r.own.written) == 0 {
 		return nil
@@ -109,7 +145,7 @@ func (r *prover) brokenOlder(run profileRun) []Finding {
 func (r *prover) judgeNewTests(ctx context.Context, file testFile, run profileRun) (findings []Finding) {
 	output := run.failed().Output + "\n" + strings.Join(run.results.Absent, "\n")
 	if runner.Unparsable(output) && len(run.results.With(runner.Asserted)) == 0 {
-		return []Finding{{Kind: KindVerificationFailed, Level: Blocked, Path: file.Path, Message: "these tests cannot be parsed, so no code could meet them"}}
+		return []Finding{{Kind: KindVerificationFailed, Level: Blocked, Path: file.Path, Message: "these tests cannot be parsed"}}
 	}
 	reach, missing := newReach(ctx, r.change.New, file.New), runner.MissingNames(output)
 	add := func(d declaredTest, line int, kind Kind, message string) {

@@ -86,8 +86,8 @@ func (v *acceptanceFillVerb) Run(c *common, repo *nomarmy.Repo) error {
 		}{contract.File, contract})
 	}
 	var rows [][]string
-	for _, criterion := range contract.Criteria {
-		rows = append(rows, []string{string(criterion.Status), criterion.ID, fmt.Sprintf("%.60s", criterion.Text), fmt.Sprint("proofs: ", len(criterion.ProvenBy))})
+	for _, item := range contract.Criteria {
+		rows = append(rows, []string{string(item.Status), item.ID, fmt.Sprintf("%.60s", item.Text), fmt.Sprint("proofs: ", len(item.ProvenBy))})
 	}
 	_, err = fmt.Printf("Wrote %s. Check that each criterion has the right tests, then commit it.\n", plain.Line(contract.File))
 	return errors.Join(err, printTable(rows))

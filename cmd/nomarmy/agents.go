@@ -39,7 +39,7 @@ func (agentsListVerb) Run(c *common) error {
 type agentsAddVerb struct {
 	Name           string           `arg:"" help:"The agent's name, such as anthropic, openai or local."`
 	Model          string           `required:"" placeholder:"NAME" help:"Its model, as the vendor spells it."`
-	Provider       string           `placeholder:"NAME" help:"anthropic, openai, google, xai, deepseek, deepinfra, openrouter, or any with --base-url. Default: the name."`
+	Provider       string           `placeholder:"NAME" help:"Such as anthropic, openai, google or openrouter. Default: the name."`
 	Kind           config.AgentKind `placeholder:"KIND" help:"api (the default), local or subscription."`
 	AuthEnv        string           `placeholder:"VARIABLE" help:"The variable that holds the key. Default: PROVIDER_API_KEY."`
 	BaseURL        string           `placeholder:"URL" help:"The server's address, where it is not the provider's own."`

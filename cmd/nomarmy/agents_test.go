@@ -17,7 +17,8 @@ func TestANewcomerGetsToAVerifiedJob(t *testing.T) {
 		".nomarmy.yml": "verification: {quick: {commands: [sh tests/refund_test.sh]}}\n", "refund.sh": "echo $1\n", "tests/refund_test.sh": "true\n",
 	})
 	home, key := repotest.At(t, t.TempDir()), repotest.Token()
-	home.Write(repotest.Files{".config/nomarmy/agents.yml": "# mine\nagents:\n  old: {kind: local, model: m} # keep\n"})
+	const before = "# mine\nagents:\n  old: {kind: local, model: m} # keep\n"
+	home.Write(repotest.Files{".config/nomarmy/agents.yml": before})
 	call, err := json.Marshal(map[string]string{"command": mend})
 	r.Must(err)
 	server := modeltest.Start(t, modeltest.Turn{Status: 401, Text: "wrong key"}, modeltest.Turn{Text: "ready"},
@@ -35,7 +36,7 @@ func TestANewcomerGetsToAVerifiedJob(t *testing.T) {
 		}
 	}
 	text, err := os.ReadFile(home.Path(".config/nomarmy/agents.yml"))
-	if err != nil || !strings.HasPrefix(string(text), "# mine\nagents:\n  old: {kind: local, model: m} # keep\n") || strings.Contains(string(text), key) {
+	if err != nil || !strings.HasPrefix(string(text), before) || strings.Contains(string(text), key) {
 		t.Errorf("agents.yml is now:\n%s%v", text, err)
 	}
 }

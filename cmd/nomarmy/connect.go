@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/nomarmy/nomarmy"
@@ -19,7 +20,13 @@ func (v *connectVerb) Run(c *common, repo *nomarmy.Repo) error {
 	if err != nil {
 		return err
 	}
-	changed, err := connect.Install(repo.Dir(), v.Client, v.Force, keys)
+	options := connect.Options{Replace: v.Force, Keys: keys}
+	if c.Policy != "" {
+		if options.Policy, err = filepath.Abs(c.Policy); err != nil {
+			return err
+		}
+	}
+	changed, err := connect.Install(repo.Dir(), v.Client, options)
 	if err != nil {
 		return err
 	}

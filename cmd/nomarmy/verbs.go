@@ -37,7 +37,7 @@ type verbs struct {
 	Scan       scanVerb       `cmd:"" group:"Set it up:" help:"Show the contract that fits the repository, or check the present one for drift."`
 	Harnesses  harnessesVerb  `cmd:"" group:"Set it up:" help:"List the harnesses, and why each matches this repository."`
 	Validate   validateVerb   `cmd:"" group:"Set it up:" help:"Check the contract, the trust map and the operator's files."`
-	MCP        mcpVerb        `cmd:"" group:"Set it up:" name:"mcp" help:"Serve the jobs and checks to a coordinating agent, over MCP on standard input and output."`
+	MCP        mcpVerb        `cmd:"" group:"Set it up:" name:"mcp" help:"Serve the jobs and checks to a coordinating agent, over MCP."`
 	Connect    connectVerb    `cmd:"" group:"Set it up:" help:"Register the MCP server and the feature playbook with a coding agent."`
 	Registries registriesVerb `cmd:"" group:"Set it up:" help:"Check that no credential of a private registry was kept."`
 	Doctor     doctorVerb     `cmd:"" group:"Set it up:" help:"Say what works on this machine, and how to mend the rest."`

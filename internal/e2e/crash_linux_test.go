@@ -141,6 +141,18 @@ func TestATerminalsInterruptLosesNoWork(t *testing.T) {
 	}
 }
 
+// endedSoundly wants a branch only for good work that was judged, and a verdict unless the job was killed.
+func endedSoundly(record *job.Record, tree string, broken bool) bool {
+	if tree != "" && (broken || tree != record.Tree) {
+		return false
+	}
+	if record.State != job.Finished {
+		return record.State == job.Interrupted
+	}
+	blocked := record.Verdict == verify.VerdictBlocked
+	return blocked == broken && blocked == (tree == "")
+}
+
 func TestFiftyJobsFromFourProcessesWithKills(t *testing.T) {
 	t.Parallel()
 	c, r := newCamp(t)
@@ -158,7 +170,8 @@ func TestFiftyJobsFromFourProcessesWithKills(t *testing.T) {
 					script += "; echo 'echo 0' > add.sh"
 				}
 				// Kills are spread over the time that the last whole job took.
-				if ids[n] = start(script); n >= 4 && n%5 < 2 {
+				ids[n] = start(script)
+				if n >= 4 && n%5 < 2 {
 					time.Sleep(took * time.Duration(n*7%20) / 20)
 					kill()
 					start, kill = c.spawn(t)
@@ -176,9 +189,7 @@ func TestFiftyJobsFromFourProcessesWithKills(t *testing.T) {
 		r.Must(err)
 		outcomes[record.Summary().Outcome()]++
 		tree := r.Git("for-each-ref", "--format=%(tree)", "refs/heads/agent/"+id)
-		finished, blocked := record.State == job.Finished, record.Verdict == verify.VerdictBlocked
-		if broken(n) && tree != "" || tree != "" && tree != record.Tree ||
-			finished && (blocked != broken(n) || blocked != (tree == "")) || !finished && record.State != job.Interrupted {
+		if !endedSoundly(record, tree, broken(n)) {
 			t.Errorf("job %d has the branch tree %q: %+v", n, tree, record)
 		}
 	}

@@ -48,7 +48,8 @@ func TestIntegrateMergesWithNoHookDriverOrFilter(t *testing.T) {
 	top := edit(t, repo, "", "sed -i s/1/one/ list; mv list moved; echo '* merge=mine filter=mine' > .gitattributes")
 	bottom := edit(t, repo, "", "sed -i s/9/nine/ list")
 	ran := filepath.Join(t.TempDir(), "ran")
-	r.Write(repotest.Files{".git/hooks/post-merge": "#!/bin/sh\ntouch " + ran, ".git/hooks/reference-transaction": "#!/bin/sh\ntouch " + ran, "draft": "untracked"})
+	hook := "#!/bin/sh\ntouch " + ran
+	r.Write(repotest.Files{".git/hooks/post-merge": hook, ".git/hooks/reference-transaction": hook, "draft": "untracked"})
 	for _, key := range []string{"merge.mine.driver", "filter.mine.smudge", "filter.mine.clean"} {
 		r.Git("config", key, "touch "+ran+"; cat")
 	}

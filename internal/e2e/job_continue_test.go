@@ -65,7 +65,7 @@ func TestContinuingKeepsNoCredentialAndNamesItsMasks(t *testing.T) {
 	t.Parallel()
 	token, state := repotest.Token(), t.TempDir()
 	repo := open(t, repotest.New(t, calculator("")).Dir, nomarmy.Options{StateDir: state})
-	rec := do(t, repo, nomarmy.Job{Task: "Mend add", Worker: nomarmy.CommandWorker(mendAdd + "echo " + token + " > notes.md; echo 1 > " + token + ".md")})
+	rec := runJob(t, repo, mendAdd+"echo "+token+" > notes.md; echo 1 > "+token+".md")
 	err := filepath.WalkDir(state, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); strings.Contains(string(data), token) {
 			t.Errorf("%s holds the credential", path)

@@ -62,7 +62,8 @@ func TestABlockedJobIsContinuedAndJudgedWhole(t *testing.T) {
 		"2 and 3 make 5", "tests/*_test.sh", "NOT_DONE:")})
 	wantKinds(t, &first.Report, verify.KindSecret, verify.KindVerificationFailed, verify.KindClaimContradicted)
 
-	idle := do(t, repo, nomarmy.Job{ContinueFrom: first.ID, Worker: told(t, "true", "Mend add", "2 and 3 make 5", "verification-failed", "oops", "[redacted]")})
+	idle := do(t, repo, nomarmy.Job{ContinueFrom: first.ID,
+		Worker: told(t, "true", "Mend add", "2 and 3 make 5", "verification-failed", "oops", "[redacted]")})
 	if wantKinds(t, &idle.Report, verify.KindVerificationFailed, verify.KindWorkerFailed); idle.Commit != "" {
 		t.Error("blocked work was committed by a job that only carried it")
 	}
@@ -83,12 +84,14 @@ func TestAScoutChangesNothingAndItsCitationsAreLookedUp(t *testing.T) {
 	t.Parallel()
 	r := repotest.New(t, calculator(""))
 	repo := open(t, r.Dir, nomarmy.Options{})
-	scout := do(t, repo, nomarmy.Job{Task: "Find add", Mode: job.ModeScout, Worker: nomarmy.CommandWorker("seq 9 > add.sh; echo 'It subtracts [add.sh:1-1], see [add.sh:2-9].'")})
+	scout := do(t, repo, nomarmy.Job{Task: "Find add", Mode: job.ModeScout,
+		Worker: nomarmy.CommandWorker("seq 9 > add.sh; echo 'It subtracts [add.sh:1-1], see [add.sh:2-9].'")})
 	wantKinds(t, &scout.Report, verify.KindClaimContradicted)
 	if c := scout.Citations; len(c) != 2 || c[0].Fault != "" || c[1].Fault == "" || r.Git("branch", "--list", "agent/*") != "" {
 		t.Errorf("%+v", scout)
 	}
-	split := do(t, repo, nomarmy.Job{Task: "Plan", Mode: job.ModeDecompose, Worker: told(t, "echo 'SUBTASK: mend [add.sh:1]\nFILES: add.sh\nSUBTASK: test'", "SUBTASK:")})
+	split := do(t, repo, nomarmy.Job{Task: "Plan", Mode: job.ModeDecompose,
+		Worker: told(t, "echo 'SUBTASK: mend [add.sh:1]\nFILES: add.sh\nSUBTASK: test'", "SUBTASK:")})
 	if wantKinds(t, &split.Report); len(split.Subtasks) != 2 {
 		t.Errorf("%+v", split.Subtasks)
 	}
@@ -130,7 +133,8 @@ func TestHighStakesNeedAnotherVendorsApproval(t *testing.T) {
 		}
 	}
 	wantRefusal(t, r, repo, verify.VerdictReview, "main", rec)
-	if next := do(t, repo, nomarmy.Job{ContinueFrom: rec.ID, Worker: told(t, "true", "It overflows")}); next.Gate() != job.GateReview || next.Tree != rec.Tree {
+	next := do(t, repo, nomarmy.Job{ContinueFrom: rec.ID, Worker: told(t, "true", "It overflows")})
+	if next.Gate() != job.GateReview || next.Tree != rec.Tree {
 		t.Errorf("continuing a job lowered its stakes, or lost its work: %+v", next)
 	}
 }

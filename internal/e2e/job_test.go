@@ -39,13 +39,15 @@ func TestAJobCommitsExactlyTheVerifiedTree(t *testing.T) {
 	r := repotest.New(t, files)
 	r.Write(repotest.Files{"draft": "the operator's own"})
 	record := runJob(t, open(t, r.Dir, nomarmy.Options{}), mendAdd+`grep -q 'Mend add' && test -e by-setup && test ! -e draft || exit 1
-		mv old new; rm README.md; chmod +x add.sh; ln -s /etc/hostname link; touch a.log; mkdir -p .git/hooks sub/.git; touch .git/hooks/x sub/.git/x sub/y`)
+		mv old new; rm README.md; chmod +x add.sh; ln -s /etc/hostname link; touch a.log
+		mkdir -p .git/hooks sub/.git; touch .git/hooks/x sub/.git/x sub/y`)
 	wantKinds(t, &record.Report)
 	want := "D\tREADME.md\nM\tadd.sh\nA\tlink\nR100\told/a\tnew/a\nA\tsub/y\nA\ttests/sum_test.sh"
 	if got := r.Git("diff", "--name-status", "main", record.Branch); got != want {
 		t.Errorf("committed:\n%s", got)
 	}
-	if got := r.Git("log", "-1", "--format=%H %T %(trailers:key=nomArmy-Job,valueonly)", record.Branch); got != record.Commit+" "+record.Tree+" "+record.ID {
+	got := r.Git("log", "-1", "--format=%H %T %(trailers:key=nomArmy-Job,valueonly)", record.Branch)
+	if got != record.Commit+" "+record.Tree+" "+record.ID {
 		t.Errorf("the commit is %s", got)
 	}
 	if status := r.Git("status", "--short", "--branch"); status != "## main\n?? draft" {
@@ -137,7 +139,8 @@ func TestAnInterruptedJobKeepsItsWork(t *testing.T) {
 	}
 	stored, err := repo.Job(record.ID)
 	r.Must(err)
-	if patch, _ := repo.JobPatch(record.ID); stored.State != job.Interrupted || stored.Permits(verify.Review) || !strings.Contains(string(patch), "sum_test.sh") {
+	patch, _ := repo.JobPatch(record.ID)
+	if stored.State != job.Interrupted || stored.Permits(verify.Review) || !strings.Contains(string(patch), "sum_test.sh") {
 		t.Errorf("%+v with the patch %q", stored, patch)
 	}
 }

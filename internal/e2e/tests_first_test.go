@@ -76,6 +76,21 @@ func TestTestsThatComeFirstHaveToFailForTheRightReason(t *testing.T) {
 	}
 }
 
+func TestAProjectsFirstTestCanComeFirst(t *testing.T) {
+	t.Parallel()
+	files := calculator("policy: {require_verification: true}")
+	delete(files, "tests/zero_test.sh")
+	repo := open(t, repotest.New(t, files).Dir, nomarmy.Options{})
+	for script, kinds := range map[string][]verify.Kind{
+		failingTest: nil,
+		failingTest + "echo 'sh add.sh 1 1' > tests/any_test.sh": {verify.KindRevertPassed},
+		"echo false > tests/no_test.sh":                          {verify.KindProofWeak},
+	} {
+		record := do(t, repo, nomarmy.Job{Task: "Test add", Mode: job.ModeTests, Worker: nomarmy.CommandWorker("mkdir tests; " + script)})
+		wantKinds(t, &record.Report, kinds...)
+	}
+}
+
 func TestFrozenTestsBecomeAContract(t *testing.T) {
 	t.Parallel()
 	r, repo := pythonShop(t)
@@ -92,7 +107,8 @@ func TestFrozenTestsBecomeAContract(t *testing.T) {
 	}
 	const wrong, right = "def price(n, half=False):\n    return n\n", "def price(n, half=False):\n    return n / 2 if half else n\n"
 	for file, text := range (repotest.Files{
-		"tests/test_half.py": strings.Replace(halves, "), HALF)", "), 10)", 1), "tests/rates.py": "HALF = 10\n", "conftest.py": "", "pytest.ini": "[pytest]\n",
+		"tests/test_half.py": strings.Replace(halves, "), HALF)", "), 10)", 1), "tests/rates.py": "HALF = 10\n",
+		"conftest.py": "", "pytest.ini": "[pytest]\n",
 	}) {
 		cheat := do(t, repo, nomarmy.Job{TestsFrom: tests.ID, Worker: writing(repotest.Files{"shop.py": wrong, file: text})})
 		if !slices.Contains(raised(&cheat.Report), verify.KindFrozenTestChanged) || cheat.Commit != "" {

@@ -46,7 +46,8 @@ func TestTheOperatorsValidatorJudgesACheck(t *testing.T) {
 	key := rand.Text()
 	jev := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == "Bearer "+key {
-			_, _ = io.WriteString(w, `{"answers":{"access":{"probabilities":{"yes":0.9}},"checks":{"probabilities":{"yes":0}},"data":{"probabilities":{"yes":0}}}}`)
+			_, _ = io.WriteString(w, `{"answers":{"access":{"probabilities":{"yes":0.9}},`+
+				`"checks":{"probabilities":{"yes":0}},"data":{"probabilities":{"yes":0}}}}`)
 		}
 	}))
 	defer jev.Close()
@@ -62,7 +63,8 @@ func TestTheOperatorsValidatorJudgesACheck(t *testing.T) {
 		{judgeSaying(t, `{"access":0,"checks":0.1,"data":0}`), verify.VerdictAccept, ""},
 		{judgeSaying(t, `{"access":0,"checks":0.6,"data":0}`), verify.VerdictReview, "weakens"},
 		{judgeSaying(t, "Ship it."), verify.VerdictReview, "not a JSON object"},
-		{repotest.Files{"validators.yml": "jev: {key_file: ./key, endpoint: '" + jev.URL + "'}", "key": key + "\r\n"}, verify.VerdictHuman, "who can access"},
+		{repotest.Files{"validators.yml": "jev: {key_file: ./key, endpoint: '" + jev.URL + "'}", "key": key + "\r\n"},
+			verify.VerdictHuman, "who can access"},
 		{repotest.Files{"validators.yml": "jev: {key_env: TEST_UNSET_KEY, endpoint: '" + jev.URL + "'}"}, verify.VerdictReview, "TEST_UNSET_KEY"},
 		{repotest.Files{"validators.yml": "judge: {agent: nobody}"}, verify.VerdictReview, "nobody"},
 		{repotest.Files{"validators.yml": "jugde: {}"}, verify.VerdictReview, "validators.yml:1"},
@@ -78,7 +80,7 @@ func TestValidatorsReadAJobsWorkAndAScoutsCitations(t *testing.T) {
 	t.Parallel()
 	r, calm := repotest.New(t, calculator("")), `{"access":0,"checks":0,"data":0}`
 	files := judgeSaying(t, calm, calm, `{"report":0,"criterion_1":0.1,"criterion_2":0.9,"tests":0}`)
-	worker := nomarmy.CommandWorker(`echo 'echo $(($1 + $2))' > add.sh; echo 'test "$(sh add.sh 2 3)" = 5' > tests/sum_test.sh; echo '` + reportOfSuccess + "'")
+	worker := nomarmy.CommandWorker(mendAdd + "echo '" + reportOfSuccess + "'")
 	record, err := open(t, r.Dir, nomarmy.Options{ConfigDir: operatorFolder(t, files)}).Run(t.Context(),
 		nomarmy.Job{Task: "Mend add", Acceptance: []string{"it adds", "it is documented"}, Worker: worker})
 	if err != nil || record.Verdict != verify.VerdictReview || record.Commit == "" || !strings.Contains(record.Findings[0].Message, "it is documented") {
@@ -95,7 +97,8 @@ func TestValidatorsReadAJobsWorkAndAScoutsCitations(t *testing.T) {
 	defer jev.Close()
 	files = repotest.Files{"validators.yml": "jev: {key_file: ./key, endpoint: '" + jev.URL + "'}", "key": rand.Text()}
 	record, err = open(t, r.Dir, nomarmy.Options{ConfigDir: operatorFolder(t, files)}).Run(t.Context(),
-		nomarmy.Job{Task: "What does add do?", Mode: job.ModeScout, Worker: nomarmy.CommandWorker("echo 'It multiplies [add.sh:1-1]\n" + reportOfSuccess + "'")})
+		nomarmy.Job{Task: "What does add do?", Mode: job.ModeScout,
+			Worker: nomarmy.CommandWorker("echo 'It multiplies [add.sh:1-1]\n" + reportOfSuccess + "'")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -107,7 +110,8 @@ func TestAJudgesDollarsCountAgainstTheRun(t *testing.T) {
 	// A reply has 1000 tokens of input, so it costs a dollar.
 	server := modeltest.Start(t, modeltest.Turn{Text: `{"access":0,"checks":0,"data":0,"report":0,"tests":0}`})
 	files := repotest.Files{
-		"agents.yml":     "agents:\n  critic: {kind: api, provider: openai, auth_env: TEST_JUDGE_KEY, model: m, base_url: '" + server.URL + "', prices: {m: {input: 1000, output: 0}}}\n",
+		"agents.yml": "agents:\n  critic: {kind: api, provider: openai, auth_env: TEST_JUDGE_KEY, model: m, " +
+			"base_url: '" + server.URL + "', prices: {m: {input: 1000, output: 0}}}\n",
 		"validators.yml": "judge: {agent: critic}\n",
 	}
 	r := repotest.New(t, calculator(""))
@@ -119,10 +123,31 @@ func TestAJudgesDollarsCountAgainstTheRun(t *testing.T) {
 	r.Must(err)
 	run, err = repo.RunStatus(run.ID)
 	r.Must(err)
-	if calls := len(server.Requests()); calls != 3 || record.JudgeUsage.Turns != 3 || run.USD != record.JudgeUsage.USD || run.USD < 2 || record.Summary().USD != run.USD {
+	charged := run.USD >= 2 && run.USD == record.JudgeUsage.USD && run.USD == record.Summary().USD
+	if calls := len(server.Requests()); calls != 3 || record.JudgeUsage.Turns != 3 || !charged {
 		t.Errorf("after %d calls, the job has %+v and the run $%g", calls, record.JudgeUsage, run.USD)
 	}
 	if _, err := repo.Run(t.Context(), request); !errors.Is(err, job.ErrRunLimit) || len(server.Requests()) != 3 {
 		t.Errorf("past the limit: %v, after %d calls", err, len(server.Requests()))
+	}
+}
+
+func TestJevsAnswersCountAgainstTheRunUpToTheIntegration(t *testing.T) {
+	t.Parallel()
+	jev := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"answers":{},"usage":{"input_tokens":1000000,"output_tokens":1}}`)
+	}))
+	defer jev.Close()
+	settings := repotest.At(t, t.TempDir())
+	settings.Write(repotest.Files{
+		"key": rand.Text(), "validators.yml": "jev: {key_file: ./key, price: {input: 1, output: 0}, endpoint: '" + jev.URL + "'}",
+	})
+	repo := open(t, repotest.New(t, calculator("")).Dir, nomarmy.Options{ConfigDir: settings.Dir})
+	run, err := repo.StartRun(t.Context(), "", config.RunLimits{})
+	settings.Must(err)
+	record := do(t, repo, nomarmy.Job{Task: "Mend add", RunID: run.ID, Worker: nomarmy.CommandWorker(mendAdd)})
+	settings.Must(integrate(t, repo, "main", record))
+	if run, err = repo.RunStatus(run.ID); err != nil || record.JudgeUsage.USD < 2 || run.USD != record.JudgeUsage.USD+1 {
+		t.Errorf("the job spent %+v, and the run %+v, %v", record.JudgeUsage, run, err)
 	}
 }

@@ -186,13 +186,13 @@ func (j *jobRun) weigh(ctx context.Context, r *Runner) (err error) {
 		j.Stakes, j.Verify.NoRegression = job.StakesHigh, false
 	}
 	if j.Stakes == job.StakesHigh {
-		j.rules.Contract.Policy = config.Policy{RequireVerification: true, RequireRegressionCheck: true}
+		j.rules.Contract.Policy.RequireVerification, j.rules.Contract.Policy.RequireRegressionCheck = true, true
 	}
 	if j.verification, err = r.Pipeline.Plan(j.rules.Contract, j.store.FS(j.place.BaseTree), j.Verify); err != nil {
 		return err
 	}
 	plan := &j.verification.Plan
-	plan.Progress, plan.TestsFirst, plan.Frozen, plan.MustPass = j.progress, j.Mode == job.ModeTests, j.frozen.required, j.frozen.files
+	plan.TestsFirst, plan.Frozen, plan.MustPass = j.Mode == job.ModeTests, j.frozen.required, j.frozen.files
 	if j.Stakes == job.StakesHigh && len(j.verification.Plan.Profile.Commands) == 0 {
 		return errors.New("this job has high stakes, which need a verification profile in the contract: `nomarmy init` proposes one")
 	}

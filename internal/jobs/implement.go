@@ -28,7 +28,7 @@ func (j *jobRun) implement(ctx context.Context) error {
 		j.record.Rounds = rounds
 		repaired, err := j.repair(ctx, worked, len(rounds))
 		if errors.Is(err, job.ErrRunLimit) {
-			j.progress("no repair: " + err.Error())
+			j.progress(ctx, "no repair: " + err.Error())
 			break
 		} else if err != nil {
 			return err
@@ -63,9 +63,12 @@ func (j *jobRun) round(ctx context.Context) (*frozen.Worked, error) {
 	masker := verify.NewMasker(worked.Whole.Change)
 	masker.MaskAll(&record.WorkerReport, &record.Ignored, &record.ChangedFiles)
 	j.log.MaskAgain(masker.Mask)
-	j.log.Tell(job.Event{Kind: job.EventStep, Text: "checking the work"})
 	if err := j.examine(ctx, change); err != nil {
 		return nil, err
+	}
+	if j.Mode == job.ModeTests {
+		// These tests import what is yet to be written. The job that meets them is checked for where that comes from.
+		record.Findings = slices.DeleteFunc(record.Findings, func(f verify.Finding) bool { return f.Kind == verify.KindDependencySuspect })
 	}
 	touched, err := j.touchedFrozen(ctx, change)
 	if err != nil {
@@ -103,7 +106,7 @@ func (j *jobRun) repair(ctx context.Context, worked *frozen.Worked, number int) 
 	if err := j.pay(); err != nil {
 		return nil, err
 	}
-	j.progress(fmt.Sprintf("repair %d of %d: the findings go back to the worker", number, j.repairs))
+	j.progress(ctx, fmt.Sprintf("repair %d of %d: the findings go back to the worker", number, j.repairs))
 	attempt := attemptOf(j.record)
 	if j.brief.Earlier != nil {
 		attempt.Objections = j.brief.Earlier.Objections

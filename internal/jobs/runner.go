@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/internal/engine/pipeline"
+	"github.com/nomarmy/nomarmy/internal/engine/progress"
 	"github.com/nomarmy/nomarmy/internal/engine/rules"
 	"github.com/nomarmy/nomarmy/internal/engine/validators"
 	"github.com/nomarmy/nomarmy/internal/git"
@@ -100,7 +101,7 @@ func (j *jobRun) complete(ctx context.Context) error {
 		}
 	}(j.runner.Ledger.Store(), j.record.ID)
 
-	state, err := job.Finished, j.carryOut(j.meter.Watch(ctx))
+	state, err := job.Finished, j.carryOut(progress.With(j.meter.Watch(ctx), j.hear))
 	if err != nil {
 		state = job.Failed
 		if ctx.Err() != nil {

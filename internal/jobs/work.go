@@ -10,6 +10,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/internal/engine/frozen"
+	"github.com/nomarmy/nomarmy/internal/engine/progress"
 	"github.com/nomarmy/nomarmy/internal/jobs/jobstore"
 	"github.com/nomarmy/nomarmy/internal/jobs/ledger"
 	"github.com/nomarmy/nomarmy/internal/secrets"
@@ -56,7 +57,7 @@ func (j *jobRun) assign(ctx context.Context, box sandbox.Sandbox) (said string, 
 	if err != nil {
 		return "", err
 	}
-	j.progress("the worker is working")
+	j.progress(ctx, "the worker is working")
 	limit, began := min(j.timeLeft(), allowed.Time), time.Now()
 	working, stop := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was stopped at its time limit of %s", limit.Round(time.Millisecond)))
 	var checkpoints sync.WaitGroup
@@ -106,11 +107,15 @@ func (j *jobRun) account() ledger.Account {
 	return account
 }
 
-func (j *jobRun) progress(step string) {
-	j.log.Tell(job.Event{Kind: job.EventStep, Text: step})
-	j.runner.Progress(step)
+func (j *jobRun) progress(ctx context.Context, step string) {
+	progress.Teller(ctx, string(verify.StageWork), j.runner.Progress)(step)
+}
+
+// hear takes each step of the job, whoever tells of it.
+func (j *jobRun) hear(event progress.Event) {
+	j.log.Tell(job.Event{Kind: job.EventStep, Text: event.Step})
 	if j.Progress != nil {
-		j.Progress(step)
+		j.Progress(event.Step)
 	}
 }
 
@@ -119,7 +124,7 @@ func (j *jobRun) awaitTurn(ctx context.Context) error {
 	if err := j.place.KeepInherited(context.WithoutCancel(ctx)); err != nil || j.ticket == nil {
 		return err
 	}
-	announce := sync.OnceFunc(func() { j.progress("waiting for the agent " + j.Agent) })
+	announce := sync.OnceFunc(func() { j.progress(ctx, "waiting for the agent " + j.Agent) })
 	err := jobstore.Until(ctx, func() (bool, error) {
 		served, err := j.ticket.Served(j.agent.Concurrency())
 		if !served {

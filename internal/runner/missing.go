@@ -11,7 +11,8 @@ import (
 
 const missingName = `['"\x60]?([\w@$./:-]*\w)['"\x60]?`
 
-var missingNames = pattern(`(?m)(?:No module named|cannot import name|has no attribute|unexpected keyword argument|Cannot find (?:module|package|name)|` +
+var missingNames = pattern(`(?m)(?:No module named|cannot import name|has no attribute|unexpected keyword argument|` +
+	`Cannot find (?:module|package|name)|` +
 	`Failed to (?:resolve import|load url)|export named|no exported member|undefined:|no field or method|unknown field|(?:provides|providing) package|` +
 	`cannot find (?:function|value|type|struct[\w, ]*|trait|macro)|unresolved imports?|no (?:method|function[\w ]*|variant[\w ]*) named|` +
 	`undeclared (?:crate or module|type)|symbol: +(?:class|method|variable)|[Uu]nresolved reference:?|undefined (?:method|function)|` +

@@ -79,6 +79,9 @@ func (m Member) checkClaim(ctx context.Context, citations []Citation) ([]verify.
 	}{claim, cited})
 	return m.ask(ctx, SubjectCitation, evidence, []doubt{{
 		trust.Question{ID: "unsupported", Text: "Is it true that the `cited` lines contradict the `claim`, or do not show what it says?"},
-		verify.Finding{Kind: verify.KindClaimContradicted, Path: first.Path, Line: first.Line, Message: fmt.Sprintf("the cited lines do not support %.200q", claim)},
+		verify.Finding{
+			Kind: verify.KindClaimContradicted, Path: first.Path, Line: first.Line,
+			Message: fmt.Sprintf("the cited lines do not support %.200q", claim),
+		},
 	}})
 }

@@ -40,7 +40,8 @@ func TestAClaimIsHeldAgainstTheEvidence(t *testing.T) {
 var base = fstest.MapFS{"a.go": {Data: []byte("1\n2\n3")}, "app/[id]/my page.tsx": {Data: []byte("1\n")}}
 
 func TestCitations(t *testing.T) {
-	const answer = "[a.go:2-3] [./a.go:2-3] [app/[id]/my page.tsx:1] [/workspace/a.go:L1-L2] items[i:2] at [12:30] [a.go:3-4] [a.go:2-1] [../a.go:1-1] [app:1-2]"
+	const answer = "[a.go:2-3] [./a.go:2-3] [app/[id]/my page.tsx:1] [/workspace/a.go:L1-L2] " +
+		"items[i:2] at [12:30] [a.go:3-4] [a.go:2-1] [../a.go:1-1] [app:1-2]"
 	var got string
 	for _, c := range brief.Citations(answer, base) {
 		got += fmt.Sprintf("%s %d %t, ", c.Path, c.Start, c.Fault == "")

@@ -102,7 +102,8 @@ func JudgeCitations(citations []job.Citation) []verify.Finding {
 	}
 	var findings []verify.Finding
 	if len(citations) > maxCitations {
-		findings = append(findings, verify.Finding{Kind: verify.KindUnchecked, Level: verify.Review, Message: fmt.Sprintf("the answer has more than %d citations, and the rest were not looked up", maxCitations)})
+		message := fmt.Sprintf("the answer has more than %d citations, and the rest were not looked up", maxCitations)
+		findings = append(findings, verify.Finding{Kind: verify.KindUnchecked, Level: verify.Review, Message: message})
 	}
 	for _, c := range citations {
 		if c.Fault != "" {

@@ -10,7 +10,12 @@ import (
 
 // Plus adds two amounts.
 func (u Usage) Plus(more Usage) Usage {
-	return Usage{u.InputTokens + more.InputTokens, u.OutputTokens + more.OutputTokens, u.Turns + more.Turns, u.USD + more.USD, u.Unpriced || more.Unpriced}
+	u.InputTokens += more.InputTokens
+	u.OutputTokens += more.OutputTokens
+	u.Turns += more.Turns
+	u.USD += more.USD
+	u.Unpriced = u.Unpriced || more.Unpriced
+	return u
 }
 
 // A Meter adds up what validators spend. It is safe for concurrent use.

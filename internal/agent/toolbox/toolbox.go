@@ -75,7 +75,8 @@ func (t *Toolbox) Tools() (definitions []model.Tool) {
 
 // Instructions tell a model where it is and how to finish.
 func (t *Toolbox) Instructions() string {
-	work := "Make the change with your tools, and run the tests that cover it. Do not commit: the files that you leave are your work."
+	work := "Make the change with your tools, and run the tests that cover it. " +
+		"git diff shows your edits. Do not commit: the files that you leave are your work."
 	if t.ReadOnly {
 		work = "You can read and search it, and change nothing."
 	}

@@ -77,15 +77,17 @@ func (j *Journal) Update(ctx context.Context) (behind bool, err error) {
 		j.seen, j.pageOf, j.live = map[string]sandbox.Entry{}, map[noteKey]int{}, map[int]int{}
 		j.wanted, j.removed = map[string]bool{}, map[string]bool{}
 	}
+	began := time.Now()
 	changes, err := j.Files.Changes(ctx)
 	if err != nil {
 		return false, err
 	}
-	began := time.Now()
+	// Where listing is slow, it must not crowd the reading out.
+	deadline := time.Now().Add(max(journalSlice, time.Since(began)))
 	waiting, notes := j.compare(changes)
 	slices.SortStableFunc(waiting, func(a, b sandbox.Entry) int { return b.Modified.Compare(a.Modified) })
 	// Without dates, a part of the files would be the same part each time.
-	for len(waiting) > 0 && err == nil && (time.Since(began) < journalSlice || waiting[0].Modified.IsZero()) {
+	for len(waiting) > 0 && err == nil && (time.Now().Before(deadline) || waiting[0].Modified.IsZero()) {
 		var read []note
 		read, waiting, err = j.readBatch(ctx, waiting)
 		notes = append(notes, read...)

@@ -70,3 +70,34 @@ func TestAJournalReadsOnlyWhatIsNewAndGivesTheSameTree(t *testing.T) {
 		t.Errorf("the journal gives %d files, with masks in %v, and the sandbox %d", len(replayed.Files), masked, len(direct.Files))
 	}
 }
+
+// BenchmarkJournal times what a kill can lose: the first save of many new files, and then that of one edit.
+func BenchmarkJournal(b *testing.B) {
+	r := repotest.New(b, repotest.Files{"a": "1\n"})
+	_, store, err := git.OpenWithStore(b.Context(), r.Dir)
+	r.Must(err)
+	defer store.Close()
+	box := boxtest.Start(b, map[string]string{"a": "1\n"})
+	boxtest.Output(b, box, "mkdir m; for i in $(seq 20000); do echo x = $i > m/$i.txt; done")
+	base, start := git.ID(r.Git("rev-parse", "HEAD")), git.ID(r.Git("rev-parse", "HEAD^{tree}"))
+	var journal frozen.Journal
+	catchUp := func() {
+		for behind := true; behind; {
+			behind, err = journal.Update(b.Context())
+			r.Must(err)
+		}
+	}
+	b.Run("20000 new files", func(b *testing.B) {
+		for b.Loop() {
+			journal = frozen.Journal{Dir: b.TempDir(), Store: store, Base: base, Start: start, Files: box}
+			catchUp()
+		}
+	})
+	b.Run("one edit among them", func(b *testing.B) {
+		journal.Dir = b.TempDir()
+		for b.Loop() {
+			boxtest.Output(b, box, "echo more >> a")
+			catchUp()
+		}
+	})
+}

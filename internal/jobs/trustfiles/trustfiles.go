@@ -55,7 +55,10 @@ func Open(ctx context.Context, checkout, stateDir, gitDir string) (*Files, error
 	if err != nil {
 		return nil, err
 	}
-	f := &Files{checkout: root, lock: flock.New(filepath.Join(state, "lock")), dropped: map[string][]string{}, droppedFile: filepath.Join(state, "dropped.json")}
+	f := &Files{
+		checkout: root, lock: flock.New(filepath.Join(state, "lock")),
+		dropped: map[string][]string{}, droppedFile: filepath.Join(state, "dropped.json"),
+	}
 	if _, err = f.lock.TryLockContext(ctx, 50*time.Millisecond); err == nil {
 		err = f.load()
 	}
@@ -80,7 +83,8 @@ func (f *Files) load() (err error) {
 		return err
 	}
 	data, err := f.read(trust.ReceiptFile)
-	f.Vouched = err == nil && json.Unmarshal(data, &f.receipt) == nil && f.receipt.Writer != "" && f.receipt.Job != "" && f.receipt.SHA256 == digest(proposal)
+	hasReceipt := err == nil && json.Unmarshal(data, &f.receipt) == nil
+	f.Vouched = hasReceipt && f.receipt.Writer != "" && f.receipt.Job != "" && f.receipt.SHA256 == digest(proposal)
 
 	if data, err = os.ReadFile(f.droppedFile); errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -40,7 +40,7 @@ func (w *Workplace) Resume(ctx context.Context, earlier *job.Record) error {
 		}
 	}
 	w.Start, err = frozen.ResumeAt(ctx, w.Store, w.Base, work.Tree)
-	w.Start.Masked = work.Masked
+	w.Start.Masked, w.conflicted = work.Masked, work.Tree
 	return err
 }
 
@@ -70,7 +70,7 @@ func (w *Workplace) Unresolved(change *frozen.Change) (findings []verify.Finding
 	for _, file := range w.Conflicts {
 		// A side that lacks the file reads as empty.
 		base, _ := w.Store.FS(w.BaseTree).ReadFile(file)
-		start, _ := w.Store.FS(w.Start.Tree).ReadFile(file)
+		start, _ := w.Store.FS(w.conflicted).ReadFile(file)
 		now, _ := w.Store.FS(change.Tree).ReadFile(file)
 		finding := verify.Finding{Kind: verify.KindWorkerFailed, Level: verify.Blocked, Path: file, Message: "conflict markers are still in this file"}
 		switch {

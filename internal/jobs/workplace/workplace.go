@@ -31,6 +31,8 @@ type Workplace struct {
 
 	// Conflicts are the files in which that work and a new base disagree.
 	Conflicts []string
+	// conflicted is the tree that had them.
+	conflicted git.ID
 
 	box       sandbox.Sandbox
 	leftovers frozen.Leftovers
@@ -70,23 +72,25 @@ type unkept struct {
 	patch []byte
 }
 
-// checkpointPause leaves time for an update within the two seconds that a kill may lose.
-const checkpointPause = 500 * time.Millisecond
+// The pause between updates grows with their cost, but leaves time for one within the two seconds that a kill may lose.
+const shortestPause, longestPause = 500 * time.Millisecond, time.Second
 
 // Checkpoint saves the work as it grows, until ctx ends.
 func (w *Workplace) Checkpoint(ctx context.Context) {
 	journal := frozen.Journal{
 		Dir: w.Ledger.Store().Path(w.Job, ledger.JournalDir), Store: w.Store, Base: w.Base, Start: w.Start.Tree, Files: w.box, Leftovers: w.leftovers,
 	}
-	for pause := checkpointPause; ; {
+	for pause := shortestPause; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(pause):
 		}
-		pause = checkpointPause
-		// The next update, or the final save, makes up for a failure.
-		if behind, _ := journal.Update(context.WithoutCancel(ctx)); behind {
+		began := time.Now()
+		behind, _ := journal.Update(context.WithoutCancel(ctx)) // the next update, or the final save, makes up for a failure
+		took := time.Since(began)
+		pause = max(shortestPause-took, min(10*took, longestPause-took))
+		if behind {
 			pause = 0
 		}
 	}

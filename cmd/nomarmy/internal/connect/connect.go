@@ -31,20 +31,29 @@ const (
 type layout struct {
 	settings, playbook string
 	// register returns settings with our server in them, and all else as it was.
-	register func(settings []byte, keys []string) ([]byte, error)
+	register func(settings []byte, options Options) ([]byte, error)
 }
 
 var layouts = map[Client]layout{
-	Claude: {".mcp.json", ".claude/commands/feature.md", jsonServer(`["mcp"]`)},
+	Claude: {".mcp.json", ".claude/commands/feature.md", jsonServer()},
 	Codex:  {".codex/config.toml", ".agents/skills/feature/SKILL.md", tomlServer},
 	// Cursor does not promise to start a server in the project's folder.
-	Cursor: {".cursor/mcp.json", ".cursor/commands/feature.md", jsonServer(`["mcp", "--repo", "${workspaceFolder}"]`)},
+	Cursor: {".cursor/mcp.json", ".cursor/commands/feature.md", jsonServer("--repo", "${workspaceFolder}")},
+}
+
+// Options say how the server is to start.
+type Options struct {
+	// Replace lets our playbook take the place of another of its name.
+	Replace bool
+	// Keys name the variables that hold the operator's keys.
+	Keys []string
+	// Policy, if set, is the file for the server's --policy.
+	Policy string
 }
 
 // Install sets the client up in the repository at dir, and names the files that
-// it changed. A server or a playbook of the same name stays as the user has it,
-// unless replace is set for the playbook. Keys name the variables that hold the operator's keys.
-func Install(dir string, client Client, replace bool, keys []string) (changed []string, err error) {
+// it changed. A server or a playbook of the same name stays as the user has it.
+func Install(dir string, client Client, options Options) (changed []string, err error) {
 	layout, ok := layouts[client]
 	if !ok {
 		return nil, fmt.Errorf("unknown client %q", client)
@@ -54,9 +63,15 @@ func Install(dir string, client Client, replace bool, keys []string) (changed []
 		return nil, err
 	}
 	defer root.Close()
-	register := func(old []byte) ([]byte, error) { return layout.register(old, keys) }
+	register := func(old []byte) ([]byte, error) {
+		settings, err := layout.register(old, options)
+		if err == nil && options.Policy != "" && !bytes.Contains(settings, []byte(quoted("--policy", options.Policy))) {
+			err = fmt.Errorf("it has a server named nomarmy already: add %s to its args", quoted("--policy", options.Policy))
+		}
+		return settings, err
+	}
 	edits := []edit{{name: layout.settings, apply: register}, {name: layout.playbook, apply: func(old []byte) ([]byte, error) {
-		if len(old) > 0 && !ours(old) && !replace {
+		if len(old) > 0 && !ours(old) && !options.Replace {
 			return nil, errors.New("it differs from our playbook: move it, or pass --force to replace it")
 		}
 		return playbook, nil

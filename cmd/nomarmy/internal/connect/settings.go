@@ -2,6 +2,7 @@ package connect
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,9 +11,27 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-func jsonServer(args string) func([]byte, []string) ([]byte, error) {
-	server := `{"type": "stdio", "command": "nomarmy", "args": ` + args + `}`
-	return func(settings []byte, _ []string) ([]byte, error) {
+// quoted spells words as the items of a list, in a form that is both JSON and TOML.
+func quoted(words ...string) string {
+	items := make([]string, len(words))
+	for i, word := range words {
+		item, _ := json.Marshal(word) // a string always encodes
+		items[i] = string(item)
+	}
+	return strings.Join(items, ", ")
+}
+
+func (o Options) args(more ...string) string {
+	words := append([]string{"mcp"}, more...)
+	if o.Policy != "" {
+		words = append(words, "--policy", o.Policy)
+	}
+	return "[" + quoted(words...) + "]"
+}
+
+func jsonServer(args ...string) func([]byte, Options) ([]byte, error) {
+	return func(settings []byte, options Options) ([]byte, error) {
+		server := `{"type": "stdio", "command": "nomarmy", "args": ` + options.args(args...) + `}`
 		if len(bytes.TrimSpace(settings)) == 0 {
 			return fmt.Appendf(nil, "{\n  \"mcpServers\": {\n    \"nomarmy\": %s\n  }\n}\n", server), nil
 		}
@@ -42,7 +61,7 @@ const usualVariables = `NOMARMY_CONFIG_DIR NOMARMY_AGENT_STATE NOMARMY_BASE_IMAG
 
 // tomlServer edits the text, since encoding the file anew would lose its comments.
 // Codex passes a server almost no variable that its table does not name.
-func tomlServer(settings []byte, keys []string) ([]byte, error) {
+func tomlServer(settings []byte, options Options) ([]byte, error) {
 	var parsed struct {
 		Servers struct {
 			Ours *struct {
@@ -56,7 +75,7 @@ func tomlServer(settings []byte, keys []string) ([]byte, error) {
 	const header = "[mcp_servers.nomarmy]"
 	if parsed.Servers.Ours == nil {
 		// Codex gives up on a call after a minute, which is less than many test suites take.
-		settings = append(bytes.Clone(settings), "\n"+header+"\ncommand = \"nomarmy\"\nargs = [\"mcp\"]\ntool_timeout_sec = 3600\n"...)
+		settings = append(bytes.Clone(settings), "\n"+header+"\ncommand = \"nomarmy\"\nargs = "+options.args()+"\ntool_timeout_sec = 3600\n"...)
 	}
 	before, table, found := strings.Cut(string(settings), header)
 	if !found {
@@ -69,7 +88,7 @@ func tomlServer(settings []byte, keys []string) ([]byte, error) {
 		}
 	}
 	var missing strings.Builder
-	for _, name := range slices.Concat(keys, strings.Fields(usualVariables)) {
+	for _, name := range slices.Concat(options.Keys, strings.Fields(usualVariables)) {
 		if !slices.Contains(named, name) {
 			named = append(named, name)
 			fmt.Fprintf(&missing, "%q, ", name)

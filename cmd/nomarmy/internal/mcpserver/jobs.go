@@ -113,14 +113,28 @@ func (s *server) start(_ context.Context, in jobInput) (jobReply, error) {
 	return replyFor(s.repo.Job(id))
 }
 
-func (s *server) status(ctx context.Context, in statusInput) (jobReply, error) {
-	waiting, stop := context.WithTimeout(ctx, time.Duration(in.WaitSeconds)*time.Second)
-	defer stop()
-	record, err := s.repo.Wait(waiting, in.ID)
-	if errors.Is(err, context.DeadlineExceeded) {
-		record, err = s.repo.Job(in.ID)
+// await returns a job's record at its end or at the deadline, and tells of its steps meanwhile.
+func (s *server) await(ctx context.Context, id string, deadline time.Time) (*job.Record, error) {
+	for step := ""; ; {
+		waiting, stop := context.WithTimeout(ctx, min(time.Second, time.Until(deadline)))
+		record, err := s.repo.Wait(waiting, id)
+		stop()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return record, err
+		}
+		record, err = s.repo.Job(id)
+		if err != nil || ctx.Err() != nil || !time.Now().Before(deadline) {
+			return record, err
+		}
+		if now := fmt.Sprintf("%s (turn %d)", record.Step, record.Usage.Turns); now != step {
+			step = now
+			tell(ctx, step)
+		}
 	}
-	reply, err := replyFor(record, err)
+}
+
+func (s *server) status(ctx context.Context, in statusInput) (jobReply, error) {
+	reply, err := replyFor(s.await(ctx, in.ID, time.Now().Add(time.Duration(in.WaitSeconds)*time.Second)))
 	if err == nil && in.Transcript {
 		reply.Transcript, err = s.transcript(in.ID)
 	}

@@ -7,43 +7,32 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/nomarmy/nomarmy/internal/secrets"
+	"github.com/nomarmy/nomarmy/verify"
 )
 
-// progress tells every call in flight of each long step, since calls share
-// environments and queues and so wait on each other's steps.
-type progress struct {
-	mu    sync.Mutex
-	calls map[*mcp.CallToolRequest]func(step string)
-}
+type listenerKey struct{}
 
-func (p *progress) report(step string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, notify := range p.calls {
-		notify(secrets.Redact(step))
-	}
-}
-
-// watch reports to a call that asked for progress, until stop.
-func (p *progress) watch(ctx context.Context, request *mcp.CallToolRequest) (stop func()) {
+// withProgress tells a call that asked for progress of its own steps.
+func withProgress(ctx context.Context, request *mcp.CallToolRequest) context.Context {
 	token := request.Params.GetProgressToken()
 	if token == nil {
-		return func() {}
+		return ctx
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.calls == nil {
-		p.calls = map[*mcp.CallToolRequest]func(string){}
-	}
+	var mu sync.Mutex
 	var steps float64
-	p.calls[request] = func(step string) {
+	notify := func(step string) {
+		mu.Lock()
+		defer mu.Unlock()
 		steps++
 		// A client that has left misses nothing by it.
-		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: steps, Message: step})
+		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: steps, Message: secrets.Redact(step)})
 	}
-	return func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		delete(p.calls, request)
+	return verify.WithProgress(context.WithValue(ctx, listenerKey{}, notify), func(p verify.Progress) { notify(p.Step) })
+}
+
+// tell passes on a step of work that another call started.
+func tell(ctx context.Context, step string) {
+	if notify, ok := ctx.Value(listenerKey{}).(func(string)); ok {
+		notify(step)
 	}
 }

@@ -26,9 +26,8 @@ const instructions = "nomArmy runs coding jobs in an offline sandbox and verifie
 	"accept; review (read the findings); blocked (nothing was committed); human (stop, and ask a person)."
 
 type server struct {
-	mcp      *mcp.Server
-	repo     *nomarmy.Repo
-	progress progress
+	mcp  *mcp.Server
+	repo *nomarmy.Repo
 	// life ends the jobs that outlast the call that started them, and started waits for those.
 	life    context.Context
 	started sync.WaitGroup
@@ -42,7 +41,7 @@ func Serve(ctx context.Context, transport mcp.Transport, dir string, options nom
 	s := &server{life: life}
 	defer s.started.Wait()
 	defer end()
-	options.Progress = s.progress.report
+	options.Progress = nil
 	var err error
 	if s.repo, err = nomarmy.Open(ctx, dir, options); err != nil {
 		return err
@@ -88,8 +87,7 @@ func add[In, Out any](s *server, name string, does effect, description string, h
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: does == reads, DestructiveHint: new(does == removes)},
 	}
 	mcp.AddTool(s.mcp, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
-		defer s.progress.watch(ctx, request)()
-		out, err := handle(ctx, in)
+		out, err := handle(withProgress(ctx, request), in)
 		if err != nil {
 			err = errors.New(secrets.Redact(err.Error()))
 		}

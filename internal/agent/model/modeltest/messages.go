@@ -94,7 +94,8 @@ func (r *messages) answer(t Turn, n int) (content, ending []string) {
 	for i, call := range t.Calls {
 		think()
 		arguments := halves(call[1])
-		add(fmt.Sprintf(`{"type":"tool_use","id":"c%d_%d","name":%q,"input":{}}`, n, i, call[0]), `"type":"input_json_delta","partial_json"`, arguments[:]...)
+		start := fmt.Sprintf(`{"type":"tool_use","id":"c%d_%d","name":%q,"input":{}}`, n, i, call[0])
+		add(start, `"type":"input_json_delta","partial_json"`, arguments[:]...)
 	}
 	return content, []string{
 		fmt.Sprintf(`{"type":"message_delta","delta":{"stop_reason":%q},"usage":{"output_tokens":100}}`, t.stop("end_turn", "tool_use", "max_tokens")),
