@@ -206,7 +206,7 @@ func standsForFile(t runner.Test, file string) bool {
 
 // judgeUnnamed goes by the whole run, where no result names the test.
 func judgeUnnamed(file string, run profileRun, output string, missing []string) (Kind, string) {
-	unloaded := run.results.Broken || !run.results.Known() ||
+	unloaded := run.results.Broken || len(run.results.Failures()) == 0 ||
 		slices.ContainsFunc(run.results.Failures(), func(t runner.Test) bool { return standsForFile(t, file) })
 	switch {
 	case run.status == Pass || !unloaded:

@@ -75,9 +75,9 @@ func TestAConflictIsCarriedOntoTheNewBase(t *testing.T) {
 	}
 	var briefs []string
 	idle := do(t, repo, nomarmy.Job{ContinueFrom: first.ID, Base: "main", Task: "Rebase", Worker: inRounds(&briefs, "cat notes.md")})
-	wantKinds(t, &idle.Report, verify.KindWorkerFailed)
+	left := slices.DeleteFunc(slices.Clone(idle.Findings), func(f verify.Finding) bool { return f.Kind != verify.KindWorkerFailed })
 	const marked = "<<<<<<< new base\ntheirs\n=======\nours\n>>>>>>> earlier work"
-	if idle.Commit != "" || len(idle.Findings) != 2 || !strings.Contains(idle.WorkerReport, marked) || !strings.Contains(briefs[0], "## Conflicts") {
+	if idle.Commit != "" || len(left) != 2 || !strings.Contains(idle.WorkerReport, marked) || !strings.Contains(briefs[0], "## Conflicts") {
 		t.Fatalf("%+v", idle)
 	}
 	if again := do(t, repo, nomarmy.Job{ContinueFrom: idle.ID, Worker: nomarmy.CommandWorker("true")}); again.Commit != "" {

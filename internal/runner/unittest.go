@@ -69,9 +69,9 @@ func readUnittest(lines []string) (run Run) {
 		case hasPrefix(line, "FAIL: ", "ERROR: "):
 			traceback := following(lines, i, func(l string) bool { return hasPrefix(l, "=====", "Ran ") })
 			switch m := unittestFailure().FindStringSubmatch(line); {
-			case m == nil:
-			case strings.Contains(m[3], "_FailedTest"):
+			case strings.Contains(line, "(unittest.loader._FailedTest"):
 				run.Broken = true
+			case m == nil:
 			case m[1] == "FAIL":
 				add(m[2], m[3], Asserted, traceback)
 			default:
