@@ -28,7 +28,7 @@ func (j *jobRun) implement(ctx context.Context) error {
 		j.record.Rounds = rounds
 		repaired, err := j.repair(ctx, worked, len(rounds))
 		if errors.Is(err, job.ErrRunLimit) {
-			j.progress(ctx, "no repair: " + err.Error())
+			j.progress(ctx, "no repair: "+err.Error())
 			break
 		} else if err != nil {
 			return err

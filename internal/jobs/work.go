@@ -124,7 +124,7 @@ func (j *jobRun) awaitTurn(ctx context.Context) error {
 	if err := j.place.KeepInherited(context.WithoutCancel(ctx)); err != nil || j.ticket == nil {
 		return err
 	}
-	announce := sync.OnceFunc(func() { j.progress(ctx, "waiting for the agent " + j.Agent) })
+	announce := sync.OnceFunc(func() { j.progress(ctx, "waiting for the agent "+j.Agent) })
 	err := jobstore.Until(ctx, func() (bool, error) {
 		served, err := j.ticket.Served(j.agent.Concurrency())
 		if !served {
