@@ -120,7 +120,7 @@ func TestToolchainsComeFromCondaForgeByVersion(t *testing.T) {
 		"php>=8.1,<8.4":        {"composer.json": `{"require": {"php": "~8.1|^7"}}`, "composer.lock": `{"packages": [{"require": {"php": ">=8.1 <8.4"}}]}`},
 		"dotnet=9":             {"A.csproj": "<Project><PropertyGroup><TargetFrameworks>net48;net9.0</TargetFrameworks></PropertyGroup></Project>"},
 		"ruby=3.2 c-compiler cxx-compiler make pkg-config": {"Gemfile": "ruby '~> 3.2.1'"},
-		"rust>=1.80,<1.81": {"Cargo.toml": "", "rust-toolchain": "1.80.1"},
+		"rust>=1.80,<1.81 c-compiler":                      {"Cargo.toml": "", "rust-toolchain": "1.80.1"},
 	} {
 		if got := compose(t, files.fs(), "").Recipe.Tools[0].Conda; got != want {
 			t.Errorf("%v: got %q, want %q", files, got, want)

@@ -127,7 +127,7 @@ func toolchain(wanted string) sandbox.Tool {
 	return sandbox.Tool{
 		Name:  fmt.Sprintf("go >=1.%d", minor),
 		Check: fmt.Sprintf(`[ "$(cd / && go version | sed 's/^[^.]*\.\([0-9]*\).*/\1/')" -ge %d ]`, minor),
-		Conda: "go-nocgo", CondaEnv: "CGO_ENABLED=1 CC=cc CXX=c++",
+		Conda: "go-nocgo c-compiler cxx-compiler", CondaEnv: "CGO_ENABLED=1 CC=cc CXX=c++",
 		Install: install.Fetcher() + `release=$(curl -fsSL 'https://go.dev/VERSION?m=text' | head -n 1)
 rm -rf /usr/local/go
 archive="https://dl.google.com/go/$release.linux-$arch.tar.gz"

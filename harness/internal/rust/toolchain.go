@@ -43,10 +43,10 @@ func requirement(channel, least string) (name, test string) {
 // conda names the package of a channel, or gives "" for the nightly and beta ones, which only rustup has.
 func conda(channel string) string {
 	if channel == "" || channel == "stable" {
-		return "rust"
+		return "rust c-compiler"
 	}
 	if allowed := versions.Parse(channel); allowed != nil {
-		return allowed.OfMinor("rust")
+		return allowed.OfMinor("rust") + " c-compiler"
 	}
 	return ""
 }
