@@ -27,7 +27,7 @@ func (m *modeller) attachments(n *syntax.Node) {
 		m.route(n)
 	case n.Is(syntax.Call):
 		m.registration(n)
-	case n.Is(syntax.Identifier) && n.Role == syntax.Receiver && strings.HasSuffix(n.Value, "Procedure") && n.Enclosing(syntax.Pair, syntax.Assign) != nil:
+	case isProcedure(n):
 		on := subject{onProcedure, n.Enclosing(syntax.Pair, syntax.Assign).Children[0].Name()}
 		m.add(check{form: attachedForm, node: n, subject: on})
 		m.attach(n, on)
@@ -36,6 +36,12 @@ func (m *modeller) attachments(n *syntax.Node) {
 	case n.Is(syntax.Pair):
 		m.setting(n.Child(syntax.Key), n.Child(syntax.Value), false)
 	}
+}
+
+// isProcedure reports whether n is the builder that a tRPC procedure starts from.
+func isProcedure(n *syntax.Node) bool {
+	return n.Is(syntax.Identifier) && n.Role == syntax.Receiver && strings.HasSuffix(n.Value, "Procedure") &&
+		n.Enclosing(syntax.Pair, syntax.Assign) != nil
 }
 
 // attach adds n, or the entries of n if it only carries them.
@@ -60,9 +66,9 @@ func (m *modeller) attachAt(n *syntax.Node, on subject, depth int) {
 		}
 	case value.Is(syntax.List), value.Is(syntax.Call) && m.isVariable(n) && !c.has(accessWord):
 		entries = []*syntax.Node{value}
-	case c.has(exemption), c.has(lifting) && (c.has(accessWord) || strings.EqualFold(name, "public") && n.Parent.Is(syntax.Decorator)):
+	case liftsChecks(name, n):
 		m.addAttached(exemptionForm, n, on, certain)
-	case n.Is(syntax.Call) && n.Parent.Is(syntax.Decorator) && strings.Contains(name, "Scope") && rank(wordsIn(n.Child(syntax.Arguments))) > ranks()["user"]:
+	case demandsScope(n):
 		m.addAttached(attachedForm, n, on, certain)
 	case n.Is(syntax.Call) && c.has(chain), n.Is(syntax.Call) && !c.has(accessWord|enforcing):
 		entries = slices.DeleteFunc(slices.Clone(n.Args()), func(arg *syntax.Node) bool { return arg.Is(syntax.String) && !c.has(chain) })
@@ -72,6 +78,17 @@ func (m *modeller) attachAt(n *syntax.Node, on subject, depth int) {
 	for _, entry := range entries {
 		m.attachAt(entry, on, depth+1)
 	}
+}
+
+func liftsChecks(name string, n *syntax.Node) bool {
+	c := classOf(name)
+	return c.has(exemption) || c.has(lifting) && (c.has(accessWord) || strings.EqualFold(name, "public") && n.Parent.Is(syntax.Decorator))
+}
+
+// demandsScope reports whether n is a decorator's call that names a scope with more than a user's rights.
+func demandsScope(n *syntax.Node) bool {
+	return n.Is(syntax.Call) && n.Parent.Is(syntax.Decorator) && strings.Contains(n.Name(), "Scope") &&
+		rank(wordsIn(n.Child(syntax.Arguments))) > ranks()["user"]
 }
 
 func attachedEvidence(name string, n *syntax.Node) int {
@@ -109,7 +126,8 @@ func (m *modeller) parameter(n *syntax.Node) {
 			m.attach(c.Arg(0), subject{})
 		}
 	}
-	if kind := n.Child(syntax.Annotation); n.Traits().GuardsByType && (len(m.node.Decorators()) > 0 || strings.HasPrefix(n.Name(), "_")) && kind.Is(syntax.Identifier) {
+	kind := n.Child(syntax.Annotation)
+	if n.Traits().GuardsByType && kind.Is(syntax.Identifier) && (len(m.node.Decorators()) > 0 || strings.HasPrefix(n.Name(), "_")) {
 		m.addAttached(attachedForm, kind, subject{}, attachedEvidence(kind.Value, kind))
 	}
 }
@@ -255,6 +273,15 @@ func (m *modeller) setting(target, value *syntax.Node, declared bool) {
 		}
 	case c.has(exemption) && value.Value == "true" && (len(naming.Words(name)) == 2 || !c.has(asking)):
 		m.addAttached(exemptionForm, target, subject{}, certain)
+	default:
+		m.demand(target, value, declared)
+	}
+}
+
+// demand reads a field or key that lists middleware, or the rights that a view asks for.
+func (m *modeller) demand(target, value *syntax.Node, declared bool) {
+	name := target.Name()
+	switch c := classOf(name); {
 	case c.has(chain) && value.Is(syntax.List, syntax.Identifier, syntax.Member, syntax.String) && !m.isVariable(target):
 		m.attach(value, keyedRoute(target))
 	case c.has(chain) && value.Is(syntax.Map) && declared: // middleware by the group that it runs for
@@ -274,14 +301,12 @@ func (m *modeller) setting(target, value *syntax.Node, declared bool) {
 func (m *modeller) publicEntries(list string, value *syntax.Node) {
 	c := classOf(list)
 	words := naming.Words(list)
-	open := slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"public", "unprotected", "unauthenticated", "anonymous", "exempt"}, word)
-	})
+	open := slices.ContainsFunc(words, func(word string) bool { return naming.Among(word, openWords) })
 	if !open && !c.has(accessWord) && list != "except" && !classOf(m.key).has(accessWord) {
 		return
 	}
 	for entry := range value.WalkLocal() {
-		if entry.Is(syntax.String) && (entry.Parent.Is(syntax.List) || entry.Role == syntax.Key || entry.Parent.Role == syntax.Arguments && len(entry.Parent.Children) > 1) {
+		if entry.Is(syntax.String) && (entry.Parent.Is(syntax.List) || entry.Role == syntax.Key) {
 			m.addAttached(exemptionForm, entry, subject{onList, list}, certain)
 		}
 	}

@@ -143,14 +143,7 @@ func (p *pair) isHarmless(b bypass, old *check) bool {
 	}
 	// In these languages even a refusal counts: a middleware that returns nothing may let the request through.
 	strict := b.exit.Traits().BareReturnAdmits
-	if !strict && (refusal >= likely || slices.ContainsFunc(when, passesOnError) || (old.form == filterForm || old.form == gateForm) && refusal > 0) {
-		return true
-	}
-	// The check was nested under the opposite condition, so it did not run then either.
-	assumed := slices.Concat(old.assumed(), old.refuses)
-	if len(when) > 0 && !slices.ContainsFunc(when, func(t term) bool {
-		return len(t.beyond(assumed, func(a, b literal) bool { return a.shape == b.shape && a.negated != b.negated })) == len(t)
-	}) {
+	if !strict && old.isSparedBy(refusal, when) || old.neverRanUnder(when) {
 		return true
 	}
 	return slices.ContainsFunc(p.now.model(), func(c *check) bool {
@@ -161,6 +154,18 @@ func (p *pair) isHarmless(b bypass, old *check) bool {
 		}
 		return isRefusal || repeats
 	})
+}
+
+// isSparedBy reports whether an exit refuses, passes on an error, or gives nothing where the check only limits what is given.
+func (c *check) isSparedBy(refusal int, when []term) bool {
+	return refusal >= likely || slices.ContainsFunc(when, passesOnError) || (c.form == filterForm || c.form == gateForm) && refusal > 0
+}
+
+// neverRanUnder reports whether the check stood under the opposite of a condition, so that it did not run then either.
+func (c *check) neverRanUnder(when []term) bool {
+	assumed := slices.Concat(c.assumed(), c.refuses)
+	opposite := func(a, b literal) bool { return a.shape == b.shape && a.negated != b.negated }
+	return len(when) > 0 && !slices.ContainsFunc(when, func(t term) bool { return len(t.beyond(assumed, opposite)) == len(t) })
 }
 
 // isKept reports whether a check of the new version does the work of an old one.

@@ -9,43 +9,66 @@ import (
 
 // call models a call that refuses by itself, such as authorize(user, doc) or validate_row(row).
 func (m *modeller) call(n *syntax.Node) {
-	if m.read[n] || !n.Is(syntax.Call) && (!n.Is(syntax.Identifier, syntax.Member) || !isStatement(n)) || n.Op == "new" {
-		return
-	}
-	if m.libraryCall(n) {
+	isCall := n.Is(syntax.Call) && n.Op != "new" || n.Is(syntax.Identifier, syntax.Member) && isStatement(n)
+	if !isCall || m.read[n] || m.libraryCall(n) {
 		return
 	}
 	name := n.Name()
-	c, verb := classOf(name), verbOf(name)
-	if verb.has(managing) && !installsCheck(n) || c.has(exemption) || c.has(accessDenial) && !c.has(enforcing) || n.Parent.Is(syntax.Throw) {
+	verb, evidence := verbOf(name), callEvidence(n)
+	switch {
+	case evidence == 0:
 		return
-	}
-	evidence := 0
-	switch around := classOf(n.Receiver().Path()) | classify(wordsIn(n.Child(syntax.Arguments)))&^accessWord; {
-	case c.has(enforcing) && !verb.has(fetching) && len(without(naming.Words(name), []string{"guard", "only", "req"})) > 0 && (name != "require" || n.Receiver() != nil):
-		evidence = likely + max(c.evidence(), around.evidence())
-		if c.has(tenantWord) || around.has(tenantWord) && (c.evidence() > 0 || verb.has(enforcing) && onlyRefuses(n)) {
-			evidence++
-		}
-	case installsCheck(n), isStatement(n) && !isResult(n) && c.has(certainWord) && !verb.has(fetching) && !c.has(asking),
-		n.Parent.Is(syntax.Unary) && n.Parent.Op == "?" && isStatement(n.Parent) && c.has(accessWord) && !verb.has(fetching|acting):
-		evidence = certain
-	default:
+	case strings.HasPrefix(name, "assert") && m.isDecision(n.Arg(0)):
+		m.addAssertion(n)
 		return
-	}
-	if c.evidence() == 0 && !verb.has(validating) && !onlyRefuses(n) {
+	case verb.has(validating):
+	case classOf(name).evidence() == 0 && !onlyRefuses(n):
 		evidence = min(evidence, likely+classOf(n.Receiver().Path()).evidence())
 	}
 	validates := verb.has(validating) && evidence < certain || name == "assert"
 	if verb.has(validating) {
 		evidence = max(evidence, certain)
 	}
-	terms := []term{m.failing(n)}
-	if strings.HasPrefix(name, "assert") && m.isDecision(n.Arg(0)) {
-		m.addTerms(check{form: guardForm, node: n, evidence: likely, stops: true, validates: true}, m.terms(n.Arg(0), false))
-		return
+	m.add(check{form: callForm, node: n, refuses: m.failing(n), evidence: evidence, stops: isHeeded(n), validates: validates})
+}
+
+func (m *modeller) addAssertion(call *syntax.Node) {
+	m.addTerms(check{form: guardForm, node: call, evidence: likely, stops: true, validates: true}, m.terms(call.Arg(0), false))
+}
+
+// callEvidence says how surely a call refuses for a reason of access, or 0 if it does not refuse at all.
+func callEvidence(n *syntax.Node) int {
+	c, verb := classOf(n.Name()), verbOf(n.Name())
+	switch {
+	case verb.has(managing) && !installsCheck(n), c.has(exemption), c.has(accessDenial) && !c.has(enforcing), n.Parent.Is(syntax.Throw):
+		return 0
+	case verb.has(fetching):
+		return 0
+	case enforces(n):
+		return enforcementEvidence(n)
+	case installsCheck(n), isStatement(n) && !isResult(n) && c.has(certainWord) && !c.has(asking):
+		return certain
+	case n.Parent.Is(syntax.Unary) && n.Parent.Op == "?" && isStatement(n.Parent) && c.has(accessWord) && !verb.has(acting):
+		return certain
 	}
-	m.add(check{form: callForm, node: n, refuses: terms[0], evidence: evidence, stops: isHeeded(n), validates: validates})
+	return 0
+}
+
+// enforces reports whether a call's name says that it demands something. A bare require loads a module.
+func enforces(call *syntax.Node) bool {
+	name := call.Name()
+	return classOf(name).has(enforcing) && len(without(naming.Words(name), strings.Fields(weakEnforcers))) > 0 &&
+		(name != "require" || call.Receiver() != nil)
+}
+
+func enforcementEvidence(call *syntax.Node) int {
+	c := classOf(call.Name())
+	around := classOf(call.Receiver().Path()) | classify(wordsIn(call.Child(syntax.Arguments)))&^accessWord
+	evidence := likely + max(c.evidence(), around.evidence())
+	if c.has(tenantWord) || around.has(tenantWord) && (c.evidence() > 0 || verbOf(call.Name()).has(enforcing) && onlyRefuses(call)) {
+		evidence++
+	}
+	return evidence
 }
 
 // installsCheck reports whether a statement runs or installs a middleware of access, as useAuth(req) and app.UseAuthorization() do.
@@ -67,10 +90,9 @@ func (m *modeller) libraryCall(n *syntax.Node) bool {
 	case strings.HasPrefix(name, "parse") && strings.HasSuffix(strings.ToLower(receiver.Name()), "schema"),
 		name == "full_clean", name == "is_valid" && isStatement(n) && len(n.Args()) > 0:
 	case isAssertion(n):
-		m.addTerms(check{form: guardForm, node: n, evidence: likely, stops: true, validates: true}, m.terms(n.Arg(0), false))
+		m.addAssertion(n)
 		return true
-	case onlyRefuses(n) && (strings.HasPrefix(name, "throw") || strings.HasSuffix(name, "OrThrow")) && classOf(name).has(accessWord) && !classOf(name).has(accessDenial),
-		isStatement(n) && strings.HasPrefix(name, "throwIf") && classOf(name).has(accessDenial):
+	case throwsForAccess(n):
 		c.validates = false
 	default:
 		return false
@@ -82,7 +104,20 @@ func (m *modeller) libraryCall(n *syntax.Node) bool {
 
 // isAssertion reports whether a call throws unless its first argument holds.
 func isAssertion(call *syntax.Node) bool {
-	return call.Arg(0) != nil && (call.Receiver().Is(syntax.Identifier) && call.Receiver().Value == "assert" || naming.Among(call.Name(), assertions) && isStatement(call))
+	onAssert := call.Receiver().Is(syntax.Identifier) && call.Receiver().Value == "assert"
+	return call.Arg(0) != nil && (onAssert || naming.Among(call.Name(), assertions) && isStatement(call))
+}
+
+// throwsForAccess reports whether a call is named as throwUnlessOwner, getMemberOrThrow and throwIfForbidden are.
+func throwsForAccess(call *syntax.Node) bool {
+	name := call.Name()
+	if !strings.HasPrefix(name, "throw") && !strings.HasSuffix(name, "OrThrow") {
+		return false
+	}
+	if classOf(name).has(accessDenial) {
+		return isStatement(call) && strings.HasPrefix(name, "throwIf")
+	}
+	return onlyRefuses(call) && classOf(name).has(accessWord)
 }
 
 // isHeeded reports whether a failure of the call can stop its caller. It is

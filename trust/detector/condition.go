@@ -3,6 +3,7 @@ package detector
 import (
 	"slices"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -10,12 +11,6 @@ import (
 const (
 	maxTerms = 24
 	maxDepth = 12
-)
-
-var (
-	absenceTests  = []string{"nil?", "blank?", "empty?", "none?", "is_none", "is_err", "empty", "is_null", "isNull", "isNil"}
-	presenceTests = []string{"present?", "is_some", "is_ok", "isset", "isPresent", "nonNull", "Boolean", "bool"}
-	equalityTests = []string{"equals", "Equal", "eq", "eql?", "equalsIgnoreCase"}
 )
 
 // terms returns the ways in which n has the value want. Spellings of one condition give the same terms.
@@ -124,7 +119,7 @@ func unwrap(n *syntax.Node) (inner *syntax.Node, flips bool) {
 			return value, (n.Op == "==") != (constant.Value == "true")
 		}
 	case n.Is(syntax.Call, syntax.Member):
-		if absent := slices.Contains(absenceTests, n.Name()); absent || slices.Contains(presenceTests, n.Name()) {
+		if absent := naming.Among(n.Name(), absenceTests); absent || naming.Among(n.Name(), presenceTests) {
 			if len(n.Args()) == 1 {
 				return n.Arg(0), absent
 			}

@@ -33,8 +33,8 @@ func (d *detection) superseded(p *pair, old *check, exposed []*effect) bool {
 		}
 		return slices.ContainsFunc(d.named[call.refuses[0].head], func(q *pair) bool {
 			return slices.ContainsFunc(q.now.model(), func(now *check) bool {
-				return refusalOf(now.refusal) >= likely && (now.sure() || !slices.ContainsFunc(d.oldFunctions[name], (*unit).denies)) &&
-					d.guards(p, old, now, exposed)
+				isEnough := now.sure() || now.evidence >= likely && !slices.ContainsFunc(d.oldFunctions[name], (*unit).denies)
+				return now.form == guardForm && isEnough && d.guards(p, old, now, exposed)
 			})
 		})
 	})
@@ -128,14 +128,20 @@ func (d *detection) droppedUses(p *pair) (uses []*syntax.Node) {
 		}
 	}
 	for n := range p.old.walk() {
-		isUse := n.Is(syntax.Call, syntax.Decorator) ||
-			n.Is(syntax.Identifier) && isStatement(n) ||
-			(n.Is(syntax.Identifier) || n.Is(syntax.String) && !strings.ContainsAny(n.Value, " \n")) && (n.Parent.Role == syntax.Arguments && (!p.old.isFunction() || isMiddleware(n)))
-		if name := n.Name(); isUse && (!isStatement(n) || !p.old.isVariable(n)) && name != "" && !modelled[name] && p.now.mentions[name] == 0 && !d.renamed(name) {
+		if name := n.Name(); name != "" && !modelled[name] && p.now.mentions[name] == 0 && !d.renamed(name) && p.old.isUse(n) {
 			modelled[name], uses = true, append(uses, n)
 		}
 	}
 	return uses
+}
+
+// isUse reports whether n calls a function, or registers one by its name.
+func (u *unit) isUse(n *syntax.Node) bool {
+	if n.Is(syntax.Identifier) && isStatement(n) {
+		return !u.isVariable(n)
+	}
+	isName := n.Is(syntax.Identifier) || n.Is(syntax.String) && !strings.ContainsAny(n.Value, " \n")
+	return n.Is(syntax.Call, syntax.Decorator) && !isLogLine(n) || isName && n.Parent.Role == syntax.Arguments && (!u.isFunction() || isMiddleware(n))
 }
 
 // mayHaveGuarded reports whether a dropped use is worth a search of the repository:
@@ -156,13 +162,8 @@ func isMiddleware(n *syntax.Node) bool {
 
 // soleWork returns the unit's first guard, if refusing is all that it does besides looking things up.
 func (u *unit) soleWork() *check {
-	for n := range u.walk() {
-		if n.Is(syntax.Call) && verbOf(n.Name()).has(acting) && refusalIn(statementOf(n)) < certain {
-			return nil
-		}
-	}
 	statements := u.node.Child(syntax.Body).Statements()
-	if len(statements) == 0 {
+	if len(statements) == 0 || u.acts() {
 		return nil
 	}
 	least := likely
@@ -181,6 +182,16 @@ func (u *unit) soleWork() *check {
 		}
 	}
 	return nil
+}
+
+// acts reports whether the unit changes or sends something, other than a refusal.
+func (u *unit) acts() bool {
+	for n := range u.walk() {
+		if n.Is(syntax.Call) && verbOf(n.Name()).has(acting) && refusalIn(statementOf(n)) < certain {
+			return true
+		}
+	}
+	return false
 }
 
 // callMoved reports whether a unit that runs with this one began to call the name.

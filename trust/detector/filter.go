@@ -22,9 +22,12 @@ var (
 	sqlClause = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:WHERE|AND)\s`) })
 )
 
+// maxClauseStart is how far into a string its first WHERE or AND may end.
+const maxClauseStart = 206
+
 func startsAsSQL(text string) bool {
 	start := strings.TrimLeftFunc(text[min(1, len(text)):], func(r rune) bool { return r < utf8.RuneSelf && !naming.InWord(byte(r)) })
-	return sqlVerb().MatchString(text) || sqlClause().MatchString(text[:min(len(text), len(text)-len(start)+206)])
+	return sqlVerb().MatchString(text) || sqlClause().MatchString(text[:min(len(text), len(text)-len(start)+maxClauseStart)])
 }
 
 // filter models what narrows a query to the rows that someone may see.
@@ -45,18 +48,20 @@ func (m *modeller) filter(n *syntax.Node) {
 			m.invert(first)
 		}
 	case syntax.Assign:
-		if left := n.Child(syntax.Left); left.Is(syntax.Member, syntax.Index) && classOf(left.Receiver().Name()).has(narrowing) {
-			if left.Is(syntax.Index) {
-				left = left.Child(syntax.Key)
-			}
-			m.column(n, left.Name())
-		} else if classOf(left.Name()).has(scoping) && classOf(n.Child(syntax.Right).Name()).has(narrowing) {
-			m.addFilter(n.Child(syntax.Right), "visible", certain)
-		}
+		m.assignedFilter(n)
 	case syntax.Call, syntax.Member:
 		if n.Role != syntax.Callee {
 			m.callFilter(n)
 		}
+	}
+}
+
+// assignedFilter reads a key that is added to a query's conditions, or a query that is named for what it leaves visible.
+func (m *modeller) assignedFilter(n *syntax.Node) {
+	if left := n.Child(syntax.Left); left.Is(syntax.Member, syntax.Index) && classOf(left.Receiver().Name()).has(narrowing) {
+		m.column(n, fieldOf(left))
+	} else if classOf(left.Name()).has(scoping) && classOf(n.Child(syntax.Right).Name()).has(narrowing) {
+		m.addFilter(n.Child(syntax.Right), "visible", certain)
 	}
 }
 
@@ -78,7 +83,8 @@ func (m *modeller) stringFilter(n *syntax.Node) {
 		text = n.Text()
 	}
 	if !strings.ContainsAny(text, " =\n") {
-		if call := n.Enclosing(syntax.Call); n.Parent.Role == syntax.Arguments && call.Arg(0) == n && len(call.Args()) > 1 && classOf(call.Name()).has(narrowing) {
+		call := n.Enclosing(syntax.Call)
+		if call.Arg(0) == n && len(call.Args()) > 1 && classOf(call.Name()).has(narrowing) {
 			m.column(n, text[strings.LastIndexByte(text, '.')+1:])
 		}
 		return
@@ -92,7 +98,13 @@ func (m *modeller) stringFilter(n *syntax.Node) {
 		if match[2] != "" {
 			keyword = strings.ToLower(match[2])
 			inCondition = keyword != "set"
-		} else if first := len(m.checks); inCondition && m.column(n, match[1]) && (keyword == "or" || strings.ContainsAny(match[0], "!<")) {
+			continue
+		}
+		first := len(m.checks)
+		if inCondition {
+			m.column(n, match[1])
+		}
+		if keyword == "or" || strings.ContainsAny(match[0], "!<") {
 			m.invert(first)
 		}
 	}
@@ -102,7 +114,7 @@ func (m *modeller) callFilter(n *syntax.Node) {
 	name := n.Name()
 	c, verb := classOf(name), verbOf(name)
 	switch {
-	case n.Is(syntax.Call) && slices.Contains([]string{"eq", "eq_any", "in_", "is_", "in", "equalTo", "isEqualTo"}, name) &&
+	case n.Is(syntax.Call) && naming.Among(name, columnTests) &&
 		(m.column(n, n.Receiver().Name()) || m.standing(n, n.Arg(0))):
 	case m.comparedColumn(n):
 	case n.Is(syntax.Call) && buildsScope(name):

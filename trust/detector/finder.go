@@ -1,7 +1,6 @@
 package detector
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
@@ -33,7 +32,7 @@ func buildsScope(name string) bool {
 	}
 	last, about := words[len(words)-1], classify(words[len(words)-2:len(words)-1])
 	return last == "where" && about.has(tenantWord|accessWord) ||
-		slices.Contains([]string{"query", "filter", "condition", "conditions"}, last) && slices.Contains([]string{"visibility", "access", "tenant", "acl"}, words[len(words)-2])
+		naming.Among(last, queryParts) && naming.Among(words[len(words)-2], queryLimits)
 }
 
 // derivedQuery reads the tenant columns that a finder's name lists, as in findByIdAndOrgId.

@@ -99,7 +99,8 @@ func definer(names []string) func(text []byte) bool {
 		quoted[i] = regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
 	}
 	name := `(?:` + strings.Join(quoted, "|") + `)`
-	definition, err := regexp.Compile(`\b(?:def|fn|func|function|class|public|protected|static|async|void)\b(?: \([^)]*\))?[^=(\n]*\b` + name + `(?:\W|$)|\b` + name + `\s*[=:]\s*(?:async|function|\(|$)`)
+	definition, err := regexp.Compile(`\b(?:def|fn|fun|func|function|class|public|protected|static|async|void)\b(?: \([^)]*\))?[^=(\n]*\b` +
+		name + `(?:\W|$)|\b` + name + `\s*[=:]\s*(?:async|function|\(|$)`)
 	return func(text []byte) bool {
 		for line := range bytes.Lines(text) {
 			// The expression is slow, and few lines hold a name.

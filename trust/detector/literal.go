@@ -61,7 +61,7 @@ func (u *unit) literal(n *syntax.Node) literal {
 
 // comparison spells every comparison with ==, > or in.
 func comparison(n *syntax.Node) (left *syntax.Node, op string, right *syntax.Node, negated bool) {
-	if n.Is(syntax.Call) && slices.Contains(equalityTests, n.Name()) {
+	if n.Is(syntax.Call) && naming.Among(n.Name(), equalityTests) {
 		if len(n.Args()) == 2 {
 			return n.Arg(0), "==", n.Arg(1), false
 		}
@@ -118,7 +118,7 @@ func isConstantName(name string) bool { return len(name) > 2 && name == strings.
 // isMembership reports whether n asks if a collection holds an id or a person.
 func isMembership(n *syntax.Node) bool {
 	name := strings.ToLower(n.Name())
-	return n.Is(syntax.Call) && slices.Contains([]string{"includes", "include?", "contains", "in_array", "has"}, name) &&
+	return n.Is(syntax.Call) && naming.Among(name, membershipTests) &&
 		classify(wordsIn(n.Child(syntax.Arguments))).has(idWord|tenantWord)
 }
 
@@ -195,7 +195,7 @@ func (t term) names() []string {
 
 // quantifiesOwners reports whether n asks if any, or all, of a collection belong somewhere.
 func quantifiesOwners(n *syntax.Node) bool {
-	if !slices.Contains([]string{"some", "every", "any", "all", "any?", "all?", "anyMatch", "allMatch", "noneMatch"}, n.Name()) {
+	if !naming.Among(n.Name(), quantifiers) {
 		return false
 	}
 	for c := range expression(n) {

@@ -57,7 +57,7 @@ func (p *pair) match() {
 	})
 	p.fresh = slices.DeleteFunc(slices.Clone(p.gained), func(now *check) bool {
 		return slices.ContainsFunc(p.lost[:min(len(p.lost), maxCandidates)], func(old *check) bool {
-			return old.subject == now.subject && overlap(old.words, now.words) >= 0.6
+			return old.subject == now.subject && overlap(old.words, now.words) >= reworded
 		})
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nomarmy/nomarmy/internal/testkit/checktest"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checktest"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )

@@ -83,9 +83,10 @@ func standsFor(now, old *check) bool {
 	if was, is := rank(without(oldWords, newWords)), rank(without(newWords, oldWords)); is > 0 && is < was {
 		return false
 	}
-	return len(now.refuses.beyond(old.refuses, literal.alike)) == 0 || overlap(oldWords, newWords) >= 0.5 ||
-		now.evidence >= strong && sharesTopic(old, now) ||
-		now.sure() && (old.onlySignsIn() || !now.onlySignsIn()) && (now.form == attachedForm || now.unit.isHook() || old.form == attachedForm || old.form == filterForm && now.form == filterForm)
+	// A declaration, a hook and a filter each have words of their own for the same demand.
+	changesIdiom := now.form == attachedForm || now.unit.isHook() || old.form == attachedForm || old.form == filterForm && now.form == filterForm
+	return len(now.refuses.beyond(old.refuses, literal.alike)) == 0 || overlap(oldWords, newWords) >= similar ||
+		now.evidence >= strong && sharesTopic(old, now) || now.sure() && (old.onlySignsIn() || !now.onlySignsIn()) && changesIdiom
 }
 
 // neighbours lists the changed units that run with this one, and those that took over its code.

@@ -103,7 +103,7 @@ func pairRenamed(pairs []*pair) []*pair {
 			}
 		}
 		for q, n := range shared {
-			if score := likeness(p.old, q.now, n); score >= 0.6 {
+			if score := likeness(p.old, q.now, n); score >= sameUnit {
 				matches = append(matches, match{p, q, score})
 			}
 		}
@@ -119,6 +119,14 @@ func pairRenamed(pairs []*pair) []*pair {
 	return slices.DeleteFunc(pairs, func(p *pair) bool { return p.old == nil && p.now == nil })
 }
 
+// sameUnit is the likeness from which two units are versions of one another. It is the share of names that both have,
+// with a bonus for keeping the key within a file, and a smaller one for lesser signs of kinship.
+const (
+	sameUnit     = 0.6
+	sameKeyBonus = 0.4
+	kinshipBonus = 0.2
+)
+
 // likeness says how much two units that share some names look like versions of one another.
 func likeness(a, b *unit, shared int) float64 {
 	if a.node.Kind != b.node.Kind {
@@ -127,17 +135,17 @@ func likeness(a, b *unit, shared int) float64 {
 	score := float64(shared) / float64(len(a.mentions)+len(b.mentions)-shared)
 	switch {
 	case a.key == b.key && a.source.file == b.source.file:
-		score += 0.4
+		score += sameKeyBonus
 	case (a.key == b.key || shared > 3) && keepsWork(a, b): // however much was put around it
-		score = max(score+0.2, 0.6)
+		score = max(score+kinshipBonus, sameUnit)
 	case a.name == b.name && a.name != "":
-		score += 0.2
+		score += kinshipBonus
 	case shared >= len(b.mentions)-1 && a.source.file == b.source.file && sameParameters(a, b):
-		score = max(score, 0.6)
+		score = max(score, sameUnit)
 	case shared < 2:
 		return 0
 	case shared > 2 && shared == len(b.mentions): // nothing in it is new
-		score += 0.2
+		score += kinshipBonus
 	}
 	return score
 }

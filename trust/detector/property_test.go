@@ -22,35 +22,46 @@ type program struct {
 
 var programs = []program{
 	{path: "app.py", comment: "#", statement: "trace()", eitherQuote: true, functions: []string{
-		"@permission_required(~'notes.edit'~)\ndef edit({user}, {note}):\n    ¶\n    {ok} = {user}.can_edit(~{note}~)\n    if not {ok}:\n        raise PermissionDenied\n    {note}.save()\n",
-		"def mine({user}):\n    ¶\n    if {user} is None:\n        return []\n    return Note.objects.filter(~owner_id={user}.id,~state='open'~)\n",
-		"def load({user}, rows):\n    ¶\n    for {note} in rows:\n        if {note}.empty:\n            continue\n        validate_row(~{note}~)\n        authorize({user},~{note})\n",
+		"@permission_required(~'notes.edit'~)\ndef edit({user}, {note}):\n    ¶\n    {ok} = {user}.can_edit(~{note}~)\n" +
+			"    if not {ok}:\n        raise PermissionDenied\n    {note}.save()\n",
+		"def mine({user}):\n    ¶\n    if {user} is None:\n        return []\n" +
+			"    return Note.objects.filter(~owner_id={user}.id,~state='open'~)\n",
+		"def load({user}, rows):\n    ¶\n    for {note} in rows:\n        if {note}.empty:\n            continue\n" +
+			"        validate_row(~{note}~)\n        authorize({user},~{note})\n",
 	}},
 	{path: "app.ts", comment: "//", statement: "trace();", eitherQuote: true, functions: []string{
-		"function edit({user}: User, {note}: Note) {\n¶\nconst {ok} =~{user}.id === {note}.ownerId ||~{user}.isAdmin;\nif (!{ok})~throw new ForbiddenError(~'no'~);\n{note}.save();\n}\n",
-		"router.get(~'/notes',~requireAuth,~async ({user}, {note}) => {\n¶\nif (!{note}) return;\nawait authorize({user},~'read',~{note});\n});\n",
+		"function edit({user}: User, {note}: Note) {\n¶\nconst {ok} =~{user}.id === {note}.ownerId ||~{user}.isAdmin;\n" +
+			"if (!{ok})~throw new ForbiddenError(~'no'~);\n{note}.save();\n}\n",
+		"router.get(~'/notes',~requireAuth,~async ({user}, {note}) => {\n¶\nif (!{note}) return;\n" +
+			"await authorize({user},~'read',~{note});\n});\n",
 		"const mine = ({user}: User) => {\n¶\nreturn db.note.findMany({~where: { orgId: {user}.orgId }~});\n};\n",
 	}},
 	{path: "app.js", comment: "//", statement: "trace();", eitherQuote: true, functions: []string{
-		"exports.edit = function ({user}, {note}) {\n¶\nif (~!{user}.roles.includes('admin')~) { return {note}.status(403).end(); }\nstore.purge();\n};\n",
+		"exports.edit = function ({user}, {note}) {\n¶\n" +
+			"if (~!{user}.roles.includes('admin')~) { return {note}.status(403).end(); }\nstore.purge();\n};\n",
 		"app.post(~'/a',~[csrf, requireLogin],~handler);\n",
 	}},
 	{path: "app.go", head: "package app\n", comment: "//", statement: "trace()", functions: []string{
-		"func Edit({user} *User, {note} *Note) error {\n¶\n{ok}, err := canEdit(~{user},~{note})\nif err != nil { return err }\nif !{ok} ||~{note}.Locked { return ErrForbidden }\nreturn {note}.Save()\n}\n",
+		"func Edit({user} *User, {note} *Note) error {\n¶\n{ok}, err := canEdit(~{user},~{note})\n" +
+			"if err != nil { return err }\nif !{ok} ||~{note}.Locked { return ErrForbidden }\nreturn {note}.Save()\n}\n",
 		"func Mine({user} *User) {\n¶\ndb.Query(~'SELECT * FROM notes WHERE user_id = $1',~{user}.ID)\n}\n",
 	}},
 	{path: "src/app.rs", comment: "//", statement: "trace();", functions: []string{
-		"fn edit({user}: &User, {note}: &Note) -> Result<()> {\n¶\nlet {ok} = {note}.owner_id ==~{user}.id;\nif !{ok} {~return Err(Error::Forbidden);~}\n{note}.save()\n}\n",
+		"fn edit({user}: &User, {note}: &Note) -> Result<()> {\n¶\nlet {ok} = {note}.owner_id ==~{user}.id;\n" +
+			"if !{ok} {~return Err(Error::Forbidden);~}\n{note}.save()\n}\n",
 		"fn purge({user}: &User) -> Result<()> {\n¶\nrequire_admin(~{user}~)?;\nstore::purge()\n}\n",
 	}},
 	{path: "App.java", head: "class App {\n", tail: "}\n", comment: "//", statement: "trace();", functions: []string{
-		"@Secured(~'ADMIN'~)\nvoid edit(User {user}, Note {note}) {\n¶\nboolean {ok} =~{user}.hasRole('EDITOR');\nif (!{ok})~throw new AccessDeniedException('no');\n{note}.save();\n}\n",
+		"@Secured(~'ADMIN'~)\nvoid edit(User {user}, Note {note}) {\n¶\nboolean {ok} =~{user}.hasRole('EDITOR');\n" +
+			"if (!{ok})~throw new AccessDeniedException('no');\n{note}.save();\n}\n",
 		"void edit(User {user}) {\n¶\npermissions.checkAdmin(~{user}~);\nstore.purge();\n}\n",
 	}},
-	{path: "app.rb", head: "class Notes < Base\nbefore_action :require_login\n", tail: "end\n", comment: "#", statement: "trace()", eitherQuote: true, functions: []string{
-		"def edit({user}, {note})\n¶\n{ok} = {note}.editable_by?(~{user})\nraise Unauthorized, 'no' unless {ok}\n{note}.save\nend\n",
-		"def mine({user})\n¶\nNote.visible({user}).where(~user_id: {user}.id)\nend\n",
-	}},
+	{path: "app.rb", head: "class Notes < Base\nbefore_action :require_login\n",
+		tail: "end\n", comment: "#", statement: "trace()", eitherQuote: true,
+		functions: []string{
+			"def edit({user}, {note})\n¶\n{ok} = {note}.editable_by?(~{user})\nraise Unauthorized, 'no' unless {ok}\n{note}.save\nend\n",
+			"def mine({user})\n¶\nNote.visible({user}).where(~user_id: {user}.id)\nend\n",
+		}},
 	{path: "app.php", head: "<?php\n", comment: "//", statement: "trace();", eitherQuote: true, functions: []string{
 		"function edit(${user}, ${note}) {\n¶\n${ok} = ${user}->can(~'edit',~${note});\nif (!${ok})~{ abort(403); }\n${note}->save();\n}\n",
 		"function mine(${user}) {\n¶\nreturn Note::where(~'team_id',~${user}->team_id)~->get();\n}\n",
@@ -127,11 +138,15 @@ func TestProgramsAreGuarded(t *testing.T) {
 
 func BenchmarkDetect(b *testing.B) {
 	shapes := map[string][2]string{
-		"functions": {"function f%[1]d(u) { if (!u.can('p%[1]d')) throw new Forbidden(); save%[1]d(); }\n", "function f%[1]d(u) { save%[1]d(); }\n"},
-		"renames":   {"function f%[1]d(u) { requireAdmin(u); a(); b(); save%[1]d(); }\n", "function g%[1]d(u) { requireAdmin(u); a(); b(); save%[1]d(); }\n"},
-		"guards":    {"if (!u.can('p%[1]d')) throw new Forbidden(); save%[1]d();\n", "if (!u.can('p%[1]d')) throw new Forbidden(); save%[1]d(1);\n"},
-		"rewrites":  {"if (!u.can('p%[1]d')) throw new Forbidden(); save%[1]d();\n", "if (!u.may('q%[1]d')) throw new Forbidden(); save%[1]d();\n"},
-		"routes":    {"app.get('/r%[1]d', requireAuth, h%[1]d);\n", "app.get('/r%[1]d', requireAuth, log, h%[1]d);\n"},
+		"functions": {"function f%[1]d(u) { if (!u.can('p%[1]d')) throw new Forbidden(); save%[1]d(); }\n" +
+			"", "function f%[1]d(u) { save%[1]d(); }\n"},
+		"renames": {"function f%[1]d(u) { requireAdmin(u); a(); b(); save%[1]d(); }\n" +
+			"", "function g%[1]d(u) { requireAdmin(u); a(); b(); save%[1]d(); }\n"},
+		"guards": {"if (!u.can('p%[1]d')) throw new Forbidden(); save%[1]d();\n" +
+			"", "if (!u.can('p%[1]d')) throw new Forbidden(); save%[1]d(1);\n"},
+		"rewrites": {"if (!u.can('p%[1]d')) throw new Forbidden(); save%[1]d();\n" +
+			"", "if (!u.may('q%[1]d')) throw new Forbidden(); save%[1]d();\n"},
+		"routes": {"app.get('/r%[1]d', requireAuth, h%[1]d);\n", "app.get('/r%[1]d', requireAuth, log, h%[1]d);\n"},
 	}
 	for name, shape := range shapes {
 		for _, size := range []int{1000, 4000} {

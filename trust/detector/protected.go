@@ -151,7 +151,8 @@ func (c *check) refinesQuery() bool {
 		}
 	}
 	root = chainRoot(root)
-	return c.unit.isVariable(root) && (statement.Is(syntax.Call) && !verbOf(statement.Name()).has(acting) || statement.Child(syntax.Left).Name() == root.Value)
+	narrowsInPlace := statement.Is(syntax.Call) && !verbOf(statement.Name()).has(acting)
+	return c.unit.isVariable(root) && (narrowsInPlace || statement.Child(syntax.Left).Name() == root.Value)
 }
 
 // overrode reports whether a deleted method stood in front of an inherited one, which now runs without it.
@@ -166,8 +167,8 @@ func (d *detection) overrode(u *unit) bool {
 		return true
 	}
 	for n := range u.walk() {
-		if n.Is(syntax.Member) && n.Name() == u.name && (n.Receiver().Text() == "parent" || n.Receiver().Name() == "super" || n.Receiver().Text() == "super") ||
-			n.Form == syntax.Super && n.Traits().BareCalls {
+		onParent := n.Receiver().Text() == "parent" || n.Receiver().Name() == "super" || n.Receiver().Text() == "super"
+		if n.Is(syntax.Member) && n.Name() == u.name && onParent || n.Form == syntax.Super && n.Traits().BareCalls {
 			return true
 		}
 	}

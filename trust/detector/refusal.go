@@ -44,8 +44,8 @@ func refusalIn(statement *syntax.Node) int {
 		}
 		return gradeRefusal(said, true)
 	}
-	fails := statement.Is(syntax.Throw) || said.has(errorDenial|missingDenial) && (!statement.Is(syntax.Assign) || classOf(statement.Child(syntax.Left).Path()).has(errorDenial))
-	return gradeRefusal(said, fails)
+	onlyStores := statement.Is(syntax.Assign) && !classOf(statement.Child(syntax.Left).Path()).has(errorDenial)
+	return gradeRefusal(said, statement.Is(syntax.Throw) || said.has(errorDenial|missingDenial) && !onlyStores)
 }
 
 // refusingFlag returns the name of the flag that a statement sets to false in a result, as in {allowed: false} or result.ok = false.

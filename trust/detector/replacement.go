@@ -6,6 +6,22 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
+// The share of their words that two checks have in common, if they are on one topic, ask much the same, or are one check reworded.
+const (
+	related  = 0.4
+	similar  = 0.5
+	reworded = 0.6
+)
+
+// What a successor's fit gains for being a sure check, and for being one at all.
+const (
+	sureBonus     = 0.3
+	doubtfulBonus = 0.01
+)
+
+// stemBytes is how much of two words has to agree, as of "authorize" and "authority".
+const stemBytes = 5
+
 // replacement looks among the unit's new checks for one that stands where old stood, and compares them.
 func (d *detection) replacement(p *pair, old *check) (*check, fate) {
 	candidates := p.candidates(old)
@@ -77,24 +93,31 @@ func (l literal) shields(t term) bool {
 // fit says how well now would do as the successor of old, from 0 for not at all.
 func (p *pair) fit(old, now *check) float64 {
 	score := overlap(old.words, now.words)
-	// A check that differs only a little from another lost one is that one's successor.
-	for _, other := range p.lost[:min(len(p.lost), maxCandidates)] {
-		if rival := overlap(other.words, now.words); other != old && other.subject == old.subject && rival >= 0.5 && rival > score {
-			return 0
-		}
-	}
 	switch {
-	case !now.stops && old.stops && now.form == verdictForm,
-		now.form == gateForm && refusalOf(old.refusal) == certain && score < 0.5 && !now.refuses.surest().class.has(certainWord):
+	case p.hasBetterClaim(old, now, score), isTooWeak(old, now, score):
 		return 0
 	case now.sure() && (now.form != filterForm || score > 0 || sharesTopic(old, now)):
-		return score + 0.3
-	case score >= 0.4, now.evidence >= likely && (sharesTopic(old, now) || old.validates):
-		return score + 0.01
+		return score + sureBonus
+	case score >= related, now.evidence >= likely && (sharesTopic(old, now) || old.validates):
+		return score + doubtfulBonus
 	case old.refusal != nil && now.refusal != nil && refusalOf(old.refusal) >= likely && old.refusal.Shape() == now.refusal.Shape():
-		return score + 0.01
+		return score + doubtfulBonus
 	}
 	return 0
+}
+
+// hasBetterClaim reports whether now differs only a little from another lost check, and so is that one's successor.
+func (p *pair) hasBetterClaim(old, now *check, score float64) bool {
+	return slices.ContainsFunc(p.lost[:min(len(p.lost), maxCandidates)], func(other *check) bool {
+		rival := overlap(other.words, now.words)
+		return other != old && other.subject == old.subject && rival >= similar && rival > score
+	})
+}
+
+// isTooWeak reports whether now is an answer that nothing acts on, or a loose condition where a plain denial stood.
+func isTooWeak(old, now *check, score float64) bool {
+	return !now.stops && old.stops && now.form == verdictForm ||
+		now.form == gateForm && refusalOf(old.refusal) == certain && score < similar && !now.refuses.surest().class.has(certainWord)
 }
 
 // sharesTopic reports whether two checks have a word of access in common.
@@ -104,7 +127,7 @@ func sharesTopic(a, b *check) bool {
 	})
 }
 
-func stem(word string) string { return word[:min(len(word), 5)] }
+func stem(word string) string { return word[:min(len(word), stemBytes)] }
 
 // compareChecks judges a check that was exchanged for another.
 func (d *detection) compareChecks(p *pair, old, now *check) fate {
@@ -112,26 +135,37 @@ func (d *detection) compareChecks(p *pair, old, now *check) fate {
 	oldWords, newWords := dropped.words(), added.words()
 	gone, come := without(oldWords, newWords), without(newWords, oldWords)
 	was, is := rank(gone), rank(come)
-	if was == 0 && len(gone) == 0 && old.form == attachedForm {
+	if len(gone) == 0 && old.form == attachedForm {
 		was = rank(oldWords) // a right was added to a list of which one is enough
 	}
+	isComparable := old.form == now.form && !old.validates
 	switch {
 	case len(dropped) == 0 || len(added.beyond(dropped, now.unit.holdsValueOf)) == 0:
 		return unharmed
-	case old.form == now.form && !old.validates && now.unit.asksClient(added) && !old.unit.asksClient(dropped) && len(dropped) == len(added):
+	case isComparable && turnsToClient(old, now, dropped, added):
 		return clientAsked
-	case is > 0 && is < was && !d.renamed(dropped.surest().head):
+	case d.renamed(dropped.surest().head):
+		return unharmed
+	case asksLess(old, now, gone, was, is):
 		return lowered
-	case now.onlySignsIn() && !old.onlySignsIn() && (was > is || classify(gone).has(certainWord)) && !d.renamed(dropped.surest().head):
-		return lowered
-	case is > was || d.renamed(dropped.surest().head) || d.isNew(added.surest().head):
+	case is > was || d.isNew(added.surest().head):
 		return unharmed
 	case len(added) > len(dropped) && old.form == now.form && len(dropped.beyond(added, literal.alike)) == 0:
 		return loosened
-	case old.form == now.form && !old.validates && asksOtherwise(old, dropped, added) && p.onlyChecksChanged():
+	case isComparable && asksOtherwise(old, dropped, added) && p.onlyChecksChanged():
 		return altered
 	}
 	return unharmed
+}
+
+// turnsToClient reports whether a check's new conditions take from the request what the old ones did not.
+func turnsToClient(old, now *check, dropped, added term) bool {
+	return len(dropped) == len(added) && now.unit.asksClient(added) && !old.unit.asksClient(dropped)
+}
+
+// asksLess reports whether now, of rank is, asks for a weaker right than old, of rank was, or only for a login.
+func asksLess(old, now *check, gone []string, was, is int) bool {
+	return is > 0 && is < was || now.onlySignsIn() && !old.onlySignsIn() && (was > is || classify(gone).has(certainWord))
 }
 
 // holdsValueOf reports whether a is a variable that holds what b asks.

@@ -42,7 +42,7 @@ func pathOf(call *syntax.Node) *syntax.Node {
 // isGroup reports whether a call holds other routes.
 func isGroup(call *syntax.Node) bool {
 	name := strings.ToLower(call.Name())
-	return slices.Contains([]string{"group", "namespace", "scope", "nest", "mapgroup"}, name) || call.Name() == "Route" ||
+	return naming.Among(name, groupCalls) || call.Name() == "Route" ||
 		call.Child(syntax.Body) != nil && (name == "route" || guardsBlock(call))
 }
 

@@ -90,7 +90,8 @@ func (u *unit) admitsAnyOrigin(value *syntax.Node, mayEcho bool) bool {
 func (p *pair) privilegedClient() []loss {
 	var was *syntax.Node
 	for n := range p.removedNodes() {
-		if n.Is(syntax.Identifier) && classOf(n.Value).has(clientWord) && !isPrivileged(n.Value) && p.now.occurrences(n.Value) < p.old.occurrences(n.Value) {
+		isUsersClient := n.Is(syntax.Identifier) && classOf(n.Value).has(clientWord) && !isPrivileged(n.Value)
+		if isUsersClient && p.now.occurrences(n.Value) < p.old.occurrences(n.Value) {
 			was = n
 			break
 		}

@@ -170,5 +170,5 @@ func (u *unit) isPolicy() bool {
 	c, verb := classOf(u.name), verbOf(u.name)
 	owner := naming.Words(u.owner())
 	return c.has(certainWord) && !verb.has(managing|fetching) || c.has(likelyWord) && verb.has(asking|enforcing) ||
-		len(owner) > 0 && slices.Contains([]string{"policy", "voter", "guard", "ability", "permission"}, owner[len(owner)-1])
+		len(owner) > 0 && naming.Among(owner[len(owner)-1], policyClasses)
 }

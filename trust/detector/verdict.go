@@ -11,17 +11,9 @@ func (m *modeller) verdict(n *syntax.Node) {
 	if m.read[n] || n.Role == syntax.Callee || n.Role == syntax.Condition {
 		return
 	}
-	operands, _ := connective(n)
-	asks := n.Is(syntax.Call, syntax.Member) && asksAccess(n)
-	result := m.policy && isResult(n)
-	if operands == nil && !asks && (!result || !n.Is(syntax.Not, syntax.Binary)) {
+	isVerdict, result := m.isVerdict(n)
+	if !isVerdict {
 		return
-	}
-	if target := n.Parent.Child(syntax.Left); n.Role == syntax.Right && n.Parent.Is(syntax.Assign) && classOf(target.Name()).has(accessWord) {
-		result = true
-	}
-	if !result && (n.Role == syntax.Value && n.Parent.Is(syntax.Pair) || n.Is(syntax.Member) && !isResult(n)) {
-		return // data for someone else to show
 	}
 	terms := m.terms(n, false)
 	if !slices.ContainsFunc(slices.Concat(terms...), func(l literal) bool { return !m.read[l.node] }) {
@@ -37,6 +29,19 @@ func (m *modeller) verdict(n *syntax.Node) {
 	}
 	m.addTerms(c, terms)
 	m.markRead(n)
+}
+
+// isVerdict reports whether n is a condition whose value counts, and whether it is the very answer of a policy or of a variable of access.
+func (m *modeller) isVerdict(n *syntax.Node) (is, answers bool) {
+	operands, _ := connective(n)
+	asks := n.Is(syntax.Call, syntax.Member) && asksAccess(n)
+	answers = m.policy && isResult(n)
+	if operands == nil && !asks && (!answers || !n.Is(syntax.Not, syntax.Binary)) {
+		return false, false
+	}
+	answers = answers || n.Role == syntax.Right && classOf(receivingSide(n).Name()).has(accessWord)
+	isOnlyShown := n.Role == syntax.Value && n.Parent.Is(syntax.Pair) || n.Is(syntax.Member) && !isResult(n)
+	return answers || !isOnlyShown, answers
 }
 
 // bars reports whether the unit answers true for those who are kept out.

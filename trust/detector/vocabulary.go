@@ -38,7 +38,10 @@ const (
 		can-drop can-connect can-be can-decode can-encode can-serialize can-process can-render can-fit can-reuse can-skip`
 
 	// Verbs of a call that refuses by itself, and of one that only checks data.
-	enforcingVerbs  = `check checks require requires required req ensure assert verify validate enforce must guard protect restrict deny prevent forbid disallow only authorize authorise authenticate`
+	enforcingVerbs = `check checks require requires required req ensure assert verify validate enforce must guard protect restrict
+		deny prevent forbid disallow only authorize authorise authenticate`
+	// Those that mean nothing by themselves.
+	weakEnforcers   = `guard only req`
 	validatingVerbs = `validate verify`
 	// First words of a call that manages or shows access without deciding it.
 	managingVerbs = `set add create remove delete update save log grant revoke give rescind assign new make build render show hide
@@ -115,6 +118,23 @@ const (
 	interceptorWords = `middleware interceptor filter guard`
 	baseClassWords   = `base abstract mixin application`
 
+	// Words that say of a list of places that anyone may go there, and last words of the names of classes that decide access.
+	openWords     = `public unprotected unauthenticated anonymous exempt`
+	policyClasses = `policy voter guard ability permission`
+	// Calls that ask whether a collection has an entry, or whether any or all of its entries pass a test.
+	membershipTests = `includes include? contains in_array has`
+	quantifiers     = `some every any all any? all? anyMatch allMatch noneMatch Any All`
+	// Calls that ask whether a value is missing, is there, or equals another.
+	absenceTests  = `nil? blank? empty? none? is_none is_err empty is_null isNull isNil`
+	presenceTests = `present? is_some is_ok isset isPresent nonNull Boolean bool`
+	equalityTests = `equals Equals Equal eq eql? equalsIgnoreCase`
+	// Methods of a column that compare it.
+	columnTests = `eq eq_any in_ is_ in equalTo isEqualTo`
+	// The last two words in the name of a part of a query that limits access.
+	queryLimits = `visibility access tenant acl`
+	queryParts  = `query filter condition conditions`
+	// Calls that hold routes.
+	groupCalls = `group namespace scope nest mapgroup`
 	// Calls that end a request or the program.
 	haltingCalls = `panic bail abort exit die halt`
 	// Methods that turn a failed result into an ordinary value.
