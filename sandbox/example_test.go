@@ -17,3 +17,15 @@ func ExampleRecipe_Key() {
 	fmt.Println(recipe("v1").Key() == cached, recipe("v2").Key() == cached)
 	// Output: true false
 }
+
+func ExampleTool_Prefix() {
+	recipe := sandbox.Recipe{Tools: []sandbox.Tool{{
+		Name:     "java 21",
+		Check:    `java -version 2>&1 | grep -q '"21'`,
+		Conda:    "openjdk=21",
+		CondaEnv: "JAVA_HOME=$PREFIX/lib/jvm",
+	}}}
+	// Recipes that ask for the same packages share them.
+	fmt.Println(recipe.Tools[0].Prefix() == sandbox.Tool{Name: "a JDK", Conda: "openjdk=21"}.Prefix())
+	// Output: true
+}
