@@ -119,17 +119,22 @@ func (sel *selector) apply(ctx context.Context, change *Change, script string, s
 	s.arguments = runner.ArgumentsFor(trace.Calls)
 	affected, tree := sel.affected(), subtree(change.New, s.dir)
 	s.all, s.selected = s.own(affected.All), s.own(affected.Tests)
+	count := len(s.selected)
+	if s.arguments.Sources != "" { // An unknown program asked for tests, and gets nothing else.
+		s.selected = append(s.selected, s.own(affected.Built)...)
+	}
 	words, widened := s.arguments.Spell(tree, s.selected, s.all), affected.Widened
 	switch {
 	case widened != "":
-	case len(s.selected) == 0:
+	case count > 0 && count == len(s.all):
+		widened = affected.Unseen[syntax.LanguageOf(s.all[0]).Traits().Family]
+	case count == 0:
 		widened = "no test is seen to depend on the change"
 	case len(words) == 0 || len(strings.Join(words, " ")) > maxScopeBytes:
 		widened = "the runner cannot be given the affected tests alone"
 	case runsElsewhere(trace, s):
 		widened = "the runner starts in another folder than the command's dir"
 	}
-	count := len(s.selected)
 	if widened != "" || count == len(s.all) {
 		s.selected, count, words = nil, len(s.all), s.arguments.Everything(tree, s.all)
 		// Where everything is a list of files too, each variant needs its own.

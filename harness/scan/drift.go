@@ -146,13 +146,15 @@ func (s *Survey) checkServices(d *drifts) {
 		if _, found := defined[service.Service]; service.Source == config.SourceCompose && s.repo.Has(file) && !found {
 			d.add("environment.services."+name, "names the service %q, which %s lacks", service.Service, file)
 		}
-		if found := s.Contract.Environment.Services[name]; service.Image != "" && found.Image != "" && found.Image != service.Image {
+		found := s.Contract.Environment.Services[name]
+		standsIn := service.Image == plainerImages[service.Port] && project.Container{Image: found.Image}.ImageName() != service.Image
+		if service.Image != "" && found.Image != "" && found.Image != service.Image && !standsIn {
 			d.add("environment.services."+name, "uses %s, where CI uses %s", service.Image, found.Image)
 		}
 	}
 	for _, name := range sorted(s.Contract.Environment.Services) {
 		// A trial drops the services that it cannot start.
-		if !declared[name] && (len(declared) == 0 || isDatabase(s.Contract.Environment.Services[name])) {
+		if !declared[name] && (len(declared) == 0 || plainerImages[s.Contract.Environment.Services[name].Port] != "") {
 			d.add("environment.services", "does not declare the service %q", name)
 		}
 	}

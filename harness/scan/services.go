@@ -161,8 +161,3 @@ func (s *Survey) addFromCompose(file string, wanted []string) (added bool) {
 func (s *Survey) composeServices(file string) map[string]project.Container {
 	return project.ComposeServices([]byte(s.repo.Text(file)))
 }
-
-// isDatabase reports whether a service is PostgreSQL, MySQL or Redis, which start without a container engine.
-func isDatabase(service config.Service) bool {
-	return slices.Contains([]int{usualPorts["postgres"], usualPorts["mysql"], usualPorts["redis"]}, service.Port)
-}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/shell"
 )
@@ -196,16 +197,29 @@ func (t *trial) placeholder(output string) string {
 	return "mkdir -p " + shell.Folder(path.Dir(file)) + " && touch " + shell.Folder(file)
 }
 
-// dropServices keeps only the services that start without a container engine.
-func (t *trial) dropServices(reason string) (dropped bool) {
+// plainerImages are the official images that may stand in for others, and start without a container engine.
+var plainerImages = map[int]string{5432: "postgres", 3306: "mysql", 6379: "redis"}
+
+// dropServices keeps only the services that start without a container engine, or that one which does can stand in for.
+func (t *trial) dropServices(reason string) (changed bool) {
 	services := t.Contract.Environment.Services
 	for _, name := range sorted(services) {
-		if !isDatabase(services[name]) {
+		service := services[name]
+		image := project.Container{Image: service.Image}.ImageName()
+		switch plainer := plainerImages[service.Port]; {
+		case plainer == "":
 			delete(services, name)
-			t.Notes, dropped = append(t.Notes, "The service "+name+" is left out, since nothing ran with it: "+firstLine(reason)), true
+			t.Notes, changed = append(t.Notes, "The service "+name+" is left out, since nothing ran with it: "+firstLine(reason)), true
+		case image != "" && image != plainer:
+			t.Notes, changed = append(t.Notes, plainer+" stands in for "+service.Image+", since nothing ran with that: "+firstLine(reason)), true
+			env := map[string]string{}
+			for key, value := range service.Env {
+				env[strings.Replace(strings.Replace(key, "_EMPTY_ROOT_", "_EMPTY_", 1), "MARIADB_", "MYSQL_", 1)] = value
+			}
+			services[name] = config.Service{Source: config.SourceImage, Image: plainer, Env: env, Port: service.Port}
 		}
 	}
-	return dropped
+	return changed
 }
 
 func firstLine(text string) string {

@@ -59,6 +59,12 @@ environment: {compose: {file: compose.yml}, services: {db: {source: compose, ser
 				scan.Outcome{Failed: "x", Took: time.Second, Output: "ui/embed.go:9:12: pattern all:dist: no matching files found"}),
 			plainGo + "environment: {setup: [mkdir -p ui/dist && touch ui/dist/index.html]}",
 		},
+		"images that need an engine": {
+			tree{"go.mod": "", ci: "t: {services: [postgis/postgis:17, minio/minio], script: go test ./...}"},
+			unless(func(c *config.Contract) bool { return len(c.Environment.Services) == 1 }, scan.Outcome{Reason: "no engine"}), `
+verification: {quick: {environment: integration, commands: [go test ./...]}}
+environment: {services: {postgis: {source: image, image: postgres, port: 5432}}}`,
+		},
 		"set-up that fails": {
 			tree{"go.mod": "", ci: "t: {script: [cp a b, go test ./...]}"},
 			unless(func(c *config.Contract) bool { return len(c.Environment.Setup) == 0 }, scan.Outcome{Failed: "cp a b"}), plainGo,

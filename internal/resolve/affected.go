@@ -17,8 +17,12 @@ import (
 type Selection struct {
 	// Tests are the affected ones among All. Both are sorted.
 	Tests, All []string
+	// Built are the other affected files of the languages whose test command also compiles the packages that have no tests.
+	Built []string
 	// Widened says why every test has to run, if it has to. Tests is then All.
 	Widened string
+	// Unseen says, by language family, why all of its tests are selected.
+	Unseen map[syntax.Language]string
 }
 
 // IsTestFile reports whether a file is one of tests that a runner would open, and no helper or fixture.
@@ -39,12 +43,18 @@ func Affected(ctx context.Context, tree fs.FS, changed []string) Selection {
 	if err == nil && s.Widened == "" {
 		err = g.link(ctx)
 		reached = g.dependents(changed)
-		s.Widened = g.loadedUnseen(reached)
+		s.Unseen = g.addUnseen(reached, s.All)
 	}
 	if err != nil {
 		s.Widened = "the tree could not be read: " + err.Error()
 	}
 	s.Tests = slices.DeleteFunc(slices.Clone(s.All), func(file string) bool { return s.Widened == "" && !reached[file] })
+	for _, file := range g.sources {
+		compiled := syntax.LanguageOf(file).Traits().Names.FolderIsModule && !project.IsFixture(file) && !strings.Contains("/"+file, "/_")
+		if reached[file] && compiled && !IsTestFile(file) {
+			s.Built = append(s.Built, file)
+		}
+	}
 	return s
 }
 
@@ -85,30 +95,70 @@ func (g *graph) dependents(changed []string) map[string]bool {
 		visit(g.usersOfDocument(file))
 	}
 	// Nothing loads a test by a computed name, so a change to tests alone spares the files that may load anything.
-	if slices.ContainsFunc(slices.Collect(maps.Keys(reached)), func(file string) bool { return project.IsCode(file) && !IsTestFile(file) }) {
-		visit(g.loaders)
+	for loaded := map[syntax.Language]bool{}; ; {
+		before := len(loaded)
+		for file := range reached {
+			if project.IsCode(file) && !IsTestFile(file) {
+				loaded[familyOf(file)] = true
+			}
+		}
+		if len(loaded) == before {
+			return reached
+		}
+		visit(g.spawners)
+		visit(slices.DeleteFunc(slices.Clone(g.loaders), func(file string) bool { return !loaded[familyOf(file)] }))
 	}
-	return reached
 }
 
-// loadedUnseen says why one of the reached files may run with any test, if one may.
-func (g *graph) loadedUnseen(reached map[string]bool) string {
-	settings := g.runnerSettings()
+// familyOf counts a component with the scripts that it imports.
+func familyOf(file string) syntax.Language {
+	if naming.Among(path.Ext(file), unparsedModules) {
+		file += ".js"
+	}
+	return syntax.LanguageOf(file).Traits().Family
+}
+
+// addUnseen adds the tests that one of the reached files may run with unnamed, and says why for each family.
+func (g *graph) addUnseen(reached map[string]bool, tests []string) map[syntax.Language]string {
+	settings, reasons := g.runnerSettings(), map[syntax.Language]string{}
 	for _, file := range slices.Sorted(maps.Keys(reached)) {
-		role, orphan := project.RoleOf(file), len(g.users[file]) == 0
-		switch {
-		case IsTestFile(file):
-		case role == project.Configuration && configuresTests(file):
-			return file + " configures the tests, and depends on the change"
-		case g.holdsTests[file], g.examples[file] && strings.Contains(settings, "doctest"):
-			return file + " holds tests that a runner may find by its own settings"
-		case role == project.Documentation && strings.Contains(settings, "doctest"):
-			return file + " may hold examples that are run"
-		case role == project.Test && (orphan || project.Under(file, "__mocks__")):
-			return file + " supports the tests, and none of them names it"
-		case role != project.Documentation && namedIn(settings, file):
-			return "a test runner's settings name " + file
+		family := familyOf(file)
+		if project.RoleOf(file) == project.Documentation && family == "" {
+			family = familyOf("doctest.py")
 		}
+		if reasons[family] == "" && !IsTestFile(file) {
+			reasons[family] = g.loadedUnseen(file, settings)
+		}
+		// What supports browser tests is loaded by their own runner, which runs no others.
+		if project.Under(file, browserFolders) && !IsTestFile(file) {
+			for _, test := range tests {
+				reached[test] = reached[test] || project.Under(test, browserFolders)
+			}
+		}
+	}
+	for _, test := range tests {
+		reached[test] = reached[test] || reasons[familyOf(test)] != ""
+	}
+	return reasons
+}
+
+const browserFolders = "cypress playwright"
+
+// loadedUnseen says why a file may run with any test of its language, if it may.
+func (g *graph) loadedUnseen(file, settings string) string {
+	unnamed := len(g.users[file]) == 0 || project.Under(file, "__mocks__")
+	switch role := project.RoleOf(file); {
+	case project.Under(file, browserFolders) && role == project.Test:
+	case role == project.Configuration && configuresTests(file):
+		return file + " configures the tests, and depends on the change"
+	case g.holdsTests[file], g.examples[file] && strings.Contains(settings, "doctest"):
+		return file + " holds tests that a runner may find by its own settings"
+	case role == project.Documentation && strings.Contains(settings, "doctest"):
+		return file + " may hold examples that are run"
+	case role == project.Test && unnamed && !syntax.LanguageOf(file).Traits().Names.FolderIsModule:
+		return file + " supports the tests, and none of them names it"
+	case role != project.Documentation && namedIn(settings, file):
+		return "a test runner's settings name " + file
 	}
 	return ""
 }
@@ -142,5 +192,7 @@ func (g *graph) runnerSettings() string {
 func namedIn(settings, file string) bool {
 	stem, folder := stemOf(file), path.Base(path.Dir(file))
 	forms := []string{folder + "/" + stem, folder + "." + stem, "./" + stem, "-p " + stem, path.Base(file)}
-	return slices.ContainsFunc(forms, func(form string) bool { return naming.NewFinder([]string{form}).InText([]byte(settings)) })
+	return slices.ContainsFunc(forms, func(form string) bool {
+		return strings.Contains(settings, form) && naming.NewFinder([]string{form}).InText([]byte(settings))
+	})
 }

@@ -1,6 +1,8 @@
 package resolve
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -83,25 +85,28 @@ func TestAffectedTests(t *testing.T) {
 		"fixtures of a folder": {
 			python, files{"tests/conftest.py": "import shop.tax"}, "src/shop/tax.py", "tests/test_cart.py tests/test_idle.py tests/test_mail.py",
 		},
-		"a document that is read":  {python, files{"tests/test_idle.py": `open("README.md")`}, "README.md", "tests/test_idle.py"},
-		"a plugin of the runner":   {python, files{"pyproject.toml": `addopts = "-p shop.mail"`}, "src/shop/mail.py", all},
-		"examples that are run":    {python, files{"pyproject.toml": "--doctest-modules", "src/shop/tax.py": `""">>> 1"""`}, "src/shop/tax.py", all},
-		"settings":                 {python, nil, "pyproject.toml", all},
-		"data":                     {python, files{"src/shop/rates.csv": ""}, "src/shop/rates.csv", all},
-		"a deleted file":           {python, nil, "src/shop/gone.py", all},
-		"through an index":         {script, nil, "src/a.ts", "src/a.test.ts"},
-		"a workspace member":       {script, nil, "libs/ui/lib/x.ts", "src/ui.test.ts"},
-		"an unknown alias":         {script, files{"src/b.ts": "import '$lib/a'"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
-		"a computed require":       {script, files{"src/b.ts": "require('./' + x)"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
-		"a computed import()":      {script, files{"src/b.ts": "await import(`./${x}.ts`)"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
-		"a plain import()":         {script, files{"src/b.ts": "await import('./a')"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
-		"a glob of modules":        {script, files{"src/b.ts": "import.meta.glob('./*.ts')"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
-		"through a component":      {script, files{"src/b.ts": "import './B.vue'", "src/B.vue": ""}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
-		"a set-up file":            {script, files{"vitest.config.ts": "export default {setupFiles: ['./src/a.ts']}"}, "src/a.ts", all},
-		"support that none import": {script, files{"test/boot.ts": "import '../src/a'"}, "src/a.ts", all},
-		"importing packages":       {golang, nil, "a/a.go", "a/a_test.go a/more_test.go b/b_test.go"},
-		"a package's tests":        {golang, nil, "a/a_test.go", "a/a_test.go a/more_test.go"},
-		"a class":                  {files{"src/main/java/A.java": "class A {}", "src/test/java/BTest.java": ""}, nil, "src/main/java/A.java", all},
+		"a document that is read":           {python, files{"tests/test_idle.py": `open("README.md")`}, "README.md", "tests/test_idle.py"},
+		"a plugin of the runner":            {python, files{"pyproject.toml": `addopts = "-p shop.mail"`}, "src/shop/mail.py", all},
+		"examples that are run":             {python, files{"pyproject.toml": "--doctest-modules", "src/shop/tax.py": `""">>> 1"""`}, "src/shop/tax.py", all},
+		"settings":                          {python, nil, "pyproject.toml", all},
+		"data":                              {python, files{"src/shop/rates.csv": ""}, "src/shop/rates.csv", all},
+		"a deleted file":                    {python, nil, "src/shop/gone.py", all},
+		"through an index":                  {script, nil, "src/a.ts", "src/a.test.ts"},
+		"a workspace member":                {script, nil, "libs/ui/lib/x.ts", "src/ui.test.ts"},
+		"an unknown alias":                  {script, files{"src/b.ts": "import '$lib/a'"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
+		"a computed require":                {script, files{"src/b.ts": "require('./' + x)"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
+		"a computed import()":               {script, files{"src/b.ts": "await import(`./${x}.ts`)"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
+		"a plain import()":                  {script, files{"src/b.ts": "await import('./a')"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
+		"a glob of modules":                 {script, files{"src/b.ts": "import.meta.glob('./*.ts')"}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
+		"through a component":               {script, files{"src/b.ts": "import './B.vue'", "src/B.vue": ""}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
+		"a build's output":                  {script, files{"src/b.ts": "import '../dist/a'", "dist/a.js": ""}, "src/a.ts", "src/a.test.ts src/b.test.ts"},
+		"a set-up file":                     {script, files{"vitest.config.ts": "export default {setupFiles: ['./src/a.ts']}"}, "src/a.ts", all},
+		"support that none import":          {script, files{"test/boot.ts": "import '../src/a'"}, "src/a.ts", all},
+		"importing packages":                {golang, nil, "a/a.go", "a/a_test.go a/more_test.go b/b_test.go"},
+		"a word that is also a file's name": {golang, files{"c/c_test.go": `package c; var s = "a"`}, "a/a.go", "a/a_test.go a/more_test.go b/b_test.go"},
+		"another language's loader":         {golang, files{"ui/x.test.js": "require(x)"}, "b/b.go", "b/b_test.go"},
+		"a package's tests":                 {golang, nil, "a/a_test.go", "a/a_test.go a/more_test.go"},
+		"a class":                           {files{"src/main/java/A.java": "class A {}", "src/test/java/BTest.java": ""}, nil, "src/main/java/A.java", all},
 		"a test's base class": {
 			files{"test/ATest.java": "class ATest {}", "test/BTest.java": "class BTest extends ATest {}", "test/CTest.java": "class CTest {}"},
 			nil, "test/ATest.java", "test/ATest.java test/BTest.java",
@@ -109,11 +114,19 @@ func TestAffectedTests(t *testing.T) {
 	} {
 		s := Affected(t.Context(), treeOf(c.base, c.more), strings.Fields(c.changed))
 		got := strings.Join(s.Tests, " ")
-		if s.Widened != "" && len(s.Tests) == len(s.All) {
+		reasons := strings.Join(slices.Collect(maps.Values(s.Unseen)), "")
+		if s.Widened+reasons != "" && len(s.Tests) == len(s.All) {
 			got = all
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q (%s), want %q", name, got, s.Widened, c.want)
 		}
+	}
+}
+
+func TestAPackageWithoutTestsStillHasToCompile(t *testing.T) {
+	tree := treeOf(files{"go.mod": "module m", "a/a.go": "package a", "cmd/main.go": `package main; import "m/a"`, "b/b.go": "package b"})
+	if got := strings.Join(Affected(t.Context(), tree, []string{"a/a.go"}).Built, " "); got != "a/a.go cmd/main.go" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -25,8 +25,8 @@ type graph struct {
 	// byName holds the sources by the word that others call them by, and byFolder by their folder.
 	byName, byFolder map[string][]string
 	users            map[string][]string
-	// loaders may load any file: by a computed name, through another process, or by an import that leads nowhere.
-	loaders []string
+	// loaders may load any file of their language, by a computed name or an import that leads nowhere. spawners may run any file at all.
+	loaders, spawners []string
 	// texts holds the files that have each path-like string.
 	texts map[string][]string
 	// holdsTests marks the files that define tests, and examples those with examples in their docstrings.
@@ -41,7 +41,7 @@ const runnerSettingFiles = "package.json pyproject.toml pytest.ini pytest.toml s
 	".mocharc.json .mocharc.jsonc .mocharc.yml .mocharc.yaml mocha.opts"
 
 // unparsedModules import code in a form that is not read, such as a component that a page only names.
-const unparsedModules = ".vue .svelte .astro .mdx .coffee .pyx"
+const unparsedModules = ".vue .svelte .astro .mdx .coffee"
 
 func listGraph(ctx context.Context, tree fs.FS) (*graph, error) {
 	g := &graph{
@@ -64,6 +64,9 @@ func listGraph(ctx context.Context, tree fs.FS) (*graph, error) {
 			g.byFolder[path.Dir(file)] = append(g.byFolder[path.Dir(file)], file)
 		case naming.Among(entry.Name(), runnerSettingFiles):
 			g.settings = append(g.settings, file)
+		case path.Ext(file) == ".pyx":
+			g.spawners = append(g.spawners, file)
+			g.byName[nameOf(file)] = append(g.byName[nameOf(file)], file)
 		case naming.Among(path.Ext(file), unparsedModules) || syntax.LanguageOf(file) != "":
 			g.loaders = append(g.loaders, file)
 		}
@@ -150,13 +153,16 @@ func (g *graph) linkFile(file string, m mentions) {
 	}
 	for _, text := range m.texts {
 		g.texts[text] = append(g.texts[text], file)
-		g.depend(file, g.spelt(text)...)
+		g.depend(file, g.spelt(text, l.bareModules || strings.HasPrefix(text, "."))...)
 	}
 	if l.implicit != nil {
 		g.depend(file, l.implicit(g, file)...)
 	}
 	if m.loadsAnything {
 		g.loaders = append(g.loaders, file)
+	}
+	if m.spawns {
+		g.spawners = append(g.spawners, file)
 	}
 }
 
@@ -165,11 +171,13 @@ func pathParts(text string) []string {
 }
 
 // spelt lists the sources that a text may name, as a path or a dotted module, from any folder.
-func (g *graph) spelt(text string) (files []string) {
+// With bare, its first name needs no folder before it.
+func (g *graph) spelt(text string, bare bool) (files []string) {
 	parts := pathParts(text)
 	for i, part := range parts {
 		for _, file := range g.byName[part] {
-			if i == 0 || path.Base(path.Dir(moduleOf(file))) == parts[i-1] {
+			placed := i == 0 && bare || i > 0 && path.Base(path.Dir(moduleOf(file))) == parts[i-1]
+			if placed && !syntax.LanguageOf(file).Traits().Names.FolderIsModule {
 				files = append(files, file)
 			}
 		}
@@ -177,7 +185,10 @@ func (g *graph) spelt(text string) (files []string) {
 	// A name may have dots of its own, as in user.service.ts.
 	base := path.Base(text)
 	if strings.Contains(base, ".") {
-		return slices.Concat(files, g.byName[base], g.byName[stemOf(base)])
+		files = append(files, g.byName[base]...)
+	}
+	if project.IsCode(base) {
+		files = append(files, g.byName[stemOf(base)]...)
 	}
 	return files
 }
@@ -204,7 +215,7 @@ type mentions struct {
 	// names are the names that it uses, and defined those that it declares, in the languages that need no import.
 	names, defined []string
 
-	loadsAnything, holdsTests, examples bool
+	loadsAnything, spawns, holdsTests, examples bool
 }
 
 // maxPathBytes is the length of the longest string that may name a file.
@@ -222,7 +233,8 @@ func mentionsOf(file string, facts *syntax.File) (m mentions) {
 	modules, calls := map[string]bool{}, map[*syntax.Node]bool{}
 	for _, imported := range facts.Imports {
 		modules[imported.Module], calls[imported.Node] = true, true
-		m.loadsAnything = m.loadsAnything || l.isLoader(imported.Module, role)
+		m.loadsAnything = m.loadsAnything || isAmong(imported.Module, l.frameworks)
+		m.spawns = m.spawns || role == project.Test && isAmong(imported.Module, l.spawners)
 		m.imports = append(m.imports, syntax.Imported{Module: strings.Clone(imported.Module), Name: strings.Clone(imported.Name)})
 	}
 	for n := range facts.Root.Walk() {
@@ -256,6 +268,6 @@ func (m *mentions) addText(text string, role project.Role) {
 	m.texts = append(m.texts, strings.Clone(text))
 	// A test that looks for *.py reads the sources as data.
 	if role == project.Test && project.IsCode(text) && strings.Trim(stemOf(text), "*") == "" {
-		m.loadsAnything = true
+		m.spawns = true
 	}
 }

@@ -16,6 +16,8 @@ type loading struct {
 	// byImport is true where a file names all that it loads, but for the loaders below.
 	// Elsewhere containers, autoloaders and open classes bring in code that nothing names.
 	byImport bool
+	// bareModules is true where a string of one word may name a module.
+	bareModules bool
 	// link adds the edges of an import, and reports whether it could tell what that means.
 	link func(g *graph, from string, imported syntax.Imported) bool
 	// implicit lists the files that load with a file, unnamed.
@@ -32,7 +34,7 @@ func loadingOf(file string) loading {
 	switch syntax.LanguageOf(file).Traits().Ecosystem {
 	case syntax.PyPI:
 		return loading{
-			byImport: true, link: linkPython, implicit: pythonParents,
+			byImport: true, bareModules: true, link: linkPython, implicit: pythonParents,
 			frameworks: "django rest_framework pkgutil runpy stevedore alembic flask_migrate venusian",
 			spawners:   "subprocess pexpect pytester selenium playwright sh",
 			calls:      "import_module __import__ import_string importorskip",
@@ -56,12 +58,9 @@ func loadingOf(file string) loading {
 	return loading{}
 }
 
-func (l loading) isLoader(module string, role project.Role) bool {
+// isAmong reports whether a module is one of names, or lies within one.
+func isAmong(module, names string) bool {
 	module = strings.TrimPrefix(module, "node:")
-	names := l.frameworks
-	if role == project.Test {
-		names += " " + l.spawners
-	}
 	for name := range strings.FieldsSeq(names) {
 		if rest, found := strings.CutPrefix(module, name); found && (rest == "" || rest[0] == '.' || rest[0] == '/') {
 			return true
@@ -88,7 +87,7 @@ func linkPython(g *graph, from string, imported syntax.Imported) bool {
 	files := g.resolver.Files(from, imported)
 	g.depend(from, files...)
 	if !strings.HasPrefix(imported.Module, ".") {
-		for _, file := range g.spelt(imported.Module + "." + imported.Name + "/") {
+		for _, file := range g.spelt(imported.Module+"."+imported.Name+"/", true) {
 			if g.mayStartImport(file, imported.Module) {
 				g.depend(from, file)
 			}
@@ -149,6 +148,9 @@ func linkScript(g *graph, from string, imported syntax.Imported) bool {
 		g.depend(from, slices.DeleteFunc(slices.Clone(g.byFolder[path.Dir(target)]), func(file string) bool {
 			return !strings.HasPrefix(file, target+".") || IsTestFile(file)
 		})...)
+		if project.Under(target+"/x", "dist build out") { // A build may make it from any source.
+			return false
+		}
 		return files != nil || g.resolver.read(target) != nil || g.resolver.read(target+".json") != nil
 	}
 	if member := g.resolver.workspaceMember(from, name); member != "" {
