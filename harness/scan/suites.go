@@ -193,7 +193,7 @@ func (s *Survey) suiteOf(choices []choice, proposed []*suite) *suite {
 	written, direct := waysOf(c.tests, activation(usual, u.dir))
 	ways := []way{written, direct, usual}
 	switch {
-	case first.form.Builds || slices.ContainsFunc(c.tests, func(test call) bool { return test.sharded || strings.Contains(test.Text, "$") }):
+	case first.form.Builds || slices.ContainsFunc(c.tests, func(test call) bool { return test.sharded }):
 		ways = []way{usual, written}
 	case doesMore(first):
 		ways = []way{direct, written, usual}
@@ -214,26 +214,32 @@ func activation(usual way, dir string) string {
 	return ""
 }
 
-// waysOf spells the calls as CI has them, and as the test runners that they lead to.
+// waysOf spells the calls as CI has them, and as the test runners that they lead to. A way that would lack a call is empty.
 func waysOf(tests []call, prefix string) (written, direct way) {
-	add := func(w *way, c shell.Call) {
+	var calls, runners []shell.Call
+	inScript := false
+	for _, c := range tests {
+		calls, runners = append(calls, c.Call), append(runners, c.runners...)
+		// A package script sets up the path on which its runner is found.
+		inScript = inScript || slices.ContainsFunc(c.reached, func(inner shell.Call) bool { return call{Call: inner}.script() != "" })
+	}
+	if inScript {
+		runners = nil
+	}
+	return wayOf(calls, prefix), wayOf(runners, prefix)
+}
+
+func wayOf(calls []shell.Call, prefix string) (w way) {
+	for _, c := range calls {
 		command := commandIn(c.Dir, prefix+plainTest(c))
-		known := slices.ContainsFunc(w.tests, func(other config.Command) bool { return other.Script() == command.Script() })
-		if !known && !strings.Contains(command.Run, "$") && !holdsSecret(command.Run) {
+		if c.Vague || strings.Contains(command.Run, "$") || holdsSecret(command.Run) {
+			return way{}
+		}
+		if !slices.ContainsFunc(w.tests, func(other config.Command) bool { return other.Script() == command.Script() }) {
 			w.tests = append(w.tests, command)
 		}
 	}
-	for _, c := range tests {
-		add(&written, c.Call)
-		// A package script sets up the path on which its runner is found.
-		inScript := slices.ContainsFunc(c.reached, func(inner shell.Call) bool { return call{Call: inner}.script() != "" })
-		if !inScript && !slices.ContainsFunc(c.runners, func(inner shell.Call) bool { return inner.Vague }) {
-			for _, inner := range c.runners {
-				add(&direct, inner)
-			}
-		}
-	}
-	return written, direct
+	return w
 }
 
 // doesMore reports whether a script or a target measures, lints or reports beside running the tests.
