@@ -43,6 +43,17 @@ var scenes = map[string]scene{
 		"nomarmy init":   {prints: "Wrote"},
 		"nomarmy verify": {prints: "proven"},
 	}},
+	"walkthrough.md": {
+		before: newcomer + "git init -q --bare ~/origin; git remote add origin ~/origin; git push -qu origin main; " + onABranch,
+		steps: map[string]step{
+			"git ":           {},
+			"nomarmy doctor": {prints: "local sandbox"},
+			"nomarmy check":  {prints: "ACCEPT"},
+			"nomarmy init":   {prints: "Wrote"},
+			"nomarmy verify": {prints: "revert check  proven"},
+			"nomarmy replay": {prints: "accept"},
+		},
+	},
 	"commands.md": {before: onABranch, steps: map[string]step{
 		"nomarmy check":        {prints: "ACCEPT"},
 		"nomarmy check --base": {prints: `"verdict": "accept"`},
