@@ -72,8 +72,19 @@ var scenes = map[string]scene{
 	"ci.md": {before: onABranch + "; cp refund.sh refund.sh.bak; git add -A; git commit -qm stray", steps: map[string]step{
 		"nomarmy replay": {prints: "stray-file"},
 	}},
+	"sandboxes.md": {before: onABranch, steps: map[string]step{"nomarmy verify": {prints: "local sandbox"}}},
+	// A scene has no engine, and nothing may stand in for the one that was asked for.
+	"containers.md": {before: onABranch, steps: map[string]step{"nomarmy verify": {exits: 3, prints: "verification-not-run"}}},
+	// The shop has no dependencies, so no mirror is called.
+	"installs.md": {before: onABranch, steps: map[string]step{"export ": {}, "nomarmy verify": {prints: "proven"}}},
+	"findings.md": {steps: map[string]step{"nomarmy explain": {prints: "test-skipped"}}},
+	"policy.md": {before: onABranch + "; cp ~/page.yml ~/policy.yml; mkdir migrations; echo '-- nothing' > migrations/1.sql", steps: map[string]step{
+		"nomarmy check": {exits: 4, prints: "the data team"},
+	}},
+	"faults.md": {steps: map[string]step{"nomarmy doctor": {prints: "local sandbox"}}},
 	"harnesses.md": {before: newcomer + ":", steps: map[string]step{
 		"nomarmy harnesses": {prints: "refund.sh"},
+		"nomarmy doctor":    {prints: "local sandbox"},
 		"nomarmy init":      {after: "grep -q refund_test .nomarmy.yml"},
 		"nomarmy scan":      {},
 	}},
