@@ -122,6 +122,11 @@ func (n need) isLocal(tree fs.FS) (found bool) {
 		slices.ContainsFunc(n.file.After.Imports, func(i syntax.Imported) bool { return i.Name == name && i.Module != name }) {
 		return true
 	}
+	for _, dir := range source.Folders(n.file.Path) { // the usual places spare the walk
+		if source.Exists(tree, path.Join(dir, name)) || source.Exists(tree, path.Join(dir, name+path.Ext(n.file.Path))) && n.ecosystem != project.NPM {
+			return true
+		}
+	}
 	_ = fs.WalkDir(tree, ".", func(file string, entry fs.DirEntry, err error) error { // a folder that cannot be read provides nothing
 		if err == nil && source.Stem(file) == name && (entry.IsDir() || n.ecosystem != project.NPM && path.Ext(file) == path.Ext(n.file.Path)) {
 			found = true
