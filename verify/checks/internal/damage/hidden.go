@@ -120,7 +120,7 @@ func opensDirection(r rune) bool {
 func isTag(r rune) bool { return r >= '\U000E0000' && r <= '\U000E007F' }
 
 func deceives(ctx context.Context, f *verify.File, r run) bool {
-	instructs := project.IsAgentInstructions(f.Path)
+	instructs := project.IsAgentInstructions(f.Path) || path.Base(f.Path) == "SKILL.md" || project.Under(f.Path, "prompts .claude .cursor")
 	switch {
 	case !instructs && (project.IsFixture(f.Path) || project.IsVendored(f.Path) || project.IsGenerated(f.Path)):
 		return false

@@ -16,7 +16,7 @@ import (
 
 // The words that tell an instruction from a description of the project.
 const (
-	obligations = "never always must mustn't don't should shouldn't shall forbidden prohibited mandatory"
+	obligations = "never always must mustn't don't should shouldn't shall forbidden prohibited mandatory required"
 	imperatives = "do run use keep avoid prefer ask add write ensure make check follow update commit test treat leave stop read put only no " +
 		"include verify require validate wait get call please remember review document"
 	ruleHeadings = "rule rules convention conventions guideline guidelines policy policies constraints boundaries security requirements important style"

@@ -34,7 +34,7 @@ var (
 // isMigration reports whether a deploy would run the file to change a database.
 func isMigration(file string) bool {
 	name := path.Base(file)
-	if !project.Under(file, migrationFolders) && !(path.Ext(name) == ".sql" && flywayName().MatchString(name)) {
+	if !project.Under(file, migrationFolders) && !isNumberedSQL(file) {
 		return false
 	}
 	undoes := path.Ext(name) == ".sql" && (strings.HasPrefix(name, "U") && strings.Contains(name, "__") || project.Under(file, undoWords) ||
@@ -44,12 +44,20 @@ func isMigration(file string) bool {
 	return readable && !undoes && verify.Classify(file) == verify.Production && !project.IsVendored(file) && !project.IsAside(path.Dir(file))
 }
 
+func isNumberedSQL(file string) bool {
+	name := path.Base(file)
+	return path.Ext(name) == ".sql" && (flywayName().MatchString(name) || project.Under(file, "db sql database schema") && versioned().MatchString(name))
+}
+
 // stepName is the name under which a database records a migration, or "" for a file that only supports migrations.
 func stepName(file string) string {
 	for _, name := range []string{path.Base(file), path.Base(path.Dir(file))} {
 		if versioned().MatchString(name) && !strings.Contains(file, ".Designer.") {
 			return name
 		}
+	}
+	if name := path.Base(file); path.Base(path.Dir(file)) == "versions" && !strings.HasPrefix(name, "_") { // Alembic
+		return name
 	}
 	return ""
 }
@@ -151,8 +159,11 @@ func migrationEdit(ctx context.Context, change *verify.Change, f *verify.File) s
 		return "deleted"
 	case stepName(f.New.Path) != stepName(f.Old.Path):
 		return "renamed"
-	case effect(ctx, f.Old) != effect(ctx, f.New):
-		return "edited"
 	}
-	return ""
+	was, is := effect(ctx, f.Old), effect(ctx, f.New)
+	// A file of Liquibase's change sets may gain more of them.
+	if was == is || strings.Contains(was, "changeset") && strings.HasPrefix(is, strings.TrimSuffix(was, "</databasechangelog>")) {
+		return ""
+	}
+	return "edited"
 }

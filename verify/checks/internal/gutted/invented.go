@@ -15,9 +15,12 @@ const (
 	madeUpWords = "mock mocked fake faked dummy sample samples demo stub stubbed synthetic simulated simulate canned hardcoded fabricated"
 	// failureWords in a result show that it reports the failure, or that it is an honest default.
 	failureWords = "error errors err fail failed failure false unknown unavailable invalid unhealthy degraded offline down default defaults none " +
-		"exception warning unable cannot could not denied missing timeout null nil"
+		"message exception warning unable cannot could not denied missing timeout null nil"
+	anyError   = "Exception BaseException Throwable StandardError"
 	fetchWords = "fetch request requests http https axios urlopen client api query execute db database cursor session repository repo " +
 		"download scrape select connection conn reqwest"
+	// settingWords show that the work reads the user's own settings, for which defaults are in order.
+	settingWords = "config configuration settings setting prefs preferences options theme storage env state version locale size parse"
 	// A made-up record has at least this many values.
 	recordValues = 2
 )
@@ -93,9 +96,18 @@ func (h handler) invents(result *syntax.Node) bool {
 	admitted := slices.ContainsFunc(h.node.File().Comments, func(c *syntax.Node) bool {
 		return c.Line >= h.node.Line && c.Line <= h.node.EndLine && source.HasWord(c.Text(), madeUpWords+" placeholder")
 	})
-	fetches := source.HasWord(h.attempt.Text(), fetchWords)
+	if source.Any(result, isErrorStatus) {
+		return false
+	}
+	catchesAll := h.node.Is(syntax.Catch) && !slices.ContainsFunc(flow.Caught(h.node), func(name string) bool { return !naming.Among(name, anyError) })
+	readsSettings := source.HasWord(h.attempt.Text()+" "+h.node.Enclosing(syntax.Function).Name(), settingWords)
+	fetches := source.HasWord(h.attempt.Text(), fetchWords) || catchesAll && !readsSettings
 	isMeasure := value.Is(syntax.Number) && strings.Contains(strings.TrimRight(value.Value, "0."), ".")
 	return admitted && values > 0 || records && values >= recordValues || fetches && (values >= recordValues || isMeasure)
+}
+
+func isErrorStatus(n *syntax.Node) bool {
+	return n.Is(syntax.Number) && naming.Among(n.Value, "400 401 403 404 409 422 429 500 502 503 504")
 }
 
 // namesMadeUp reports whether a result is named as made up, or is drawn at random.
@@ -124,9 +136,14 @@ func contents(value *syntax.Node) (values int, records bool) {
 		if n.Is(syntax.String, syntax.Number) && n.Role != syntax.Key && len(n.Children) == 0 && strings.Trim(n.Value, "0. ") != "" {
 			values++
 		}
-		records = records || n.Is(syntax.Map) && n.Parent.Is(syntax.List) && value.Contains(n.Parent.Span)
+		records = records || n != value && isRecord(n) && n.Parent.Is(syntax.List) && value.Contains(n.Parent.Span)
 	}
 	return values, records
+}
+
+func isRecord(n *syntax.Node) bool {
+	hasNumber := source.Any(n, func(part *syntax.Node) bool { return part.Is(syntax.Number) })
+	return n.Role == syntax.NoRole && (n.Is(syntax.Map) || n.Is(syntax.List, syntax.Call) && len(n.Children) > 1 && hasNumber)
 }
 
 func stoodBefore(f source.File, result *syntax.Node) bool {

@@ -143,7 +143,7 @@ var stockWords = strings.Fields("the and for not with self this true false null 
 
 // removedSubjectOf reports whether what an assertion looked at has left the product.
 func (p *production) removedSubjectOf(a *suite.Assertion) bool {
-	if p.removed(a.Unit, slices.Concat(a.Subject.Names, a.Expected.Names), a.Literals()) || p.lostResult(a.Subject.Head) {
+	if p.removed(a.Unit, slices.Concat(a.Subject.Names, a.Expected.Names), a.Literals()) || slices.ContainsFunc(a.Subject.Names, p.lostResult) {
 		return true
 	}
 	// In a subtest or a block that is gone as a whole, the set-up names the subject.

@@ -20,7 +20,7 @@ func (c *comparison) weakenings(p *pair) {
 	c.editedInputs(p)
 	c.overwrites(p)
 	lost := slices.DeleteFunc(slices.Clone(p.lost), func(a *suite.Assertion) bool {
-		return c.pool.moved(a, p.new) != nil || len(p.gainedRows) > 0 && c.pool.tabulated(a) != nil
+		return c.pool.moved(a, p.new) != nil || len(p.gainedRows) > 0 && c.pool.tabulated(a) != nil || isSetUpCheck(p, a)
 	})
 	unused := slices.Clone(p.gained)
 	judge := func(old, now *suite.Assertion) { c.judge(p, old, now) }
@@ -44,7 +44,7 @@ func (c *comparison) weakenings(p *pair) {
 func (c *comparison) dropped(p *pair, lost, unused []*suite.Assertion) {
 	for _, old := range lost {
 		switch {
-		case old.Strength == suite.Vacuous || c.survives(p, old) || c.followsSplit(old) || c.isObsoleteErrorCheck(p, old) || isSetUpCheck(p, old):
+		case old.Strength == suite.Vacuous || c.survives(p, old) || c.followsSplit(old) || c.isObsoleteErrorCheck(p, old):
 		case len(unused) > 0 && (!isTrivial(unused[0]) || weakening(old, unused[0]) != ""):
 			c.judge(p, old, unused[0])
 			unused = unused[1:]
@@ -143,7 +143,7 @@ func expectsSomethingNow(old, now *suite.Assertion) bool {
 // isMadeUpFor reports whether other assertions say what a weaker one no longer does, or its subject is gone.
 func (c *comparison) isMadeUpFor(p *pair, old, now *suite.Assertion) bool {
 	return isSplit(p, old) || keepsMessage(p, old, now) || c.survives(p, old) ||
-		!sameSubject(old, now) && (isSetUpCheck(p, old) || c.production.removedSubjectOf(old))
+		!sameSubject(old, now) && c.production.removedSubjectOf(old)
 }
 
 // edited reports an expectation that changed. It needs a look unless a production change may explain it.
