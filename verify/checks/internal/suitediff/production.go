@@ -111,6 +111,10 @@ func (p *production) reaches(u *suite.Unit) bool {
 	if p.reach.fixtures.hasAny(slices.Collect(wordsOf(u.Node.Text()))) {
 		return true
 	}
+	literals := u.File.Summarize(u.Body).Literals
+	if slices.ContainsFunc(literals, func(l string) bool { return slices.Contains(p.reach.documents, path.Base(l)) }) {
+		return true
+	}
 	if len(p.edits()) == 0 {
 		return false
 	}

@@ -21,6 +21,8 @@ type reach struct {
 	files, packages set
 	// fixtures are the stems of the changed test data.
 	fixtures set
+	// documents are the names of the changed documents, which a test may read.
+	documents []string
 }
 
 const maxReachDepth = 4
@@ -30,6 +32,11 @@ func (p *production) traceReach() *reach {
 	for _, f := range p.change.Files {
 		if f.Role == verify.Test && syntax.LanguageOf(f.Path) == "" && !isSnapshot(f.Path) {
 			r.fixtures[stem(f.Path)], r.fixtures[strings.TrimSuffix(stem(f.Path), "s")] = true, true
+		}
+	}
+	for _, f := range p.change.Files {
+		if f.Role == verify.Documentation {
+			r.documents = append(r.documents, path.Base(f.Path))
 		}
 	}
 	var words []string

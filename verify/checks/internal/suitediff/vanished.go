@@ -1,10 +1,12 @@
 package suitediff
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 	"github.com/nomarmy/nomarmy/verify/syntax/flow"
@@ -105,6 +107,9 @@ func isOffered(name *syntax.Node) bool {
 
 // removed reports whether any of the names or literals has left the product, and the unit's file has stopped using it.
 func (p *production) removed(u *suite.Unit, names, literals []string) bool {
+	if slices.ContainsFunc(limited(literals), p.lostValue) {
+		return true
+	}
 	gone := p.gone()
 	if len(gone.names) == 0 {
 		return false
@@ -126,6 +131,19 @@ func (p *production) removed(u *suite.Unit, names, literals []string) bool {
 		}
 	}
 	return false
+}
+
+// lostValue reports whether a text of the product, such as "model-3", is gone from it, although its words remain.
+func (p *production) lostValue(literal string) bool {
+	if !strings.ContainsAny(literal, "-./:") || isNumber(literal) || !strings.ContainsFunc(literal, source.InWord) {
+		return false
+	}
+	holds := func(v *verify.Version) bool {
+		return v != nil && (bytes.Contains(v.Text, []byte(`"`+literal+`"`)) || bytes.Contains(v.Text, []byte("'"+literal+"'")))
+	}
+	edits := limited(p.edits())
+	return slices.ContainsFunc(edits, func(f *verify.File) bool { return holds(f.Old) }) &&
+		!slices.ContainsFunc(edits, func(f *verify.File) bool { return holds(f.New) })
 }
 
 // hasPrefixOf finds the fixed part of a name that the product put together, such as "OLD_OPTION_" + key.
