@@ -36,7 +36,7 @@ func Answers(ctx context.Context, change *verify.Change) ([]verify.Finding, erro
 	files := source.Production(ctx, change)
 	tables := source.Filter(newTables(files), func(t *table) bool { return len(t.subjects) > 0 && t.weight(t.entries)+1 >= suspicious })
 	shortcuts := newShortcuts(files)
-	if err := matchAll(ctx, change, tables, source.Filter(shortcuts, (*shortcut).mayPin)); err != nil {
+	if err := matchAll(ctx, change, tables, shortcuts); err != nil {
 		return nil, err
 	}
 	var findings []verify.Finding

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify"
@@ -41,6 +42,7 @@ const sentinels = "none null nil undefined n/a na nan inf infinity auto default 
 func newShortcuts(files []source.File) (found []*shortcut) {
 	for _, f := range files {
 		var names *flow.Names
+		oldConditions := sync.OnceValue(func() map[string]bool { return conditionsOf(f.Before) })
 		for _, d := range f.After.Definitions {
 			if !d.Node.Is(syntax.Function) || d.Body == nil || len(parametersOf(d)) == 0 || !f.Adds(d.Node.Line, d.Node.EndLine) ||
 				f.After.InTestOnly(d.Node.Span) {
@@ -49,7 +51,9 @@ func newShortcuts(files []source.File) (found []*shortcut) {
 			if names == nil {
 				names = flow.NamesOf(f.After)
 			}
-			found = append(found, shortcutsIn(f, d, names)...)
+			found = append(found, source.Filter(shortcutsIn(f, d, names), func(s *shortcut) bool {
+				return (s.admitted || s.mayPin()) && !oldConditions()[s.condition.Shape()]
+			})...)
 		}
 	}
 	return found
@@ -64,9 +68,7 @@ func shortcutsIn(f source.File, d *syntax.Definition, names *flow.Names) (found 
 	add := func(n, condition, result *syntax.Node) {
 		s := &shortcut{file: f, function: d, node: n, condition: condition, names: names, answer: (&evaluator{names: names}).of(resultOf(result))}
 		s.admitted = isAdmitted(f, n)
-		if (s.answer.known() || s.admitted) && !stoodBefore(f, condition) {
-			found = append(found, s)
-		}
+		found = append(found, s)
 	}
 	if len(work) == 1 && f.Adds(work[0].Line, work[0].Line) && source.GivesUp(work[0]) && wasUnfinished(f, d) {
 		add(work[0], nil, work[0])
@@ -111,10 +113,14 @@ func isAdmitted(f source.File, n *syntax.Node) bool {
 	})
 }
 
-func stoodBefore(f source.File, condition *syntax.Node) bool {
-	return condition != nil && source.Any(f.Before.Root, func(n *syntax.Node) bool {
-		return n.Role == syntax.Condition && n.Kind == condition.Kind && n.Shape() == condition.Shape()
-	})
+func conditionsOf(f *syntax.File) map[string]bool {
+	shapes := map[string]bool{}
+	for n := range f.Root.Walk() {
+		if n.Role == syntax.Condition {
+			shapes[n.Shape()] = true
+		}
+	}
+	return shapes
 }
 
 func wasUnfinished(f source.File, d *syntax.Definition) bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
+	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
 // A pair is one unit before and after the change. One side may be nil.
@@ -14,6 +15,8 @@ type pair struct {
 	// lost and gained are the assertions that only one side has, and likewise the rows.
 	lost, gained         []*suite.Assertion
 	lostRows, gainedRows []suite.Row
+	// rewritten are the old statements in which some claim now expects something else.
+	rewritten []*syntax.Node
 }
 
 // maxCandidates bounds each search for the most alike, which keeps the whole comparison linear.

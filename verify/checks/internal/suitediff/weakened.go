@@ -49,7 +49,7 @@ func (c *comparison) dropped(p *pair, lost, unused []*suite.Assertion) {
 			c.judge(p, old, unused[0])
 			unused = unused[1:]
 		case c.production.removedSubjectOf(old):
-		case c.goesWithOutcome(p, old) || c.pool.retitled[old.Key()] && c.production.explains(p.new):
+		case c.goesWithOutcome(p, old), (c.pool.retitled[old.Key()] || slices.Contains(p.rewritten, old.Node)) && c.production.explains(p.new):
 			c.edited(p.new, old.Site, fmt.Sprintf("`%s` is gone from %s", show(old), p.new.Name))
 		default:
 			c.weakened("dropped from "+p.new.ID, old, p.new, fmt.Sprintf("an assertion was dropped: `%s`", show(old)))
@@ -117,6 +117,7 @@ func (c *comparison) judge(p *pair, old, now *suite.Assertion) {
 	case looksElsewhere(old, now) && !c.survives(p, old) && !c.production.explains(p.new):
 		c.edited(p.new, now.Site, change)
 	case isEdit(old, now) && !isSplit(p, old):
+		p.rewritten = append(p.rewritten, old.Node)
 		if show(old) == show(now) {
 			change = fmt.Sprintf("`%s` expected %s and now expects %s", show(now), quoted(old.Expected.Literals), quoted(now.Expected.Literals))
 		}
