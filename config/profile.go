@@ -70,7 +70,8 @@ func (c *Contract) Profile(name string) (string, Profile, error) {
 	case slices.Contains(names, "quick"):
 		name = "quick"
 	default:
-		return "", Profile{}, fmt.Errorf("the contract has several verification profiles and none is named quick: choose one of %s", strings.Join(names, ", "))
+		choices := strings.Join(names, ", ")
+		return "", Profile{}, fmt.Errorf("the contract has several verification profiles and none is named quick: choose one of %s", choices)
 	}
 	profile, err := lookUp(ErrUnknownProfile, "verification profile", name, c.Verification)
 	if err != nil {

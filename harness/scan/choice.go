@@ -19,7 +19,8 @@ type choice struct {
 }
 
 // specialJobs are words in the names of jobs and scripts that test something other than the plain product.
-const specialJobs = "e2e integration ui browser legacy latest upgrade fuzz race coverage performance bench storybook migration migrations examples docs lint"
+const specialJobs = "e2e integration ui browser legacy latest upgrade fuzz race coverage " +
+	"performance bench storybook migration migrations examples docs lint"
 
 // weight is lowest for the job that needs least, which is the nearest to a plain run of the tests.
 func (c choice) weight() int {

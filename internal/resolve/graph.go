@@ -230,23 +230,12 @@ func mentionsOf(file string, facts *syntax.File) (m mentions) {
 	}
 	l, role := loadingOf(file), project.RoleOf(file)
 	m.holdsTests = len(facts.Tests) > 0 && (role == project.Test || facts.Traits().Testing.Inline || l.holdsTests(facts))
-	modules, calls := map[string]bool{}, map[*syntax.Node]bool{}
 	for _, imported := range facts.Imports {
-		modules[imported.Module], calls[imported.Node] = true, true
 		m.loadsAnything = m.loadsAnything || isAmong(imported.Module, l.frameworks)
 		m.spawns = m.spawns || role == project.Test && isAmong(imported.Module, l.spawners)
 		m.imports = append(m.imports, syntax.Imported{Module: strings.Clone(imported.Module), Name: strings.Clone(imported.Name)})
 	}
-	for n := range facts.Root.Walk() {
-		switch {
-		case n.Is(syntax.String) && !modules[n.Value]:
-			m.addText(n.Value, role)
-		case n.Is(syntax.Call) && !calls[n]:
-			m.loadsAnything = m.loadsAnything || l.loadsByCall(n)
-		case n.Is(syntax.Identifier) && !l.byImport:
-			m.names = append(m.names, strings.Clone(n.Value))
-		}
-	}
+	m.addCode(facts, l, role)
 	if !l.byImport {
 		for _, d := range facts.Definitions {
 			if d.Owner == "" {
@@ -258,6 +247,24 @@ func mentionsOf(file string, facts *syntax.File) (m mentions) {
 	slices.Sort(m.texts)
 	m.names, m.texts = slices.Compact(m.names), slices.Compact(m.texts)
 	return m
+}
+
+// addCode adds the strings, calls and names outside the imports.
+func (m *mentions) addCode(facts *syntax.File, l loading, role project.Role) {
+	modules, calls := map[string]bool{}, map[*syntax.Node]bool{}
+	for _, imported := range facts.Imports {
+		modules[imported.Module], calls[imported.Node] = true, true
+	}
+	for n := range facts.Root.Walk() {
+		switch {
+		case n.Is(syntax.String) && !modules[n.Value]:
+			m.addText(n.Value, role)
+		case n.Is(syntax.Call) && !calls[n]:
+			m.loadsAnything = m.loadsAnything || l.loadsByCall(n)
+		case n.Is(syntax.Identifier) && !l.byImport:
+			m.names = append(m.names, strings.Clone(n.Value))
+		}
+	}
 }
 
 func (m *mentions) addText(text string, role project.Role) {
