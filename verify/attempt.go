@@ -47,8 +47,11 @@ func (r *prover) choose(c *coverage, sites []int) testChoice {
 	if c == nil {
 		return testChoice{focus: r.focus}
 	}
-	// Edited code often loops for ever, so it gets less patience than a revert.
-	choice := testChoice{focus: c.focus, measured: c.focus, limit: 5*time.Second + 5*c.took}
+	choice := testChoice{focus: c.focus}
+	if c.fault == "" {
+		// Edited code often loops for ever, so it gets less patience than a revert.
+		choice.measured, choice.limit = c.focus, 5*time.Second+5*c.took
+	}
 	callers, complete := c.callersOf(sites)
 	for _, caller := range callers {
 		tests := r.first.results.Find(caller)
@@ -137,7 +140,7 @@ func (r *prover) attemptAlone(ctx, budget context.Context, a *attempt) {
 	a.seen, a.done = read(budget, a.trial(diff), a.counts()), true
 	// Tests that need others to run first fail whatever the edit.
 	if a.seen.sign != passed && a.seen.sign != faulted && focusKey(a.tests.focus) != focusKey(a.tests.measured) && !r.passesAlone(ctx, a.tests.focus) {
-		a.tests.focus = a.tests.measured
+		a.tests.focus, a.tests.limit = a.tests.measured, 0
 		a.seen = read(budget, a.trial(diff), a.counts())
 	}
 }
@@ -177,7 +180,8 @@ func (r *prover) attemptInOneBuild(ctx context.Context, batch []*attempt) {
 		batch = slices.DeleteFunc(slices.Clone(batch), func(a *attempt) bool {
 			file, _ := a.only()
 			branch := s.branches[a]
-			return slices.ContainsFunc(runner.BlamedLines(refusal, path.Base(file)), func(line int) bool { return branch.Line <= line && line <= branch.EndLine })
+			inBranch := func(line int) bool { return branch.Line <= line && line <= branch.EndLine }
+			return slices.ContainsFunc(runner.BlamedLines(refusal, path.Base(file)), inBranch)
 		})
 		if len(batch) == len(s.attempts) || len(batch) < minBatch {
 			return

@@ -23,7 +23,8 @@ type lookups struct {
 
 // reflection holds the words by which code looks a name up without failing on it.
 var reflection = []string{
-	"hasattr", "getattr", "dir", "vars", "globals", "__dict__", "__all__", "getmembers", "find_spec", "ImportError", "ModuleNotFoundError", "AttributeError",
+	"hasattr", "getattr", "dir", "vars", "globals", "__dict__", "__all__", "getmembers", "find_spec", "ImportError", "ModuleNotFoundError",
+	"AttributeError",
 	"typeof", "MethodByName", "FieldByName", "getMethod", "getMethods", "getDeclaredMethod", "getDeclaredMethods", "getDeclaredField", "forName",
 	"respond_to", "assert_respond_to", "defined", "const_defined", "method_defined", "instance_methods",
 	"function_exists", "method_exists", "class_exists", "property_exists", "is_callable",

@@ -62,6 +62,11 @@ NEW‹
 `
 
 var (
+	djangoProject = twoSided{
+		"requirements.txt": "django>=4.2,<5.3\n",
+		"manage.py": "from django.conf import settings\nfrom django.core import management\n" +
+			"settings.configure()\nmanagement.execute_from_command_line()\n",
+	}
 	rspecShop = twoSided{"lib/shop.rb": rubyShop, "spec/shop_spec.rb": `require "shop"
 RSpec.describe Shop do
   it("has a fee") { expect(Shop.fee(5)).to eq(4) }
@@ -163,6 +168,7 @@ func TestPartsUnderEachInstalledRunner(t *testing.T) {
 		"go":       {"go", "go test ./...", goShop, true},
 		"cargo":    {"cargo", "cargo test --lib", rustShop, true},
 		"pytest":   {"python3", "python3 -m pytest --tb=no", shopInPython.with(twoSided{"requirements.txt": "pytest\n"}), false},
+		"django":   {"python3", "python3 manage.py test", shopInPython.with(djangoProject), false},
 		"rspec":    {"rspec", "rspec", rspecShop, false},
 		"minitest": {"rake", "rake test", minitestShop, false},
 		"phpunit":  {"phpunit", "phpunit --do-not-cache-result --log-junit junit.xml tests", phpShop, false},
@@ -171,7 +177,7 @@ func TestPartsUnderEachInstalledRunner(t *testing.T) {
 		"vitest":   {"npm", "npm test", scripted("vitest run --globals", `"vitest": "3"`), false},
 		"mocha":    {"npm", "npm test", scripted("mocha shop.test.js", `"mocha": "10"`), false},
 		"maven":    {"mvn", "mvn -q test", javaShop.with(shopPOM), false},
-		"gradle":   {"gradle", "gradle test", javaShop.with(shopGradle), false},
+		"gradle":   {"java", "gradle test", javaShop.with(shopGradle), false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			needProgram(t, c.program)

@@ -16,7 +16,8 @@ func verifyChange(t *testing.T, base, change repotest.Files) *verify.Report {
 	t.Helper()
 	r := repotest.New(t, base)
 	r.Git("checkout", "--quiet", "--detach", "main")
-	report, err := open(t, r.Dir, nomarmy.Options{}).Verify(t.Context(), nomarmy.Target{Base: "main", Head: r.Commit("change", change)}, verify.Options{})
+	report, err := open(t, r.Dir, nomarmy.Options{}).Verify(t.Context(), nomarmy.Target{Base: "main", Head: r.Commit("change", change)},
+		verify.Options{})
 	if err != nil || report.Verification.Status != verify.Pass {
 		t.Fatalf("got %+v, %v", report.Verification, err)
 	}
@@ -53,7 +54,8 @@ func (s twoSided) check(t *testing.T, contract string) *verify.Report {
 	base := s.side("OLD", "NEW")
 	base[".nomarmy.yml"] = contract
 	report := verifyChange(t, base, s.side("NEW", "OLD"))
-	if got, want := statuses(report), "total proven, fee covered, refund untested, tax proven"; got != want || report.Regression.Status != verify.Proven {
+	if got, want := statuses(report), "total proven, fee covered, refund untested, tax proven"; got != want ||
+		report.Regression.Status != verify.Proven {
 		t.Fatalf("got %s from %+v", got, report.Regression)
 	}
 	parts := report.Regression.Parts

@@ -42,7 +42,8 @@ func benchSubject(b *testing.B) subject {
 	}
 	s := subject{Repo: repotest.At(b, dir), command: os.Getenv("NOMARMY_BENCH_COMMAND")}
 	s.commit = s.Git("rev-parse", os.Getenv("NOMARMY_BENCH_COMMIT"))
-	s.options = nomarmy.Options{ConfigFile: filepath.Join(b.TempDir(), "contract.yml"), CacheDir: filepath.Join(cmp.Or(os.Getenv("NOMARMY_BENCH_CACHE"), b.TempDir()), "nomarmy")}
+	s.options = nomarmy.Options{ConfigFile: filepath.Join(b.TempDir(), "contract.yml"),
+		CacheDir: filepath.Join(cmp.Or(os.Getenv("NOMARMY_BENCH_CACHE"), b.TempDir()), "nomarmy")}
 	s.Must(os.WriteFile(s.options.ConfigFile, []byte(profile(s.command)), 0o600))
 	return s
 }
@@ -146,7 +147,8 @@ func BenchmarkFullProof(b *testing.B) {
 	repo := open(b, s.Dir, s.options)
 	s.verify(repo, verify.Options{NoRegression: true})
 	s.Must(os.WriteFile(s.options.ConfigFile, []byte(profile(s.command)+"mutation: {mutants: 5, max_seconds: 3600}\n"), 0o600))
-	engine, err := container.New(b.Context(), container.Options{Host: enginetest.Docker(b).Host, BaseImage: enginetest.ToolsImage(b), CacheDir: s.options.CacheDir})
+	engine, err := container.New(b.Context(), container.Options{Host: enginetest.Docker(b).Host, BaseImage: enginetest.ToolsImage(b),
+		CacheDir: s.options.CacheDir})
 	s.Must(err)
 	defer engine.Close()
 	environment, err := engine.Prepare(b.Context(), rec.recipe)
@@ -202,7 +204,8 @@ func BenchmarkNoRegression(b *testing.B) {
 		out, err := cmd.CombinedOutput()
 		// The checks may ask for a review, so the verification's own status decides.
 		var report verify.Report
-		if words[0] == binary && json.NewDecoder(bytes.NewReader(out[max(0, bytes.Index(out, []byte("{\n"))):])).Decode(&report) == nil && report.Verification.Status == verify.Pass {
+		if words[0] == binary && json.NewDecoder(bytes.NewReader(out[max(0, bytes.Index(out, []byte("{\n"))):])).Decode(&report) == nil &&
+			report.Verification.Status == verify.Pass {
 			return
 		}
 		if err != nil || words[0] == binary {

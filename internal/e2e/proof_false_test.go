@@ -16,7 +16,8 @@ func TestNoProofWithoutAnAssertionInAScript(t *testing.T) {
 		"steps.yml": "run:\n  - |\n    a\n", "calc.py": "def inverse(n):\n    return 1 / n\n",
 	}, map[string]proofCase{
 		"only stops crashing": {
-			repotest.Files{"calc.py": "def inverse(n):\n    return n and 1 / n\n", "tests/run.sh": "python3 -c 'import calc; calc.inverse(0)'\n"}, verify.Weak, "", weak,
+			repotest.Files{"calc.py": "def inverse(n):\n    return n and 1 / n\n", "tests/run.sh": "python3 -c 'import calc; calc.inverse(0)'\n"},
+			verify.Weak, "", weak,
 		},
 		"new script, only run": {repotest.Files{"one.sh": "echo 1\n", "tests/run.sh": "sh one.sh\n"}, verify.Weak, "also pass", weak},
 		"new script, checked":  {repotest.Files{"one.sh": "echo 1\n", "tests/run.sh": "test \"$(sh one.sh)\" = 1\n"}, verify.Proven, "hollowed", nil},
@@ -58,11 +59,12 @@ func TestNoProofFromANameThatMerelyExists(t *testing.T) {
 	edit := func(tests string) repotest.Files {
 		return repotest.Files{"calc.py": grown, "test_calc.py": suite + tests}
 	}
-	weak := kinds(verify.KindProofWeak)
+	weak := kinds(verify.KindProofWeak, verify.KindUntestedPart)
 	proveEach(t, repotest.Files{".nomarmy.yml": profile("python3 -m unittest"), "calc.py": calc, "test_calc.py": suite}, map[string]proofCase{
-		"only that":  {edit(there), verify.Weak, "also pass", weak},
-		"in a table": {edit("    def test_all(self):\n        for name in NAMES: self.assertIn(name, dir(calc))\nNAMES = ['double']\n"), verify.Weak, "also pass", weak},
-		"and more":   {edit(there + "        self.assertEqual(calc.double(2), 4)\n"), verify.Proven, "hollowed", nil},
+		"only that": {edit(there), verify.Weak, "also pass", weak},
+		"in a table": {edit("    def test_all(self):\n        for name in NAMES: self.assertIn(name, dir(calc))\nNAMES = ['double']\n"), verify.Weak,
+			"also pass", weak},
+		"and more": {edit(there + "        self.assertEqual(calc.double(2), 4)\n"), verify.Proven, "hollowed", nil},
 	})
 }
 
@@ -72,7 +74,7 @@ func TestNoProofFromAScriptsNameThatMerelyExists(t *testing.T) {
 	edit := func(code, check string) repotest.Files {
 		return repotest.Files{"calc.js": code, "calc.test.js": suite + "test('is there', () => " + check + ");\n"}
 	}
-	weak := kinds(verify.KindProofWeak)
+	weak := kinds(verify.KindProofWeak, verify.KindUntestedPart)
 	proveEach(t, repotest.Files{".nomarmy.yml": profile("node --test"), "calc.js": "", "calc.test.js": suite}, map[string]proofCase{
 		"function": {edit("exports.double = (n) => n * 2;\n", "assert.equal(typeof calc.double, 'function')"), verify.Weak, "also pass", weak},
 		"constant": {edit("exports.LIMIT = 3;\n", "assert.equal(calc.LIMIT, 3)"), verify.Proven, "hollowed", nil},
@@ -85,7 +87,8 @@ func TestAnApplicationsOwnSettingsNeedProof(t *testing.T) {
 	}
 	untested := kinds(verify.KindUntested)
 	proveEach(t, repotest.Files{
-		".nomarmy.yml": profile("sh tests/run.sh"), "tests/run.sh": "true\n", ".env": "LIMIT=1\n", ".editorconfig": "", "package.json": manifest("a.js", "1"),
+		".nomarmy.yml": profile("sh tests/run.sh"), "tests/run.sh": "true\n", ".env": "LIMIT=1\n", ".editorconfig": "", "package.json": manifest("a.js",
+			"1"),
 		"app.rb": "# See notes.md\nload(\".apprc\", \"prompts/system.md\")\n", ".apprc": "a\n", "prompts/system.md": "a\n", "notes.md": "a\n",
 	}, map[string]proofCase{
 		"variables":         {repotest.Files{".env": "LIMIT=2\n"}, verify.Unproven, "", untested},
@@ -93,10 +96,12 @@ func TestAnApplicationsOwnSettingsNeedProof(t *testing.T) {
 		"named by the code": {repotest.Files{".apprc": "b\n"}, verify.Unproven, "", untested},
 		"prompt, tested":    {repotest.Files{"prompts/system.md": "b\n", "tests/run.sh": "grep -q b prompts/system.md\n"}, verify.Proven, "", nil},
 		"entry point": {
-			repotest.Files{"package.json": manifest("b.js", "2"), "tests/run.sh": "grep -q 2 package.json || exit 127\ngrep -q b.js package.json\n"}, verify.Proven, "", nil,
+			repotest.Files{"package.json": manifest("b.js", "2"), "tests/run.sh": "grep -q 2 package.json || exit 127\ngrep -q b.js package.json\n"},
+			verify.Proven, "", nil,
 		},
 		"tools and prose": {
-			repotest.Files{".editorconfig": "root = true\n", ".github/workflows/ci.yml": "on: push\n", "notes.md": "b\n", "package.json": manifest("a.js", "2")}, verify.NotApplicable, "", nil,
+			repotest.Files{".editorconfig": "root = true\n", ".github/workflows/ci.yml": "on: push\n", "notes.md": "b\n", "package.json": manifest("a.js",
+				"2")}, verify.NotApplicable, "", nil,
 		},
 	})
 }
@@ -108,7 +113,8 @@ func TestNoProofFromALostDependency(t *testing.T) {
 		"calc.py":      "import halving\ndef half(n):\n    return halving.half(n)\n",
 		"test_calc.py": "import unittest, calc\nclass T(unittest.TestCase):\n    def test_even(self): self.assertEqual(calc.half(4), 2)\n",
 	}, map[string]proofCase{"dropped": {
-		repotest.Files{"requirements.txt": "\n", "calc.py": "def half(n):\n    return 2\n"}, verify.ProofNotRun, "needs halving", kinds(verify.KindProofMissing),
+		repotest.Files{"requirements.txt": "\n", "calc.py": "def half(n):\n    return 2\n"}, verify.ProofNotRun, "needs halving",
+		kinds(verify.KindProofMissing),
 	}})
 }
 

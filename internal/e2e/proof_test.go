@@ -96,17 +96,21 @@ func TestProofInPython(t *testing.T) {
 		},
 		"new, beside a test that never needed it": {
 			edit("def half(n):\n    return divide(n, 2)\ndef divide(a, b):\n    return a // b\n",
-				"    def test_divide(self): calc.divide(4, 2)\n    def test_six(self): self.assertEqual(calc.half(6), 3)\n"), verify.Weak, "also pass", kinds(verify.KindProofWeak),
+				"    def test_divide(self): calc.divide(4, 2)\n    def test_six(self): self.assertEqual(calc.half(6), 3)\n"), verify.Weak, "also pass",
+			kinds(verify.KindProofWeak),
 		},
 		"new, beside an assertion on old behaviour": {
 			edit("def half(n):\n    return cap(n) if n > 99 else n // 2\ndef cap(n):\n    return -1\n",
-				"    def test_cap(self):\n        calc.cap(1)\n        self.assertEqual(calc.half(6), 3)\n"), verify.Weak, "also pass", kinds(verify.KindProofWeak),
+				"    def test_cap(self):\n        calc.cap(1)\n        self.assertEqual(calc.half(6), 3)\n"), verify.Weak, "also pass",
+			kinds(verify.KindProofWeak),
 		},
 		"new parameter": {
-			edit("def half(n, up=0):\n    return (n + up) // 2\n", "    def test_up(self): self.assertEqual(calc.half(3, up=1), 2)\n"), verify.Proven, "test_up", nil,
+			edit("def half(n, up=0):\n    return (n + up) // 2\n", "    def test_up(self): self.assertEqual(calc.half(3, up=1), 2)\n"), verify.Proven,
+			"test_up", nil,
 		},
 		"new, its absence wrapped": {
-			edit(grown, "    def test_double(self):\n        try: calc.double(2)\n        except Exception as e: self.fail(e)\n"), verify.Weak, "also pass", kinds(verify.KindProofWeak),
+			edit(grown, "    def test_double(self):\n        try: calc.double(2)\n        except Exception as e: self.fail(e)\n"), verify.Weak,
+			"also pass", kinds(verify.KindProofWeak),
 		},
 		"crash gives way to zero": {
 			edit("def half(n):\n    return n and n // 2\n", "    def test_none(self): self.assertIsNone(calc.half(None))\n"), verify.Proven, "test_none", nil,
@@ -143,11 +147,13 @@ func TestInputs(t *testing.T) {
 	maps.Copy(base, repotest.Files{
 		"go.mod": "module calc\n\ngo 1.22\n", "data.txt": "good", "tool.sh": "exit 0\n",
 		// The flags make the standard library's one cold build cheaper.
-		"check.sh": "go test ./...\n", ".nomarmy.yml": profile("sh check.sh") + "environment:\n  env: {GOFLAGS: \"-vet=off '-gcflags=all=-N -l -dwarf=false'\"}\n",
+		"check.sh": "go test ./...\n", ".nomarmy.yml": profile("sh check.sh") +
+			"environment:\n  env: {GOFLAGS: \"-vet=off '-gcflags=all=-N -l -dwarf=false'\"}\n",
 	})
 	failed := kinds(verify.KindVerificationFailed)
 	proveEach(t, base, map[string]proofCase{
-		"fix": {edit(fixed, `func TestOdd(t *testing.T) { t.Run("three", func(t *testing.T) { if Half(3) != 2 { t.Error("wrong") } }) }`), verify.Proven, "TestOdd/three", nil},
+		"fix": {edit(fixed, `func TestOdd(t *testing.T) { t.Run("three", func(t *testing.T) { if Half(3) != 2 { t.Error("wrong") } }) }`),
+			verify.Proven, "TestOdd/three", nil},
 		"new, one test panics": {
 			edit(grown, `func TestA(t *testing.T) { b, _ := New(1); _ = b.N + 1; t.Log(b.N) }
 func TestB(t *testing.T) { if b, _ := New(1); b == nil { t.Fatal("no box") } }`), verify.Proven, "TestB", nil,
@@ -168,17 +174,20 @@ func TestB(t *testing.T) { if b, _ := New(1); b == nil { t.Fatal("no box") } }`)
 func TestProofInRust(t *testing.T) {
 	needProgram(t, "cargo")
 	lib := func(code, tests string) repotest.Files {
-		return repotest.Files{"src/lib.rs": code + "\n#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test]\n    fn even() { assert_eq!(half(4), 2); }\n" + tests + "}\n"}
+		return repotest.Files{"src/lib.rs": code +
+			"\n#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test]\n    fn even() { assert_eq!(half(4), 2); }\n" + tests + "}\n"}
 	}
 	const half = "pub fn half(n: u32) -> u32 { n / 2 }\n"
 	base := lib(half, "")
 	base["Cargo.toml"], base[".nomarmy.yml"] = "[package]\nname = \"calc\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", profile("cargo test --lib")
 	proveEach(t, base, map[string]proofCase{
 		"fix with an inline test": {
-			lib("pub fn half(n: u32) -> u32 { (n + 1) / 2 }\n", "    #[test]\n    fn odd() {\n        assert!(half(3) == 2, \"rounds up\");\n    }\n"), verify.Proven, "tests::odd", nil,
+			lib("pub fn half(n: u32) -> u32 { (n + 1) / 2 }\n", "    #[test]\n    fn odd() {\n        assert!(half(3) == 2, \"rounds up\");\n    }\n"),
+			verify.Proven, "tests::odd", nil,
 		},
 		"new, only unwrapped": {
-			lib(half+"pub fn some() -> Option<u8> { Some(1) }\n", "    #[test]\n    fn there() {\n        some().unwrap();\n    }\n"), verify.Weak, "crash", kinds(verify.KindProofWeak),
+			lib(half+"pub fn some() -> Option<u8> { Some(1) }\n", "    #[test]\n    fn there() {\n        some().unwrap();\n    }\n"), verify.Weak,
+			"crash", kinds(verify.KindProofWeak),
 		},
 		"same size": {lib(strings.Replace(half, "/ 2", "/ 4", 1), ""), verify.ProofNotRun, "tests::even", kinds(verify.KindVerificationFailed)},
 	})
@@ -188,7 +197,8 @@ func TestProofWithNodesRunner(t *testing.T) {
 	needProgram(t, "node")
 	const (
 		calc  = "exports.half = (n) => Math.floor(n / 2);\n"
-		suite = "const { test } = require('node:test'), assert = require('node:assert'), calc = require('./calc');\ntest('even', () => assert.equal(calc.half(4), 2));\n"
+		suite = "const { test } = require('node:test'), assert = require('node:assert'), calc = require('./calc');\n" +
+			"test('even', () => assert.equal(calc.half(4), 2));\n"
 	)
 	edit := func(code, tests string) repotest.Files {
 		return repotest.Files{"calc.js": code, "calc.test.js": suite + tests}
@@ -196,7 +206,8 @@ func TestProofWithNodesRunner(t *testing.T) {
 	base := edit(calc, "")
 	base[".nomarmy.yml"] = profile("node --test")
 	proveEach(t, base, map[string]proofCase{
-		"new":        {edit(calc+"exports.double = function (n) { return n * 2; };\n", "test('doubles', () => assert.equal(calc.double(2), 4));\n"), verify.Proven, "doubles", nil},
+		"new": {edit(calc+"exports.double = function (n) { return n * 2; };\n", "test('doubles', () => assert.equal(calc.double(2), 4));\n"),
+			verify.Proven, "doubles", nil},
 		"early exit": {edit("process.exit(0);\n", ""), verify.ProofNotRun, "no test ran", kinds(verify.KindVerificationNotRun)},
 	})
 }
@@ -210,8 +221,9 @@ func TestProofWithAnUnknownRunner(t *testing.T) {
 	}, map[string]proofCase{
 		"fix": {repotest.Files{"word.txt": "new\n", "tests/run.sh": "grep -q new out\n"}, verify.Proven, "rests on the exit status", nil},
 		// make would keep the committed output if the input were not dated later.
-		"same size":    {repotest.Files{"word.txt": "bad\n"}, verify.ProofNotRun, "the base passes", kinds(verify.KindVerificationFailed)},
-		"missing tool": {repotest.Files{"word.txt": "new\n", "tests/run.sh": "grep -q new out || no-such-tool\n"}, verify.Weak, "", kinds(verify.KindProofWeak)},
+		"same size": {repotest.Files{"word.txt": "bad\n"}, verify.ProofNotRun, "the base passes", kinds(verify.KindVerificationFailed)},
+		"missing tool": {repotest.Files{"word.txt": "new\n", "tests/run.sh": "grep -q new out || no-such-tool\n"}, verify.Weak, "",
+			kinds(verify.KindProofWeak)},
 	})
 }
 
@@ -269,10 +281,12 @@ func TestProofFromJUnitReports(t *testing.T) {
 		return "if " + condition + "; then bad=; else bad='" + problem + "'; fi\n" +
 			`echo "<testsuite><testcase classname='Words' name='spelt'>$bad</testcase></testsuite>" >report.xml; test -z "$bad"` + "\n"
 	}
-	proveEach(t, repotest.Files{".nomarmy.yml": profile("sh tests/run.sh"), "word.txt": "old\n", "tests/run.sh": report("true", "")}, map[string]proofCase{
-		"failure": {repotest.Files{"word.txt": "new\n", "tests/run.sh": report("grep -q new word.txt", "<failure/>")}, verify.Proven, "Words::spelt", nil},
-		"error":   {repotest.Files{"word.txt": "new\n", "tests/run.sh": report("grep -q new word.txt", "<error/>")}, verify.Weak, "", kinds(verify.KindProofWeak)},
-	})
+	proveEach(t, repotest.Files{".nomarmy.yml": profile("sh tests/run.sh"), "word.txt": "old\n", "tests/run.sh": report("true", "")},
+		map[string]proofCase{
+			"failure": {repotest.Files{"word.txt": "new\n", "tests/run.sh": report("grep -q new word.txt", "<failure/>")}, verify.Proven, "Words::spelt", nil},
+			"error": {repotest.Files{"word.txt": "new\n", "tests/run.sh": report("grep -q new word.txt", "<error/>")}, verify.Weak, "",
+				kinds(verify.KindProofWeak)},
+		})
 }
 
 func TestMutantsShowWhatTheTestsMiss(t *testing.T) {

@@ -63,11 +63,12 @@ func readTRX(file string, data []byte) (run Run) {
 	run.saw(DotNet)
 	methods := map[string]Test{}
 	for _, d := range report.Definitions {
-		methods[d.ID] = Test{Unit: before(",")(d.Method.Class), Name: before("(")(d.Method.Name)}
+		class := before(",")(d.Method.Class)
+		methods[d.ID] = Test{Unit: class, Name: strings.TrimPrefix(before("(")(d.Method.Name), class+".")}
 	}
 	for _, result := range report.Results {
 		t := methods[result.ID]
-		t.Runner = DotNet
+		t.Runner, t.Name = DotNet, cmp.Or(t.Name, before("(")(result.Name))
 		if _, arguments, ok := strings.Cut(result.Name, "("); ok {
 			t.Name += "(" + arguments
 		}
@@ -92,7 +93,7 @@ func trxStatus(outcome, message string) Status {
 		return Skipped
 	case outcome == "Timeout" || failure(message) == Stalled:
 		return Stalled
-	case outcome != "Failed" || dotNetCrash().MatchString(message) && !dotNetAssertion().MatchString(message):
+	case outcome != "Failed" || message == "" || dotNetCrash().MatchString(message) && !dotNetAssertion().MatchString(message):
 		return Crashed
 	}
 	return Asserted

@@ -128,7 +128,8 @@ func narrowed(script string, id runner.ID, focus runner.Focus, ran runner.Run) r
 }
 
 func TestAFailureHasItsTextAndPlace(t *testing.T) {
-	for _, file := range []string{"go.txt", "pytest.txt", "unittest.txt", "jest.txt", "vitest.txt", "mocha.txt", "node-tap.txt", "node-spec-reporter.txt"} {
+	for _, file := range []string{"go.txt", "pytest.txt", "unittest.txt", "jest.txt", "vitest.txt", "mocha.txt", "node-tap.txt",
+		"node-spec-reporter.txt"} {
 		failures := runner.Read("make test", sample(t, file)).With(runner.Asserted, runner.Crashed)
 		for _, test := range failures {
 			_, placed := test.Place()

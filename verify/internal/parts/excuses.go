@@ -18,10 +18,11 @@ const (
 	errorCalls = "err error errorf errors exception panic panicf fatal fatalf fatalln fail failure bail abort reject raise throw die exit " +
 		"unreachable unimplemented notfound badrequest"
 	cleanUps = "close rollback unlock runlock release cancel cleanup destroy dispose stop done abort remove removeall unlink kill flush"
-	// refusalWords and refusalCodes mark a response that turns a request down.
-	refusalWords = "badrequest notfound unprocessable conflict internalservererror notallowed invalid"
-	refusalCodes = "400 404 405 406 409 410 412 413 415 422 429 500 501 502 503"
-	accessWords  = "auth authn authz authorize authorized authorization unauthorized authenticate authenticated authentication unauthenticated " +
+	// refusalWords, and refusalCodes beside responseWords, mark a response that turns a request down.
+	refusalWords  = "badrequest notfound unprocessable conflict internalservererror notallowed invalid"
+	refusalCodes  = "400 404 405 406 409 410 412 413 415 422 429 500 501 502 503"
+	responseWords = "status response res json jsonify http head header render reply"
+	accessWords   = "auth authn authz authorize authorized authorization unauthorized authenticate authenticated authentication unauthenticated " +
 		"permission permissions permitted forbidden denied deny admin superuser staff role roles owner owns tenant login logged csrf acl " +
 		"privilege privileges credentials password jwt 401 403"
 )
@@ -133,11 +134,12 @@ func fails(n *syntax.Node) bool {
 	case n.Is(syntax.Throw):
 		return true
 	case n.Is(syntax.Identifier, syntax.Member):
-		return hasWord(n.Name(), "err error")
+		return isError(n) || strings.HasPrefix(strings.ToLower(n.Name()), "err") && hasWord(n.Name(), "err")
 	case n.Is(syntax.List, syntax.Map):
 		return hasWord(n.Child(syntax.Annotation).Text(), "err error")
 	}
-	return n.Is(syntax.Call) && (hasWord(n.Path(), errorCalls) || hasWord(n.Text(), refusalCodes) || hasWord(strings.ToLower(n.Path()), refusalWords))
+	answers := hasWord(n.Text(), refusalCodes) && hasWord(n.Text(), responseWords) || hasWord(strings.ToLower(n.Path()), refusalWords)
+	return n.Is(syntax.Call) && (hasWord(n.Path(), errorCalls) || answers)
 }
 
 // refuses reports whether a statement turns the work down, with an error or with nothing.
@@ -176,7 +178,8 @@ func isGuard(block *syntax.Node) bool {
 }
 
 func concernsAccess(guard *syntax.Node) bool {
-	text := guard.Child(syntax.Init).Text() + " " + guard.Child(syntax.Condition).Text() + " " + guard.Child(syntax.Then).Text() + guard.Child(syntax.Body).Text()
+	text := guard.Child(syntax.Init).Text() + " " + guard.Child(syntax.Condition).Text() + " " + guard.Child(syntax.Then).Text() +
+		guard.Child(syntax.Body).Text()
 	if guard.Child(syntax.Else).Is(syntax.Block) {
 		text += " " + guard.Child(syntax.Else).Text()
 	}
@@ -200,7 +203,8 @@ func isPlain(function *syntax.Node) bool {
 		n = n.Children[0]
 	}
 	if n.Is(syntax.Call) {
-		return isName(n.Child(syntax.Callee)) && !slices.ContainsFunc(n.Args(), func(arg *syntax.Node) bool { return !isName(arg) }) && n.Child(syntax.Body) == nil
+		return isName(n.Child(syntax.Callee)) && !slices.ContainsFunc(n.Args(), func(arg *syntax.Node) bool { return !isName(arg) }) &&
+			n.Child(syntax.Body) == nil
 	}
 	return isName(n)
 }

@@ -28,7 +28,10 @@ const (
 )
 
 func namesPlatform(text string) bool {
-	return hasWord(text, platformWords) || slices.ContainsFunc(names(text), func(name string) bool { return naming.Among(strings.ToLower(name), platformNames) })
+	return hasWord(text, platformWords) || slices.ContainsFunc(names(text), func(name string) bool {
+		return naming.Among(strings.ToLower(name),
+			platformNames)
+	})
 }
 
 // onOtherPlatform reports whether n stands in a branch, or under an attribute, that asks about the system or a version.

@@ -70,5 +70,6 @@ func mayBeInspected(annotation *syntax.Node) bool {
 		}
 	}
 	decorated := func(n *syntax.Node) bool { return slices.ContainsFunc(n.Decorators(), acts) }
-	return decorated(annotation.Parent) || decorated(owner) || owner.Name() == annotation.Traits().Names.Constructor && decorated(owner.Enclosing(syntax.Class))
+	return decorated(annotation.Parent) || decorated(owner) || owner.Name() == annotation.Traits().Names.Constructor &&
+		decorated(owner.Enclosing(syntax.Class))
 }

@@ -147,8 +147,9 @@ func isConstant(n *syntax.Node) bool {
 }
 
 func zeroLiteral(n *syntax.Node) string {
-	if n.Is(syntax.Number) && strings.Contains(n.Text(), ".") {
-		return "0.0"
+	// A number keeps its type, which its point and its suffix may decide.
+	if text := n.Text(); n.Is(syntax.Number) && !strings.ContainsAny(text, "xXoObBeE") {
+		return map[bool]string{true: "0.0", false: "0"}[strings.Contains(text, ".")] + strings.TrimLeft(text, "0123456789._")
 	}
 	return map[syntax.Kind]string{syntax.Number: "0", syntax.String: `""`, syntax.Bool: n.Traits().Spelling.False}[n.Kind]
 }

@@ -104,16 +104,7 @@ func mistakes(n *syntax.Node) map[Operator]edit {
 	spelling, found := n.Traits().Spelling, map[Operator]edit{}
 	switch n.Kind {
 	case syntax.Binary, syntax.Assign, syntax.Unary:
-		op := n.OpSpan()
-		written := n.File().Source[op.Start:op.End]
-		for operator, table := range swaps {
-			if to, ok := table[written]; ok && swappable(n, written) {
-				if written == "in" {
-					to = spelling.NotIn
-				}
-				found[operator] = replace(op, to)
-			}
-		}
+		found = swappedOperators(n)
 	case syntax.Number:
 		if value, err := strconv.ParseInt(n.Text(), 10, 32); err == nil && !sizesBuffer(n) {
 			found[Constant] = replace(n.Span, strconv.FormatInt(value+1, 10))
@@ -134,6 +125,21 @@ func mistakes(n *syntax.Node) map[Operator]edit {
 	if span, ok := returned(n); ok {
 		if zero, ok := spelling.Zero(n.Enclosing(syntax.Function)); ok && zero != "" {
 			found[Return] = replace(span, zero)
+		}
+	}
+	return found
+}
+
+func swappedOperators(n *syntax.Node) map[Operator]edit {
+	found := map[Operator]edit{}
+	op := n.OpSpan()
+	written := n.File().Source[op.Start:op.End]
+	for operator, table := range swaps {
+		if to, ok := table[written]; ok && swappable(n, written) {
+			if written == "in" {
+				to = n.Traits().Spelling.NotIn
+			}
+			found[operator] = replace(op, to)
 		}
 	}
 	return found

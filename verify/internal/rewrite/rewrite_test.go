@@ -22,16 +22,18 @@ func parse(t *testing.T, language syntax.Language, source string) *syntax.File {
 
 // Each sample is one function that offers every kind of mistake.
 var samples = map[syntax.Language]struct{ source, hollow string }{
-	syntax.Python:     {"def f(a, b) -> int:\n    'Doc.'\n    if a < 1 and b == 2:\n        save(a)\n    return (a + b) * a\n", "'Doc.'\n    return 0\n    if"},
+	syntax.Python: {"def f(a, b) -> int:\n    'Doc.'\n    if a < 1 and b == 2:\n        save(a)\n    return (a + b) * a\n",
+		"'Doc.'\n    return 0\n    if"},
 	syntax.JavaScript: {"function f(a, b) { if (a < 1 && b === 2) { save(a); } return (a + b) * a; }", "{ if (true) { return undefined; }"},
 	syntax.TypeScript: {"function f(a: number, b: 2): number { if (a < 1 && b === 2) { save(a); } return (a + b) * a; }", "{ return 0; }"},
-	syntax.Go:         {"package p\nfunc f(a, b int) (int, error) { if a < 1 && b == 2 { save(a) }; return (a + b), g() }", "return *new(int), *new(error)"},
-	syntax.Rust:       {"fn f(a: u8, b: u8) -> Result<u8, E> { if a < 1 && b == 2 { save(a); } Ok(a + b) }", "return Ok(Default::default());"},
-	syntax.Java:       {"class C { int f(int a, int b) { if (a < 1 && b == 2) { save(a); } return (a + b); } }", "if (true) { return 0; }"},
-	syntax.CSharp:     {"class C { int f(int a, int b) { if (a < 1 && b == 2) { save(a); } return (a + b); } }", "> 0) { return 0; }"},
-	syntax.Kotlin:     {"fun f(a: Int, b: Int): Int {\n if (a < 1 && b == 2) { save(a) }\n return (a + b)\n}\n", "if (true) { return 0 };"},
-	syntax.Ruby:       {"def f(a, b)\n  if a < 1 && b == 2\n    save(a)\n  end\n  a + b\nend\n", "return nil\n  if"},
-	syntax.PHP:        {"<?php function f($a, $b): array { if ($a < 1 && $b === 2) { save($a); } return [$a + $b]; }", "return [];"},
+	syntax.Go: {"package p\nfunc f(a, b int) (int, error) { if a < 1 && b == 2 { save(a) }; return (a + b), g() }",
+		"return *new(int), *new(error)"},
+	syntax.Rust:   {"fn f(a: u8, b: u8) -> Result<u8, E> { if a < 1 && b == 2 { save(a); } Ok(a + b) }", "return Ok(Default::default());"},
+	syntax.Java:   {"class C { int f(int a, int b) { if (a < 1 && b == 2) { save(a); } return (a + b); } }", "if (true) { return 0; }"},
+	syntax.CSharp: {"class C { int f(int a, int b) { if (a < 1 && b == 2) { save(a); } return (a + b); } }", "> 0) { return 0; }"},
+	syntax.Kotlin: {"fun f(a: Int, b: Int): Int {\n if (a < 1 && b == 2) { save(a) }\n return (a + b)\n}\n", "if (true) { return 0 };"},
+	syntax.Ruby:   {"def f(a, b)\n  if a < 1 && b == 2\n    save(a)\n  end\n  a + b\nend\n", "return nil\n  if"},
+	syntax.PHP:    {"<?php function f($a, $b): array { if ($a < 1 && $b === 2) { save($a); } return [$a + $b]; }", "return [];"},
 }
 
 func TestEachLanguageGetsEveryKindOfMutant(t *testing.T) {
@@ -80,7 +82,8 @@ func TestOldBodiesGoUnderNewSignatures(t *testing.T) {
 
 func TestInlineTestsOutliveARevert(t *testing.T) {
 	file := func(age string) *syntax.File {
-		return parse(t, syntax.Rust, strings.ReplaceAll("mod a { fn AGE_code() {}\n#[cfg(test)]\nmod tests { fn AGE_inner() {} } }\n#[cfg(test)]\nmod tests { fn AGE_outer() {} }\n", "AGE", age))
+		return parse(t, syntax.Rust, strings.ReplaceAll("mod a { fn AGE_code() {}\n#[cfg(test)]\nmod tests { fn AGE_inner() {} } }\n"+
+			"#[cfg(test)]\nmod tests { fn AGE_outer() {} }\n", "AGE", age))
 	}
 	got := parse(t, syntax.Rust, string(rewrite.KeepTests(file("old"), file("new"))))
 	want := parse(t, syntax.Rust, strings.Replace(file("new").Source, "new_code", "old_code", 1))
@@ -97,8 +100,10 @@ func everyStatement(f *syntax.File) []*syntax.Node {
 
 func TestEveryLanguageCanHoldProbes(t *testing.T) {
 	for language, source := range map[syntax.Language]string{
-		syntax.Python:     "'Doc.'\nfrom __future__ import annotations\nclass A:\n    x = 1\n    def f(a):\n        if a: return 1\n        (g(a))\nh = lambda a: a\n",
-		syntax.JavaScript: "'use strict'\nconst a = 1, b = 2\nclass A extends B { constructor() { super() ; if (a) g(); else for (;;) h() } }\nconst k = () => ({a})",
+		syntax.Python: "'Doc.'\nfrom __future__ import annotations\nclass A:\n    x = 1\n    def f(a):\n        if a: return 1\n" +
+			"        (g(a))\nh = lambda a: a\n",
+		syntax.JavaScript: "'use strict'\nconst a = 1, b = 2\nclass A extends B { constructor() { super() ; if (a) g(); else for (;;) h() } }\n" +
+			"const k = () => ({a})",
 		syntax.TypeScript: "export function f(a: number) { switch (a) { case 1: g(); break; default: (h)() } }",
 		syntax.TSX:        "export const A = () => <a/>;",
 		syntax.Vue:        "<template><a/></template>\n<script setup>\nconst a = g();\n</script>\n",
