@@ -58,10 +58,10 @@ func (s twoSided) check(t *testing.T, contract string) *verify.Report {
 		report.Regression.Status != verify.Proven {
 		t.Fatalf("got %s from %+v", got, report.Regression)
 	}
-	parts := report.Regression.Parts
+	parts, counts := report.Regression.Parts, report.Verification.Commands[len(report.Verification.Commands)-1].Tests
 	i := slices.IndexFunc(report.Findings, func(f verify.Finding) bool { return f.Kind == verify.KindUntestedPart })
-	if i < 0 || !slices.Equal(parts[2].Unreached, []int{report.Findings[i].Line}) || report.Verification.Commands[0].Tests.Passed != 4 {
-		t.Errorf("got %+v and %+v for %+v", report.Findings, report.Verification.Commands[0].Tests, parts[2])
+	if i < 0 || !slices.Equal(parts[2].Unreached, []int{report.Findings[i].Line}) || counts == nil || counts.Passed != 4 {
+		t.Errorf("got %+v and %+v for %+v", report.Findings, counts, parts[2])
 	}
 	if len(parts[0].Tests) != 1 || !strings.Contains(strings.ToLower(parts[0].Tests[0]), "total") {
 		t.Errorf("total is proven by %q", parts[0].Tests)

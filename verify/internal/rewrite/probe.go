@@ -168,8 +168,9 @@ func (w *planting) wrapsResult(function *syntax.Node) bool {
 	if w.Expression == "" || !w.ValuesOnly {
 		return w.Expression != ""
 	}
-	zero, _ := function.Traits().Spelling.Zero(function)
-	return zero != "" && function.Child(syntax.Result) != nil && !function.Child(syntax.Body).Is(syntax.Throw)
+	result, body := function.Child(syntax.Result).Text(), function.Child(syntax.Body)
+	returnsValue := function.Has("get") || result != "" && result != "void" && (!function.Has("async") || strings.Contains(result, "<"))
+	return returnsValue && !body.Is(syntax.Throw)
 }
 
 // runsStatements is false where only declarations may stand, and in code that the compiler evaluates.
