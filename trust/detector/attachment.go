@@ -94,6 +94,8 @@ func demandsScope(n *syntax.Node) bool {
 func attachedEvidence(name string, n *syntax.Node) int {
 	c, verb := classOf(name), verbOf(name)
 	switch {
+	case c.has(ability):
+		return 0
 	case strings.Contains(strings.ToLower(name), "current") && c.has(tenantWord):
 		return certain
 	case n.Is(syntax.String) && strings.ContainsAny(name, "/ "), verb.has(managing|fetching) && !c.has(likelyWord), verb.has(managing):

@@ -150,7 +150,7 @@ func (g grant) formula(ctx context.Context, logic *flow.Logic) flow.Formula {
 				t[i].key = "call " + l.key
 			}
 		}
-		f = logic.Or(f, (&side{unit: u, logic: logic, literals: map[string]literal{}}).all(t))
+		f = logic.Or(f, (&side{unit: u, logic: logic, tested: map[string]literal{}}).all(t))
 	}
 	return f
 }

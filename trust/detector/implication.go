@@ -123,7 +123,7 @@ func (m *implication) vanished(atom string) bool { return m.old.tests(atom) && !
 func (m *implication) appeared(atom string) bool { return m.now.tests(atom) && !m.old.tests(atom) }
 
 func (s *side) tests(atom string) bool {
-	_, found := s.literals[atom]
+	_, found := s.tested[atom]
 	return found
 }
 
@@ -152,11 +152,18 @@ func (p *pair) disarmed(old, now *check) (fate, *syntax.Node) {
 		if !m.protects(b, e.before) || !m.escapes(b, e, e.after, fail) {
 			continue
 		}
-		if f, at := m.explain(b, now, e, fails); f != unharmed {
+		// A check in a branch is there for the work of that branch, if it has any. A new way round both takes nothing from it.
+		f, at := m.explain(b, now, e, fails)
+		if f != unharmed && (f != loosened || m.Implies(e.before, b.runs) || !m.hasOwnWork(b)) {
 			return f, at
 		}
 	}
 	return unharmed, nil
+}
+
+// hasOwnWork reports whether a barrier protects an effect that only its own paths reach.
+func (m *implication) hasOwnWork(b barrier) bool {
+	return slices.ContainsFunc(m.shared, func(e *effect) bool { return e.old != nil && m.Implies(e.before, b.runs) && m.protects(b, e.before) })
 }
 
 // isUnread reports whether an answer is put in a variable that nothing reads.
@@ -199,7 +206,7 @@ func (c *check) isPart(n *syntax.Node) bool {
 func (m *implication) shields(now *check) flow.Formula {
 	f := flow.True
 	for _, atom := range m.Atoms(m.now.reached.Of(now.node)) {
-		l := m.now.literals[atom]
+		l := m.now.tested[atom]
 		l.negated = false
 		if m.appeared(atom) && l.shields(now.refuses) {
 			f = m.And(f, m.Atom(atom))

@@ -28,7 +28,19 @@ type term []literal
 
 // literal reads n as one condition.
 func (u *unit) literal(n *syntax.Node) literal {
-	l := literal{node: n, head: n.Name(), words: wordsIn(n)}
+	l, known := u.literals[n]
+	if !known {
+		if u.literals == nil {
+			u.literals = map[*syntax.Node]literal{}
+		}
+		l = u.readLiteral(n)
+		u.literals[n] = l
+	}
+	return l
+}
+
+func (u *unit) readLiteral(n *syntax.Node) literal {
+	l := literal{node: n, head: n.Name(), words: slices.Clip(wordsIn(n))}
 	left, op, right, negated := comparison(n)
 	if op == "" {
 		l.key, l.shape = u.spell(n, true), u.spell(n, false)
@@ -97,7 +109,11 @@ func (u *unit) classAsked(n *syntax.Node) class {
 			c |= classify(naming.Words(value.Name())) & accessWord
 		}
 	}
-	return c | classify(naming.Words(n.Path()))
+	path := classify(naming.Words(n.Path()))
+	if path.has(ability) && !c.has(certainWord) {
+		return 0
+	}
+	return c | path
 }
 
 // comparesOwners reports whether two values that are not constants say whose something is.

@@ -13,8 +13,8 @@ import (
 type side struct {
 	*unit
 	logic *flow.Logic
-	// literals holds a literal for each atom that the side tests.
-	literals map[string]literal
+	// tested holds a literal for each atom that the side tests.
+	tested map[string]literal
 	// refusing holds the checks that refuse by making their call fail.
 	refusing map[*syntax.Node][]*check
 	outcomes map[*flow.Step]flow.Formula
@@ -25,7 +25,7 @@ type side struct {
 func newSide(u *unit, logic *flow.Logic, unheeded map[*check]bool) *side {
 	s := &side{
 		unit: u, logic: logic,
-		literals: map[string]literal{}, refusing: map[*syntax.Node][]*check{}, outcomes: map[*flow.Step]flow.Formula{},
+		tested: map[string]literal{}, refusing: map[*syntax.Node][]*check{}, outcomes: map[*flow.Step]flow.Formula{},
 	}
 	for _, c := range u.model() {
 		if c.node.Is(syntax.Call) && (c.form == guardForm || c.form == callForm && canThrow(c.node)) && !unheeded[c] {
@@ -101,7 +101,7 @@ func (s *side) atom(l literal) flow.Formula {
 		}
 	}
 	key := l.key + s.reassignments(l.node)
-	s.literals[key] = l
+	s.tested[key] = l
 	return s.logic.Atom(key)
 }
 

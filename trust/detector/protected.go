@@ -2,6 +2,7 @@ package detector
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/nomarmy/nomarmy/verify/syntax"
 	"github.com/nomarmy/nomarmy/verify/syntax/flow"
@@ -163,13 +164,26 @@ func (d *detection) overrode(u *unit) bool {
 	if class := d.byOld[u.parent]; class != nil && class.now == nil {
 		return false
 	}
-	if u.isHook() || u.node.Has("override") || slices.ContainsFunc(u.node.Decorators(), func(n *syntax.Node) bool { return n.Name() == "Override" }) {
+	isMarked := u.node.Has("override") || slices.ContainsFunc(u.node.Decorators(), func(n *syntax.Node) bool { return n.Name() == "Override" })
+	if isMarked || u.isHook() || u.isFieldHook() {
 		return true
 	}
 	for n := range u.walk() {
 		onParent := n.Receiver().Text() == "parent" || n.Receiver().Name() == "super" || n.Receiver().Text() == "super"
 		if n.Is(syntax.Member) && n.Name() == u.name && onParent || n.Form == syntax.Super && n.Traits().BareCalls {
 			return true
+		}
+	}
+	return false
+}
+
+// isFieldHook reports whether a base class calls the method for a field that is still there, and the method denies access.
+func (u *unit) isFieldHook() bool {
+	for prefix := range strings.FieldsSeq(hookPrefixes) {
+		field, isHook := strings.CutPrefix(u.name, prefix)
+		class := u.parent.other
+		if isHook && class != nil && class.node.Child(syntax.Base) != nil && strings.Contains(class.node.Text(), field) {
+			return u.denies()
 		}
 	}
 	return false

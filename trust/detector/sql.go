@@ -123,7 +123,22 @@ func rowRulesOf(ctx context.Context, v *verify.Version) []rowRule {
 	return rules
 }
 
+// mentionsRowSecurity runs on every changed file, so it looks for the rare letter that its words share, and copies nothing.
 func mentionsRowSecurity(text string) bool {
-	text = strings.ToLower(text)
-	return strings.Contains(text, "policy") || strings.Contains(text, "security") || strings.Contains(text, "bypassrls")
+	for _, y := range [...]byte{'y', 'Y'} {
+		for end := 0; ; {
+			next := strings.IndexByte(text[end:], y)
+			if next < 0 {
+				break
+			}
+			end += next + 1
+			for _, word := range [...]string{"policy", "security", "bypassrls"} {
+				start := end - 1 - strings.IndexByte(word, 'y')
+				if start >= 0 && start+len(word) <= len(text) && strings.EqualFold(text[start:start+len(word)], word) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }

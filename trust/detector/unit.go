@@ -23,6 +23,7 @@ type unit struct {
 	other *unit
 
 	// The rest is worked out when first asked for.
+	literals  map[*syntax.Node]literal
 	byLiteral map[string][]*check
 	subjects  map[subject]bool
 	graph     *flow.Graph

@@ -3,6 +3,7 @@ package detector
 import (
 	"slices"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -36,6 +37,7 @@ func (m *modeller) isVerdict(n *syntax.Node) (is, answers bool) {
 	operands, _ := connective(n)
 	asks := n.Is(syntax.Call, syntax.Member) && asksAccess(n)
 	answers = m.policy && isResult(n)
+	asks = asks || answers && n.Is(syntax.Call) && naming.Among(n.Name(), typeTests) && classOf(n.Arg(len(n.Args())-1).Name()).has(certainWord)
 	if operands == nil && !asks && (!answers || !n.Is(syntax.Not, syntax.Binary)) {
 		return false, false
 	}

@@ -35,7 +35,8 @@ const (
 	signInWords = `login logged signin signed auth authenticate authenticated authentication jwt`
 	// What a program, and not a person, can do.
 	technicalAbilities = `can-handle can-parse can-retry can-convert can-cast can-undo can-redo can-scroll can-play can-drag
-		can-drop can-connect can-be can-decode can-encode can-serialize can-process can-render can-fit can-reuse can-skip`
+		can-drop can-connect can-be can-decode can-encode can-serialize can-process can-render can-fit can-reuse can-skip
+		os-access args-constructor`
 
 	// Verbs of a call that refuses by itself, and of one that only checks data.
 	enforcingVerbs = `check checks require requires required req ensure assert verify validate enforce must guard protect restrict
@@ -128,6 +129,8 @@ const (
 	absenceTests  = `nil? blank? empty? none? is_none is_err empty is_null isNull isNil`
 	presenceTests = `present? is_some is_ok isset isPresent nonNull Boolean bool`
 	equalityTests = `equals Equals Equal eq eql? equalsIgnoreCase`
+	// Calls that ask for the class of a value, which is their last argument.
+	typeTests = `is_a? kind_of? instance_of? isinstance`
 	// Methods of a column that compare it.
 	columnTests = `eq eq_any in_ is_ in equalTo isEqualTo`
 	// The last two words in the name of a part of a query that limits access.
@@ -149,6 +152,8 @@ const (
 	// Methods that a framework calls to decide access, so that nothing in the code names them.
 	hookNames = `dispatch get_queryset get_object has_permission has_object_permission check_permissions test_func
 		get_permissions authorize canActivate preHandle before_request middleware __construct from_request`
+	// Beginnings of the names of methods that a serializer or a form calls for one of its fields.
+	hookPrefixes = `validate_ clean_`
 )
 
 // roleRanks orders rights from the least to the most. Words in one string are equal.

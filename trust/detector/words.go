@@ -64,6 +64,8 @@ const (
 	signingSecret
 	configWord
 	standingWord
+	// startsPair marks the first word of an entry of two, so that few pairs have to be looked up.
+	startsPair
 
 	certainWord = certainGrant | certainBar
 	likelyWord  = likelyGrant | likelyBar
@@ -89,6 +91,9 @@ var vocabulary = sync.OnceValue(func() map[string]class {
 	} {
 		for word := range strings.FieldsSeq(table) {
 			classes[word] |= c
+			if first, _, isPair := strings.Cut(word, "-"); isPair {
+				classes[first] |= startsPair
+			}
 		}
 	}
 	return classes
@@ -144,12 +149,13 @@ func classify(words []string) class {
 	var c class
 	table := vocabulary()
 	for i, word := range words {
-		c |= table[word]
-		if i > 0 {
-			c |= table[words[i-1]+"-"+word]
+		own := table[word]
+		if own.has(startsPair) && i+1 < len(words) {
+			own |= table[word+"-"+words[i+1]]
 		}
+		c |= own
 	}
-	return c
+	return c &^ startsPair
 }
 
 // classOf classifies one name. A name that asks whether someone can is about access.
@@ -172,6 +178,11 @@ func classOf(name string) class {
 
 // verbOf classifies the first word of a name.
 func verbOf(name string) class {
+	// Most names begin with a word in lower case, which is found without splitting the rest.
+	end := strings.IndexFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
+	if end > 0 && (name[end] == '_' || 'A' <= name[end] && name[end] <= 'Z') {
+		return classify([]string{name[:end]})
+	}
 	words := naming.Words(name)
 	return classify(words[:min(1, len(words))])
 }
