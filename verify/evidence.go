@@ -42,8 +42,6 @@ type Verification struct {
 	// Notes are facts about the run that do not decide it, such as a failed install.
 	Notes    []string        `json:"notes,omitempty"`
 	Commands []CommandResult `json:"commands"`
-	// TestsPassed counts the tests that passed on the change, as far as their runners say.
-	TestsPassed int `json:"testsPassed,omitempty"`
 	// Selection is set where a command asks for the affected tests only.
 	Selection *Selection `json:"selection,omitempty"`
 	// Reused is when this pass was made, where nothing ran now. Only an agent's Stop hook reuses one.

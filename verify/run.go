@@ -24,7 +24,6 @@ func runPlan(ctx context.Context, change *Change, plan Plan) (Evidence, []Findin
 	}
 	r.decide(ctx, verification)
 	defer r.early.stop()
-	verification.TestsPassed = r.first.results.Passed
 	var p proof
 	switch {
 	case verification.Status == Fail:

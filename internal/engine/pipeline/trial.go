@@ -15,8 +15,11 @@ func (p *Pipeline) Try(ctx context.Context, change *frozen.Change, report *verif
 		return scan.Outcome{}, err
 	}
 	v := report.Verification
-	outcome := scan.Outcome{Passed: v.Status == verify.Pass, Reason: v.Reason, Passes: v.TestsPassed, Notes: v.Notes, Log: v.Log}
+	outcome := scan.Outcome{Passed: v.Status == verify.Pass, Reason: v.Reason, Notes: v.Notes, Log: v.Log}
 	for _, command := range v.Commands {
+		if command.Tests != nil {
+			outcome.Passes += command.Tests.Passed
+		}
 		if !command.Setup {
 			outcome.Took += time.Duration(command.Milliseconds) * time.Millisecond
 		}
