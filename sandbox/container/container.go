@@ -21,12 +21,13 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 )
 
 // DefaultImage is Docker's official Debian image with compilers, common
 // headers, git and curl.
-const DefaultImage = "docker.io/library/buildpack-deps:bookworm"
+const DefaultImage = remote.DefaultImage
 
 // Options configures a [Backend]. The zero value is ready to use.
 type Options struct {

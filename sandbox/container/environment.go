@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 	"time"
 
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/sandbox/container/internal/relay"
 	"github.com/nomarmy/nomarmy/sandbox/internal/carry"
 	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
+	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 )
 
 // An image holds its base tree as an archive, which each sandbox unpacks:
@@ -31,13 +30,13 @@ type environment struct {
 	env    map[string]string
 }
 
+var _ sandbox.Engine = (*box)(nil)
+
 // A box is a machine that holds a tree.
 type box struct {
-	*machine
-	env     map[string]string
-	atStart listing
+	*remote.Box
+	machine *machine
 	image   string
-	relay   func() *relay.Relay
 }
 
 func (e *environment) Build() sandbox.Build { return e.build }
@@ -72,22 +71,17 @@ func (e *environment) withBase(ctx context.Context, base sandbox.Snapshot) (laye
 	key := hash(e.image.ID, "base", base.ID())
 	return e.backend.obtain(ctx, key, "", func() (layer, error) {
 		return e.backend.derive(ctx, key, e.image, grant{}, func(m *machine) error {
-			var obstacles plan
-			err := pipe(func(w io.Writer) error {
-				files := newArchive(w, e.baseDate(), &obstacles)
-				if err := base.Walk(ctx, files.add); err != nil {
-					return err
-				}
-				return files.tar.Close()
+			var plan io.Reader
+			err := remote.Pipe(func(w io.Writer) (err error) {
+				plan, err = remote.PackTree(ctx, w, base, e.baseDate())
+				return err
 			}, func(r io.Reader) error {
-				return m.do(ctx, process{script: "cat >" + treeArchive, stdin: r})
+				return m.Do(ctx, remote.Process{Script: "cat >" + treeArchive, Stdin: r})
 			})
 			if err != nil {
 				return err
 			}
-			// What is built before the base's date would look out of date, and git would miss an edit within its second.
-			wait := fmt.Sprintf(`; for _ in $(seq 20); do [ "$(date +%%s)" -gt %d ] || sleep 0.1; done`, e.baseDate().Unix())
-			return m.do(ctx, process{script: planPrelude + `eval "$plan"` + wait, stdin: obstacles.line()})
+			return m.Do(ctx, remote.Process{Script: remote.ApplyPlan + remote.WaitPast(e.baseDate()), Stdin: plan})
 		})
 	})
 }
@@ -116,7 +110,7 @@ func (e *environment) warmed(ctx context.Context, base layer, spec sandbox.Spec)
 			}
 		}
 		return e.backend.derive(ctx, key, base, grant{}, func(m *machine) error {
-			return copyOut(ctx, source.machine, process{script: settleCache + packCache}, m, process{script: unpackCache})
+			return m.fillCache(ctx, source.machine, remote.Process{Script: remote.SettleCache + remote.PackFolder, Args: []string{sandbox.CacheDir}})
 		})
 	})
 	if err == nil {
@@ -133,18 +127,11 @@ func (e *environment) open(ctx context.Context, image layer, spec sandbox.Spec) 
 		return nil, err
 	}
 	date := time.Unix(max(image.after().Unix(), e.baseDate().Unix()+1), 0)
-	atStart, err := list(func(stdout io.Writer) error {
-		return m.lay(ctx, spec.Laid(e.baseDate(), date), date, process{script: "tar -xof " + treeArchive + "\n" + applyDiff + listFiles, stdout: stdout})
-	})
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("lay out the tree: %w", err), m.Close())
-	}
-	env := merge(e.env, spec.Env)
+	env := remote.Merge(e.env, spec.Env)
 	env["PATH"] = conda.Fetched(e.recipe.Servers).After(env["PATH"])
-	return &box{machine: m, env: env, atStart: atStart, image: image.ID, relay: sync.OnceValue(m.startRelay)}, nil
-}
-
-func (b *box) Run(ctx context.Context, command sandbox.Command) (sandbox.Result, error) {
-	command.Env = merge(b.env, command.Env)
-	return b.run(ctx, sandboxUser, command)
+	opened, err := m.Open(ctx, "tar -xof "+treeArchive, spec.Laid(e.baseDate(), date), date, env)
+	if err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
+	return &box{Box: opened, machine: m, image: image.ID}, nil
 }

@@ -5,50 +5,32 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/nomarmy/nomarmy/sandbox/internal/output"
+	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 )
 
-// A process is one shell script to start in a machine.
-type process struct {
-	script string
-	args   []string
-	// user defaults to the sandbox's.
-	user   string
-	env    []string
-	stdin  io.Reader
-	stdout io.Writer
-}
-
-// An exit is how a process ended.
-type exit struct {
-	code   int
-	stderr string
-}
-
 // exec runs p to its end. The end of ctx leaves it running.
-func (m *machine) exec(ctx context.Context, p process) (exit, error) {
-	argv := append([]string{"/bin/sh", "-c", p.script, "sh"}, p.args...)
-	return m.execute(ctx, container.ExecOptions{Cmd: argv, User: cmp.Or(p.user, sandboxUser), Env: p.env}, p.stdin, p.stdout)
+func (m *machine) exec(ctx context.Context, p remote.Process) (remote.Exit, error) {
+	argv := append([]string{"/bin/sh", "-c", p.Script, "sh"}, p.Args...)
+	return m.execute(ctx, container.ExecOptions{Cmd: argv, User: cmp.Or(p.User, remote.SandboxUser), Env: p.Env}, p.Stdin, p.Stdout)
 }
 
-func (m *machine) execute(ctx context.Context, options container.ExecOptions, stdin io.Reader, stdout io.Writer) (exit, error) {
+func (m *machine) execute(ctx context.Context, options container.ExecOptions, stdin io.Reader, stdout io.Writer) (remote.Exit, error) {
 	api := m.backend.api
 	options.AttachStdin, options.AttachStdout, options.AttachStderr = stdin != nil, true, true
 	created, err := api.ContainerExecCreate(ctx, m.name, options)
 	if err != nil {
-		return exit{}, err
+		return remote.Exit{}, err
 	}
 	stream, err := api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{})
 	if err != nil {
-		return exit{}, err
+		return remote.Exit{}, err
 	}
 	defer stream.Close()
 	defer context.AfterFunc(ctx, stream.Close)()
@@ -61,16 +43,16 @@ func (m *machine) execute(ctx context.Context, options container.ExecOptions, st
 	}
 	stderr := output.New(2000, nil)
 	watch := writerFunc(func(text []byte) {
-		if stdin != nil && bytes.Contains(text, []byte(lastWord)) {
+		if stdin != nil && bytes.Contains(text, []byte(remote.LastWord)) {
 			go stream.CloseWrite() //nolint:errcheck // The process's end is what counts.
 		}
 	})
 	if _, err := stdcopy.StdCopy(cmp.Or(stdout, io.Discard), io.MultiWriter(stderr, watch), stream.Reader); err != nil {
-		return exit{}, cmp.Or(ctx.Err(), err)
+		return remote.Exit{}, cmp.Or(ctx.Err(), err)
 	}
 	code, err := m.exitCode(ctx, created.ID)
 	text, _ := stderr.Bytes()
-	return exit{code: code, stderr: string(text)}, err
+	return remote.Exit{Code: code, Stderr: string(text)}, err
 }
 
 type writerFunc func([]byte)
@@ -94,39 +76,4 @@ func (m *machine) exitCode(ctx context.Context, id string) (int, error) {
 		}
 	}
 	return 0, errors.New("the engine cut off the output of a running command")
-}
-
-// lastWord ends the standard error of each of our scripts. An engine that
-// lost a process may report status 0 for it, but cannot make up this.
-const lastWord = "nomarmy: done\n"
-
-// finish says the last word, at which exec ends the input, and reads the rest
-// of that: Podman drops the output of a process that leaves input unread.
-const finish = "\nprintf '" + lastWord + "' >&2; cat >/dev/null\n"
-
-// do runs one of our own scripts, which has to succeed.
-func (m *machine) do(ctx context.Context, p process) error {
-	p.script = "set -e\n" + p.script + finish
-	end, err := m.exec(ctx, p)
-	if err == nil && (end.code != 0 || !strings.HasSuffix(end.stderr, lastWord)) {
-		err = fmt.Errorf("status %d in the container: %s", end.code, strings.TrimSpace(end.stderr))
-	}
-	return err
-}
-
-// pipe streams what write produces into read, and returns the error that came first.
-func pipe(write func(io.Writer) error, read func(io.Reader) error) error {
-	r, w := io.Pipe()
-	written := make(chan error, 1)
-	go func() {
-		err := write(w)
-		written <- err
-		w.CloseWithError(err)
-	}()
-	err := read(r)
-	if err == nil {
-		_, err = io.Copy(io.Discard, r)
-	}
-	r.CloseWithError(err)
-	return cmp.Or(<-written, err)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 )
 
 // relayImage has perl, for the relay of an install whose own image has none.
@@ -31,7 +32,7 @@ func (r builder) bootStep(ctx context.Context, image layer, g grant) (*machine, 
 		}
 		m.afterwards = append(m.afterwards, carrier.Close)
 	}
-	detach, err := r.network.Gateway.Attach(ctx, carrier.asBox())
+	detach, err := r.Network.Gateway.Attach(ctx, carrier.Loopback())
 	if err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
@@ -40,7 +41,7 @@ func (r builder) bootStep(ctx context.Context, image layer, g grant) (*machine, 
 }
 
 func (m *machine) hasPerl(ctx context.Context) bool {
-	return m.do(ctx, process{script: "command -v perl"}) == nil
+	return m.Do(ctx, remote.Process{Script: "command -v perl"}) == nil
 }
 
 // bootCarrier starts a machine that only lends its loopback, and runs the relay there.

@@ -9,14 +9,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/sandbox/internal/output"
+	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 )
 
 // guestCapabilities let a database's image set its folders up as root and then
@@ -42,30 +41,29 @@ type guest struct {
 }
 
 func (b *box) StartContainer(ctx context.Context, c sandbox.Container) (sandbox.Running, error) {
-	image, err := b.backend.findOrPull(ctx, c.Image)
+	image, err := b.machine.backend.findOrPull(ctx, c.Image)
 	if err != nil {
 		return nil, err
 	}
-	all := &b.guests
+	all := &b.machine.guests
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.closed {
 		return nil, errClosed
 	}
 	if all.anchor == nil {
-		if all.anchor, err = b.backend.boot(ctx, layer{ID: b.image}, grant{}, sandbox.Limits{}); err != nil {
+		if all.anchor, err = b.machine.backend.boot(ctx, layer{ID: b.image}, grant{}, sandbox.Limits{}); err != nil {
 			return nil, err
 		}
 	}
-	g := &guest{&machine{backend: b.backend, name: newName(), limits: b.limits}, exposed(image), make(chan struct{})}
-	g.close = sync.OnceValue(g.remove)
+	g := &guest{b.machine.backend.newMachine(b.Limits), exposed(image), make(chan struct{})}
 	all.all = append(all.all, g)
 	all.anchor.guests.adopt(g)
-	host := g.hostConfig(grant{beside: b.name})
+	host := g.hostConfig(grant{beside: b.machine.name})
 	host.PidMode = container.PidMode("container:" + all.anchor.name)
 	host.CapAdd, host.Tmpfs = guestCapabilities, nil
 	if err := g.start(ctx, g.config(image.ID, c), host, cmp.Or(c.Output, io.Discard)); err != nil {
-		return nil, fmt.Errorf("start %s on %s: %w", c.Image, b.backend.name, err)
+		return nil, fmt.Errorf("start %s on %s: %w", c.Image, b.machine.backend.name, err)
 	}
 	return g, nil
 }
@@ -115,12 +113,9 @@ func (g *guest) Ports() []int { return g.ports }
 func (g *guest) Done() <-chan struct{} { return g.done }
 
 func (g *guest) Exec(ctx context.Context, argv []string) (sandbox.Result, error) {
-	began, tail := time.Now(), output.New(g.limits.OutputBytes, nil)
-	end, err := g.execute(ctx, container.ExecOptions{Cmd: argv}, nil, tail)
-	_, _ = io.WriteString(tail, end.stderr)
-	result := sandbox.Result{ExitCode: end.code, Duration: time.Since(began)}
-	result.Output, result.Truncated = tail.Bytes()
-	return result, err
+	return g.Collect(func(stdout io.Writer) (remote.Exit, error) {
+		return g.execute(ctx, container.ExecOptions{Cmd: argv}, nil, stdout)
+	})
 }
 
 func (all *guests) close() error {

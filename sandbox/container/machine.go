@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/internal/netenv"
+	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 )
 
 const (
@@ -23,12 +23,6 @@ const (
 	storeLabel = "dev.nomarmy.store"
 	namePrefix = "nomarmy-"
 	hostName   = "sandbox"
-
-	rootUser    = "0:0"
-	sandboxID   = "10001"
-	sandboxUser = sandboxID + ":" + sandboxID
-	// keeperUser runs the first process, which commands can then neither signal nor inspect.
-	keeperUser = "65534:65534"
 
 	// keeper reaps orphans until its input ends. The owner holds that input
 	// open, so the container ends with the owner, however the owner ends.
@@ -40,9 +34,6 @@ const (
 
 // rootCapabilities are what system package managers need.
 var rootCapabilities = []string{"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETFCAP", "SETGID", "SETUID", "SYS_CHROOT"}
-
-// proxyVariables are blanked, because Podman copies its own, with any password, into containers.
-var proxyVariables = strings.Fields("http_proxy https_proxy ftp_proxy no_proxy HTTP_PROXY HTTPS_PROXY FTP_PROXY NO_PROXY")
 
 // A grant is what a machine may do beyond a sandbox's rights.
 type grant struct {
@@ -57,25 +48,29 @@ type grant struct {
 
 // A machine is one running container.
 type machine struct {
+	*remote.Machine
 	backend  *Backend
 	name     string
-	limits   sandbox.Limits
 	hosts    []string
 	mounts   []string
 	lifeline types.HijackedResponse
-	commands marks
 	guests   guests
 	// afterwards run once the container is gone.
 	afterwards []func() error
-	close      func() error
 }
 
 func newName() string { return namePrefix + strings.ToLower(rand.Text()) }
 
+func (b *Backend) newMachine(limits sandbox.Limits) *machine {
+	m := &machine{backend: b, name: newName()}
+	m.Machine = remote.New(b.name, limits, m.exec, m.remove)
+	return m
+}
+
 // boot starts a container, in which hosts name the loopback. The machine outlives ctx.
 func (b *Backend) boot(ctx context.Context, image layer, g grant, limits sandbox.Limits, hosts ...string) (*machine, error) {
-	m := &machine{backend: b, name: newName(), limits: limits.WithDefaults(), hosts: hosts, mounts: image.Mounts}
-	m.close = sync.OnceValue(m.remove)
+	m := b.newMachine(limits)
+	m.hosts, m.mounts = hosts, image.Mounts
 	if err := m.start(ctx, image.ID, g); err != nil {
 		return nil, errors.Join(fmt.Errorf("start a container on %s: %w", b.name, err), m.Close())
 	}
@@ -118,7 +113,7 @@ func (m *machine) launch(ctx context.Context, config *container.Config, host *co
 
 func (m *machine) config(image string, g grant) *container.Config {
 	config := &container.Config{
-		Image: image, User: keeperUser, Hostname: hostName, WorkingDir: "/",
+		Image: image, User: remote.KeeperUser, Hostname: hostName, WorkingDir: "/",
 		Entrypoint: []string{"/bin/sh", "-c"}, Cmd: []string{keeper},
 		OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true,
 		StopSignal: "SIGKILL", StopTimeout: new(0),
@@ -131,9 +126,10 @@ func (m *machine) config(image string, g grant) *container.Config {
 		config.Hostname = ""
 	}
 	if g.root {
-		config.User = rootUser // Docker gives no process more capabilities than the first has.
+		config.User = remote.RootUser // Docker gives no process more capabilities than the first has.
 	}
-	for _, name := range proxyVariables {
+	// Podman copies its own, with any password, into containers.
+	for name := range strings.FieldsSeq(remote.ProxyVariables) {
 		config.Env = append(config.Env, name+"=")
 	}
 	return config
@@ -141,7 +137,7 @@ func (m *machine) config(image string, g grant) *container.Config {
 
 func (m *machine) hostConfig(g grant) *container.HostConfig {
 	const megabyte = 1 << 20
-	memory := int64(m.limits.MemoryMB) * megabyte
+	memory := int64(m.Limits.MemoryMB) * megabyte
 	config := &container.HostConfig{
 		AutoRemove:  true,
 		Binds:       m.mounts,
@@ -150,9 +146,9 @@ func (m *machine) hostConfig(g grant) *container.HostConfig {
 		CapDrop:     []string{"ALL"},
 		SecurityOpt: []string{"no-new-privileges"},
 		LogConfig:   container.LogConfig{Type: "none"},
-		ShmSize:     int64(m.limits.ShmMB) * megabyte,
-		Tmpfs:       map[string]string{"/tmp": fmt.Sprintf("exec,mode=1777,size=%dm", m.limits.ScratchMB)},
-		Resources:   container.Resources{Memory: memory, MemorySwap: memory, PidsLimit: new(int64(m.limits.Processes))},
+		ShmSize:     int64(m.Limits.ShmMB) * megabyte,
+		Tmpfs:       map[string]string{"/tmp": fmt.Sprintf("exec,mode=1777,size=%dm", m.Limits.ScratchMB)},
+		Resources:   container.Resources{Memory: memory, MemorySwap: memory, PidsLimit: new(int64(m.Limits.Processes))},
 	}
 	if g.tree {
 		delete(config.Tmpfs, "/tmp")
@@ -175,9 +171,6 @@ func (m *machine) hostConfig(g grant) *container.HostConfig {
 	}
 	return config
 }
-
-// Close ends every process and discards every write.
-func (m *machine) Close() error { return m.close() }
 
 func (m *machine) remove() error {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)

@@ -9,14 +9,15 @@ import (
 
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/internal/carry"
+	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 )
 
 // furnish adds the sandbox's user and folders to a base image.
 const furnish = `for program in chmod chown date find mkdir rm rmdir seq sleep stat tar; do
 	command -v $program >/dev/null || { echo "it has no $program" >&2; exit 1; }
 done
-echo 'sandbox:x:` + sandboxUser + `::` + sandbox.HomeDir + `:/bin/sh' >>/etc/passwd
-echo 'sandbox:x:` + sandboxID + `:' >>/etc/group
+echo 'sandbox:x:` + remote.SandboxUser + `::` + sandbox.HomeDir + `:/bin/sh' >>/etc/passwd
+echo 'sandbox:x:` + remote.SandboxID + `:' >>/etc/group
 rm -rf ` + ownFolders + `
 mkdir -p ` + ownFolders + `
 # Slim images lack this folder, without which Java's packages fail to install.
@@ -39,10 +40,10 @@ fi`
 // withSystem returns an image with the packages and the tools, which outlasts edits to a lockfile.
 func (r builder) withSystem(ctx context.Context) (layer, error) {
 	packaged, err := r.withPackages(ctx)
-	if err != nil || len(r.recipe.Tools) == 0 {
+	if err != nil || len(r.Recipe.Tools) == 0 {
 		return packaged, err
 	}
-	key := hash(packaged.ID, sandbox.Recipe{Tools: r.recipe.Tools, Env: r.env}.Key())
+	key := hash(packaged.ID, sandbox.Recipe{Tools: r.Recipe.Tools, Env: r.Env}.Key())
 	system, err := r.obtain(ctx, key, "", func() (layer, error) { return r.buildTools(ctx, key, packaged) })
 	if err != nil {
 		return layer{}, err
@@ -53,9 +54,9 @@ func (r builder) withSystem(ctx context.Context) (layer, error) {
 
 // withPackages returns an image with the sandbox's user and the packages.
 func (r builder) withPackages(ctx context.Context) (layer, error) {
-	packages := sandbox.Recipe{Packages: r.recipe.Packages}
+	packages := sandbox.Recipe{Packages: r.Recipe.Packages}
 	if len(packages.Packages) > 0 {
-		packages.Env = r.env
+		packages.Env = r.Env
 	}
 	key := hash(r.base.ID, packages.Key())
 	return r.obtain(ctx, key, r.settings(), func() (layer, error) { return r.buildPackages(ctx, key) })
@@ -66,21 +67,21 @@ func (r builder) buildPackages(ctx context.Context, key string) (layer, error) {
 		r.progress("rootless %s cannot limit memory or processes on cgroup v1; boot with cgroup v2", r.name)
 	}
 	var failures []sandbox.StepFailure
-	g := grant{root: true, network: len(r.recipe.Packages) > 0}
+	g := grant{root: true, network: len(r.Recipe.Packages) > 0}
 	system, err := r.deriveSteps(ctx, key, layer{ID: r.base.ID, Total: r.base.Size}, g, func(m *machine) (err error) {
-		if err := m.do(ctx, process{script: furnish, user: rootUser}); err != nil {
+		if err := m.Do(ctx, remote.Process{Script: furnish, User: remote.RootUser}); err != nil {
 			return fmt.Errorf("set up the base image: %w", err)
 		}
 		if !g.network {
 			return nil
 		}
-		if err := r.enter(ctx, m, g, sandbox.Diff{}, time.Time{}); err != nil {
+		if err := r.Enter(ctx, m.Machine, g.network, sandbox.Diff{}, time.Time{}); err != nil {
 			return err
 		}
 		if failures, err = r.addPackages(ctx, m); err != nil {
 			return err
 		}
-		return m.do(ctx, process{script: emptyScratch, user: rootUser})
+		return m.Do(ctx, remote.Process{Script: emptyScratch, User: remote.RootUser})
 	})
 	system.Failures, system.Retry = failures, time.Now().Add(carry.Life(nil, failures))
 	return system, err
@@ -91,18 +92,18 @@ func (r builder) buildTools(ctx context.Context, key string, packaged layer) (la
 	if err != nil {
 		return layer{}, err
 	}
-	r = r.with(r.recipe, fetched)
+	r = r.with(r.Recipe, fetched)
 	g := grant{root: true, network: true}
 	system, err := r.deriveSteps(ctx, key, r.showing(packaged, fetched...), g, func(m *machine) error {
-		if err := r.enter(ctx, m, g, sandbox.Diff{}, time.Time{}); err != nil {
+		if err := r.Enter(ctx, m.Machine, g.network, sandbox.Diff{}, time.Time{}); err != nil {
 			return err
 		}
-		for _, tool := range r.recipe.Tools {
+		for _, tool := range r.Recipe.Tools {
 			if err := r.addTool(ctx, m, tool); err != nil {
 				return err
 			}
 		}
-		return m.do(ctx, process{script: emptyScratch, user: rootUser})
+		return m.Do(ctx, remote.Process{Script: emptyScratch, User: remote.RootUser})
 	})
 	system.Fetched = fetched
 	return system, err
@@ -116,14 +117,14 @@ func (r builder) addPackages(ctx context.Context, m *machine) (failures []sandbo
 			Name: "install " + names, Script: installPackages, Root: true, Env: map[string]string{"PACKAGES": names},
 		}, &failures)
 	}
-	if len(r.recipe.Packages) == 0 {
+	if len(r.Recipe.Packages) == 0 {
 		return nil, nil
 	}
-	if err := install(r.recipe.Packages...); err != nil || len(failures) == 0 || len(r.recipe.Packages) == 1 {
+	if err := install(r.Recipe.Packages...); err != nil || len(failures) == 0 || len(r.Recipe.Packages) == 1 {
 		return failures, err
 	}
 	failures = nil
-	for _, name := range r.recipe.Packages {
+	for _, name := range r.Recipe.Packages {
 		if err := install(name); err != nil {
 			return nil, err
 		}
@@ -149,5 +150,5 @@ func (r builder) addTool(ctx context.Context, m *machine, tool sandbox.Tool) err
 		}
 	}
 	return fmt.Errorf("%w: the image lacks %s, and it could not be installed; choose a base image that has it\n%s",
-		sandbox.ErrUnavailable, tool.Name, strings.TrimSpace(endOf(installed)+endOf(checked)+r.network.Explain()))
+		sandbox.ErrUnavailable, tool.Name, strings.TrimSpace(remote.EndOf(installed)+remote.EndOf(checked)+r.Network.Explain()))
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/internal/conda"
+	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 )
 
 // keyLabel tells Prune a volume's key.
@@ -51,12 +52,12 @@ func (r builder) keep(ctx context.Context, tools ...sandbox.Tool) error {
 
 // fetch runs in a machine that holds nothing of any repository, since all of them use its result.
 func (r builder) fetch(ctx context.Context, tool sandbox.Tool) (_ layer, err error) {
-	step, err := conda.Step(tool, r.network.Settings)
+	step, err := conda.Step(tool, r.Network.Settings)
 	if err != nil {
 		return layer{}, err
 	}
 	r.progress("%s", step.Name)
-	program, err := conda.Micromamba(ctx, r.files, r.network.CondaChannel, r.base.Architecture)
+	program, err := conda.Micromamba(ctx, r.files, r.Network.CondaChannel, r.base.Architecture)
 	if err != nil {
 		return layer{}, errors.Join(ctx.Err(), conda.Failed(tool, err))
 	}
@@ -76,10 +77,10 @@ func (r builder) fetch(ctx context.Context, tool sandbox.Tool) (_ layer, err err
 		return layer{}, err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
-	if err := r.enter(ctx, m, g, sandbox.Diff{}, time.Time{}); err != nil {
+	if err := r.Enter(ctx, m.Machine, g.network, sandbox.Diff{}, time.Time{}); err != nil {
 		return layer{}, err
 	}
-	if err := m.place(ctx, "chown "+sandboxUser+" "+tool.Prefix()+"; cd "+sandbox.CacheDir, program); err != nil {
+	if err := m.Place(ctx, remote.RootUser, "chown "+remote.SandboxUser+" "+tool.Prefix()+"; cd "+sandbox.CacheDir, program); err != nil {
 		return layer{}, err
 	}
 	result, err := r.runStep(ctx, m, step)
@@ -87,7 +88,7 @@ func (r builder) fetch(ctx context.Context, tool sandbox.Tool) (_ layer, err err
 		return layer{}, err
 	}
 	if !result.Passed() {
-		return layer{}, conda.Failed(tool, endOf(result))
+		return layer{}, conda.Failed(tool, remote.EndOf(result))
 	}
 	bytes, err := m.size(ctx, tool.Prefix())
 	return layer{ID: name, Volume: true, Bytes: bytes}, err
@@ -105,8 +106,8 @@ func (b *Backend) freshVolume(ctx context.Context, name, key string) error {
 // size returns the bytes below a folder.
 func (m *machine) size(ctx context.Context, dir string) (int64, error) {
 	var kilobytes int64
-	err := pipe(func(w io.Writer) error {
-		return m.do(ctx, process{script: `du -sk "$1"`, args: []string{dir}, stdout: w})
+	err := remote.Pipe(func(w io.Writer) error {
+		return m.Do(ctx, remote.Process{Script: `du -sk "$1"`, Args: []string{dir}, Stdout: w})
 	}, func(r io.Reader) error {
 		_, err := fmt.Fscan(r, &kilobytes)
 		return err
@@ -121,10 +122,10 @@ func (r builder) choose(ctx context.Context, image layer) (conda.Fetched, error)
 		if err != nil {
 			return false, err
 		}
-		result, err := r.with(r.recipe, fetched).runStep(ctx, m, sandbox.Step{Script: tool.Check, Offline: true})
+		result, err := r.with(r.Recipe, fetched).runStep(ctx, m, sandbox.Step{Script: tool.Check, Offline: true})
 		return result.Passed(), errors.Join(err, m.Close())
 	}
-	return conda.Choose(r.recipe.Tools, passes, func(tool sandbox.Tool) (bool, error) {
+	return conda.Choose(r.Recipe.Tools, passes, func(tool sandbox.Tool) (bool, error) {
 		err := r.keep(ctx, tool)
 		if errors.Is(err, sandbox.ErrUnavailable) && ctx.Err() == nil && tool.Install != "" && tool.Check != "" {
 			first, _, _ := strings.Cut(err.Error(), "\n")

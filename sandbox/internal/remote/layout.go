@@ -1,4 +1,4 @@
-package container
+package remote
 
 import (
 	"archive/tar"
@@ -125,12 +125,32 @@ func (a *archive) addAll(files []sandbox.File) error {
 	return a.tar.Close()
 }
 
-// applyDiff is a script that takes its input from [machine.lay].
+// PackTree writes a tree as an archive. It returns the input for [ApplyPlan], which clears the archive's way.
+func PackTree(ctx context.Context, w io.Writer, tree sandbox.Snapshot, date time.Time) (io.Reader, error) {
+	var obstacles plan
+	files := newArchive(w, date, &obstacles)
+	if err := tree.Walk(ctx, files.add); err != nil {
+		return nil, err
+	}
+	return obstacles.line(), files.tar.Close()
+}
+
+// ApplyPlan is a script that goes to WorkDir, and carries out the plan on the first line of its input.
+const ApplyPlan = planPrelude + `eval "$plan"
+`
+
+// WaitPast is a script that lets a tree's date go by. What is built before it would look
+// out of date, and git would miss an edit within its second.
+func WaitPast(date time.Time) string {
+	return fmt.Sprintf(`for _ in $(seq 20); do [ "$(date +%%s)" -le %d ] || break; sleep 0.1; done`, date.Unix())
+}
+
+// applyDiff is a script that takes its input from [Machine.lay].
 const applyDiff = `eval "$plan"; tar -xof -
 `
 
 // lay runs a process that has applyDiff in its script.
-func (m *machine) lay(ctx context.Context, diff sandbox.Diff, date time.Time, p process) error {
+func (m *Machine) lay(ctx context.Context, diff sandbox.Diff, date time.Time, p Process) error {
 	var steps plan
 	if err := steps.remove(diff.Remove); err != nil {
 		return err
@@ -139,10 +159,10 @@ func (m *machine) lay(ctx context.Context, diff sandbox.Diff, date time.Time, p 
 	if err := newArchive(io.Discard, date, &steps).addAll(diff.Write); err != nil {
 		return err
 	}
-	return pipe(func(w io.Writer) error {
+	return Pipe(func(w io.Writer) error {
 		return newArchive(w, date, new(plan)).addAll(diff.Write)
 	}, func(r io.Reader) error {
-		p.script, p.stdin = planPrelude+p.script, io.MultiReader(steps.line(), r)
-		return m.do(ctx, p)
+		p.Script, p.Stdin = planPrelude+p.Script, io.MultiReader(steps.line(), r)
+		return m.Do(ctx, p)
 	})
 }

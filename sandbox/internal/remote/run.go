@@ -1,4 +1,4 @@
-package container
+package remote
 
 import (
 	"cmp"
@@ -65,16 +65,16 @@ func (m *marks) release(mark string) {
 }
 
 // run runs a command, whose Env has to be whole, and ends all that it started.
-func (m *machine) run(ctx context.Context, user string, command sandbox.Command) (sandbox.Result, error) {
+func (m *Machine) run(ctx context.Context, user string, command sandbox.Command) (sandbox.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return sandbox.Result{}, err
 	}
 	mark, others := m.commands.take()
 	defer m.commands.release(mark)
-	tail := output.New(m.limits.OutputBytes, command.Output)
+	tail := output.New(m.Limits.OutputBytes, command.Output)
 	p := m.supervised(command, mark, others)
-	p.user, p.stdout = user, tail
-	sweep := process{script: sweepFunction + `sweep "$@"`, args: []string{mark, others}, user: user}
+	p.User, p.Stdout = user, tail
+	sweep := Process{Script: sweepFunction + `sweep "$@"`, Args: []string{mark, others}, User: user}
 
 	limited, cancel := context.WithCancel(ctx)
 	if command.Timeout > 0 {
@@ -83,38 +83,38 @@ func (m *machine) run(ctx context.Context, user string, command sandbox.Command)
 	defer cancel()
 	began := time.Now()
 	end, interrupted, err := m.await(limited, p, sweep)
-	result := sandbox.Result{ExitCode: end.code, TimedOut: interrupted, Duration: time.Since(began)}
+	result := sandbox.Result{ExitCode: end.Code, TimedOut: interrupted, Duration: time.Since(began)}
 	result.Output, result.Truncated = tail.Bytes()
 	if err != nil || ctx.Err() != nil {
-		return sandbox.Result{}, cmp.Or(ctx.Err(), fmt.Errorf("run a command on %s: %w", m.backend.name, err))
+		return sandbox.Result{}, cmp.Or(ctx.Err(), fmt.Errorf("run a command on %s: %w", m.backend, err))
 	}
 	return result, nil
 }
 
-func (m *machine) supervised(command sandbox.Command, mark, others string) process {
-	unset := slices.DeleteFunc(slices.Clone(proxyVariables), func(name string) bool { return command.Env[name] != "" })
-	blocks := strconv.FormatInt(int64(m.limits.ScratchMB)*2048, 10)
-	p := process{
-		script: sweepFunction + supervisor, stdin: command.Stdin,
-		args: []string{mark, others, blocks, strings.Join(unset, " "), command.Env["PATH"], command.Script},
+func (m *Machine) supervised(command sandbox.Command, mark, others string) Process {
+	unset := slices.DeleteFunc(strings.Fields(ProxyVariables), func(name string) bool { return command.Env[name] != "" })
+	blocks := strconv.FormatInt(int64(m.Limits.ScratchMB)*2048, 10)
+	p := Process{
+		Script: sweepFunction + supervisor, Stdin: command.Stdin,
+		Args: []string{mark, others, blocks, strings.Join(unset, " "), command.Env["PATH"], command.Script},
 	}
 	for _, name := range slices.Sorted(maps.Keys(command.Env)) {
 		// The supervisor keeps the image's PATH, on which commands cannot put programs.
 		if name != "PATH" {
-			p.env = append(p.env, name+"="+command.Env[name])
+			p.Env = append(p.Env, name+"="+command.Env[name])
 		}
 	}
 	return p
 }
 
 // await runs p, and kills it at the end of ctx.
-func (m *machine) await(ctx context.Context, p, sweep process) (end exit, interrupted bool, err error) {
+func (m *Machine) await(ctx context.Context, p, sweep Process) (end Exit, interrupted bool, err error) {
 	attached, detach := context.WithCancel(context.WithoutCancel(ctx))
 	defer detach()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if end, err = m.exec(attached, p); err == nil {
+		if end, err = m.start(attached, p); err == nil {
 			err = m.confirm(attached, end, sweep)
 		}
 	}()
@@ -128,32 +128,32 @@ func (m *machine) await(ctx context.Context, p, sweep process) (end exit, interr
 	}
 	detach()
 	<-done
-	return exit{code: killedStatus}, true, m.Close()
+	return Exit{Code: killedStatus}, true, m.Close()
 }
 
 // confirm tells a command's own end from the end of its container.
-func (m *machine) confirm(ctx context.Context, end exit, sweep process) error {
-	started := strings.Contains(end.stderr, "started\n")
+func (m *Machine) confirm(ctx context.Context, end Exit, sweep Process) error {
+	started := strings.Contains(end.Stderr, "started\n")
 	switch {
-	case started && strings.HasSuffix(end.stderr, lastWord):
+	case started && strings.HasSuffix(end.Stderr, LastWord):
 		return nil
-	case started && end.code > 128:
+	case started && end.Code > 128:
 		// The command may have killed its supervisor. Then the container still works.
-		if err := m.do(ctx, sweep); err != nil {
+		if err := m.Do(ctx, sweep); err != nil {
 			return fmt.Errorf("the container ended under the command: %w", err)
 		}
 		return nil
 	default:
-		return errors.New("the command did not start, or the engine lost it: " + strings.TrimSpace(end.stderr))
+		return errors.New("the command did not start, or the engine lost it: " + strings.TrimSpace(end.Stderr))
 	}
 }
 
 // kill sweeps until done. One sweep may come before the command has its mark.
-func (m *machine) kill(ctx context.Context, sweep process, done <-chan struct{}) bool {
+func (m *Machine) kill(ctx context.Context, sweep Process, done <-chan struct{}) bool {
 	ctx, cancel := context.WithTimeout(ctx, killTimeout)
 	defer cancel()
 	for {
-		_ = m.do(ctx, sweep) // Only done tells whether it worked.
+		_ = m.Do(ctx, sweep) // Only done tells whether it worked.
 		select {
 		case <-done:
 			return true

@@ -1,4 +1,4 @@
-package container
+package remote
 
 import (
 	"archive/tar"
@@ -34,7 +34,8 @@ if [ $# -gt 0 ]; then TAR_OPTIONS=--no-unquote tar -cf - "$@"; fi`
 // maxFileSize bounds one file, which Read has to hold in memory.
 const maxFileSize = 1 << 30
 
-func (b *box) Read(ctx context.Context, paths []string, visit func(sandbox.File) error) error {
+// Read implements [sandbox.Sandbox].
+func (b *Box) Read(ctx context.Context, paths []string, visit func(sandbox.File) error) error {
 	for _, name := range paths {
 		if err := checkPath(name); err != nil {
 			return err
@@ -46,8 +47,8 @@ func (b *box) Read(ctx context.Context, paths []string, visit func(sandbox.File)
 		var names plan
 		names.call("set --", batch...)
 		var again []string
-		err := pipe(func(w io.Writer) error {
-			return b.do(ctx, process{script: packFiles, stdin: names.line(), stdout: w})
+		err := Pipe(func(w io.Writer) error {
+			return b.Do(ctx, Process{Script: packFiles, Stdin: names.line(), Stdout: w})
 		}, func(r io.Reader) (err error) {
 			again, err = unpack(r, batch, visit)
 			return err

@@ -1,4 +1,4 @@
-package container
+package remote
 
 import (
 	"bufio"
@@ -32,7 +32,7 @@ type listing map[string]string
 // list collects what listFiles prints when run writes it.
 func list(run func(stdout io.Writer) error) (listing, error) {
 	files := listing{}
-	return files, pipe(run, files.read)
+	return files, Pipe(run, files.read)
 }
 
 func (l listing) read(r io.Reader) error {
@@ -85,9 +85,10 @@ func fileMode(symlink bool, permissions int64) fs.FileMode {
 	}
 }
 
-func (b *box) Changes(ctx context.Context) (changes sandbox.Changes, err error) {
+// Changes implements [sandbox.Sandbox].
+func (b *Box) Changes(ctx context.Context) (changes sandbox.Changes, err error) {
 	now, err := list(func(stdout io.Writer) error {
-		return b.do(ctx, process{script: "cd " + sandbox.WorkDir + "\n" + listFiles, stdout: stdout})
+		return b.Do(ctx, Process{Script: "cd " + sandbox.WorkDir + "\n" + listFiles, Stdout: stdout})
 	})
 	if err != nil {
 		return changes, fmt.Errorf("list the sandbox's files: %w", err)
