@@ -32,6 +32,10 @@ const (
 // this machine or for this recipe. Their text gives the remedy.
 var ErrUnavailable = errors.New("sandbox unavailable")
 
+// ErrLost is wrapped by errors that mean that a sandbox was taken away or never
+// got a machine, through no fault of its commands. A new one may well work.
+var ErrLost = errors.New("sandbox lost")
+
 // A Backend is one way to isolate commands. It is safe for concurrent use.
 type Backend interface {
 	// Name identifies the backend in reports.
@@ -57,6 +61,8 @@ type Build struct {
 	Failures []StepFailure
 	// Tools names the tools that came from conda-forge.
 	Tools []string
+	// Parallel is how many sandboxes one verification should run at once. Zero leaves that to this machine's size.
+	Parallel int
 }
 
 // A StepFailure is a recipe step that exited with an error.

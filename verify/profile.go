@@ -80,6 +80,14 @@ func newProver(ctx context.Context, change *Change, plan Plan) *prover {
 // variant runs the profile on the base with the trial's diff laid over it, and lets
 // after look at the sandbox before it is discarded. A fault is a run that is NotRun.
 func (r *prover) variant(ctx context.Context, t trial, after func(sandbox.Sandbox) error) profileRun {
+	run := r.attempt(ctx, t, after)
+	if run.lost {
+		run = r.attempt(ctx, t, after)
+	}
+	return run
+}
+
+func (r *prover) attempt(ctx context.Context, t trial, after func(sandbox.Sandbox) error) profileRun {
 	spec := r.Spec
 	spec.Base, spec.Diff = r.Layout.Base, t.diff
 	run := profileRun{commands: r.pending()}
@@ -93,17 +101,18 @@ func (r *prover) variant(ctx context.Context, t trial, after func(sandbox.Sandbo
 	}
 	box, err := r.Environment.Start(ctx, spec)
 	if err != nil {
-		run.fault(err)
-		return run
+		return run.cutShort(err)
 	}
 	defer box.Close()
 	stage, err := r.newStage(ctx, box)
 	if err != nil {
-		run.fault(err)
-		return run
+		return run.cutShort(err)
 	}
 	defer stage.close()
 	err = r.runCommands(ctx, box, stage, t, &run)
+	if errors.Is(err, sandbox.ErrLost) {
+		return run.cutShort(err)
+	}
 	if err == nil && after != nil {
 		err = after(box)
 	}
@@ -138,6 +147,13 @@ func (r *prover) runAgain(ctx context.Context, box sandbox.Sandbox, stage *stage
 		run.status, run.reason = NotRun, lost
 	}
 	return run
+}
+
+// cutShort ends a run that nothing has looked at, so that it can be made again if its sandbox was lost.
+func (run *profileRun) cutShort(err error) profileRun {
+	run.fault(err)
+	run.lost = errors.Is(err, sandbox.ErrLost)
+	return *run
 }
 
 // fault leaves a failure standing.

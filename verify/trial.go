@@ -119,8 +119,10 @@ func (r *prover) adapt(t trial, i int, script string) sandbox.Command {
 
 // A profileRun is the set-up and the profile, run once on one variant of the tree.
 type profileRun struct {
-	status   Outcome
-	reason   string
+	status Outcome
+	reason string
+	// lost is true where the sandbox was taken away.
+	lost     bool
 	commands []CommandResult
 	// results sums up each, which is by the index of the command.
 	results runner.Run

@@ -159,6 +159,7 @@ func (v *Verification) equip(ctx context.Context, plan *verify.Plan, change *fro
 	}
 	plan.Spec, plan.Artifacts = sandboxSpec(needs), needs.Artifacts
 	plan.Setup = slices.Concat(needs.Setup, v.Contract.Environment.Setup)
+	plan.Parallel = cmp.Or(plan.Parallel, environment.Build().Parallel)
 	if v.pipeline.Machine.Unconfined() {
 		plan.Parallel = 1 // its runs share the host's ports
 	}
