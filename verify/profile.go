@@ -80,14 +80,14 @@ func newProver(ctx context.Context, change *Change, plan Plan) *prover {
 // variant runs the profile on the base with the trial's diff laid over it, and lets
 // after look at the sandbox before it is discarded. A fault is a run that is NotRun.
 func (r *prover) variant(ctx context.Context, t trial, after func(sandbox.Sandbox) error) profileRun {
-	run := r.attempt(ctx, t, after)
+	run := r.variantOnce(ctx, t, after)
 	if run.lost {
-		run = r.attempt(ctx, t, after)
+		run = r.variantOnce(ctx, t, after)
 	}
 	return run
 }
 
-func (r *prover) attempt(ctx context.Context, t trial, after func(sandbox.Sandbox) error) profileRun {
+func (r *prover) variantOnce(ctx context.Context, t trial, after func(sandbox.Sandbox) error) profileRun {
 	spec := r.Spec
 	spec.Base, spec.Diff = r.Layout.Base, t.diff
 	run := profileRun{commands: r.pending()}
