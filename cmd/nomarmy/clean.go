@@ -16,5 +16,8 @@ func (v *cleanVerb) Run(ctx context.Context, c *common) error {
 	if v.All {
 		v.OlderThan = 0
 	}
+	if c.cluster != nil {
+		return c.cluster.Prune(ctx, v.OlderThan)
+	}
 	return nomarmy.Clean(ctx, c.options(), v.OlderThan)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/text/plain"
+	"github.com/nomarmy/nomarmy/sandbox/kubernetes"
 )
 
 // common holds the flags that every verb takes.
@@ -15,15 +16,22 @@ type common struct {
 	Config      string                `placeholder:"FILE" help:"A contract to use in place of the repository's."`
 	Policy      string                `placeholder:"FILE" help:"An organisation's rules, which add to the contract's. Default: $NOMARMY_POLICY."`
 	LocalConfig string                `placeholder:"FILE" help:"The operator's local file, with network and registry grants."`
-	Sandbox     nomarmy.SandboxChoice `default:"auto" enum:"auto,local,container,none" help:"Where commands run: ${enum}."`
+	Sandbox     nomarmy.SandboxChoice `default:"auto" enum:"auto,local,container,kubernetes,none" help:"Where commands run: ${enum}."`
 	JSON        bool                  `name:"json" help:"Print JSON."`
+
+	// cluster is set for --sandbox kubernetes.
+	cluster *kubernetes.Backend
 }
 
 func (c *common) options() nomarmy.Options {
-	return nomarmy.Options{
+	options := nomarmy.Options{
 		ConfigFile: c.Config, PolicyFile: c.Policy, LocalConfigFile: c.LocalConfig, Sandbox: c.Sandbox,
 		Progress: new(progressPrinter).step,
 	}
+	if c.cluster != nil {
+		options.Sandbox, options.Backend = "", c.cluster
+	}
+	return options
 }
 
 func (c *common) open(ctx context.Context) (*nomarmy.Repo, error) {

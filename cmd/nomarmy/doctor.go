@@ -13,6 +13,9 @@ type doctorVerb struct{}
 
 func (doctorVerb) Run(ctx context.Context, c *common) error {
 	all := nomarmy.Doctor(ctx, c.Repo, c.options())
+	if c.cluster != nil {
+		all = c.diagnoseCluster(ctx, all)
+	}
 	var status error
 	for _, d := range all {
 		mark := "ok"

@@ -69,6 +69,9 @@ func dispatch(ctx context.Context, args []string) error {
 	if err != nil {
 		return fmt.Errorf("%w\nSee nomarmy --help.", err) //nolint:staticcheck // It is shown as it is.
 	}
+	if cli.Common.Sandbox == sandboxKubernetes {
+		return cli.Common.onCluster(command)
+	}
 	return command.Run(&cli.Common)
 }
 

@@ -61,6 +61,7 @@ var mayUse = map[string][]string{
 	"./sandbox":             {},
 	"./sandbox/local":       {"./sandbox/egress"},
 	"./sandbox/container":   {"./sandbox/egress"},
+	"./sandbox/kubernetes":  {"./config", "./sandbox"},
 	"./sandbox/egress":      {"./sandbox"},
 	"./sandbox/services":    {"./sandbox"},
 	"./sandbox/sandboxtest": {"./sandbox/services"},
@@ -88,6 +89,7 @@ func TestPackagesDependOnlyOnWhatTheyMay(t *testing.T) {
 	t.Parallel()
 	// Each is linked only by way of one package. The root lends the sandbox's tools to vendors' programs over MCP.
 	wrappers := map[string]string{docker: "./sandbox/container", treeSitter: "./verify/syntax", mcpSDK: ".", kong: "./cmd"}
+	wrappers["k8s.io"] = "./sandbox/kubernetes"
 	for pkg, deps := range listed(t, "Deps") {
 		if !isPublic(pkg) {
 			continue

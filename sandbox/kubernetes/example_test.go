@@ -1,0 +1,29 @@
+package kubernetes_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/nomarmy/nomarmy"
+	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/sandbox/kubernetes"
+	"github.com/nomarmy/nomarmy/verify"
+)
+
+func Example() {
+	ctx := context.Background()
+	backend := kubernetes.New(kubernetes.Options{Settings: config.Kubernetes{Namespace: "nomarmy-runs"}})
+	defer backend.Close()
+	repo, err := nomarmy.Open(ctx, ".", nomarmy.Options{Backend: backend})
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	report, err := repo.Verify(ctx, nomarmy.Target{Base: "main"}, verify.Options{})
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	fmt.Println(report.Verdict)
+}
