@@ -15,7 +15,7 @@ import (
 )
 
 type hookVerb struct {
-	Install   hookInstallVerb   `cmd:"" help:"Install git's pre-commit and pre-push hooks, or Claude Code's Stop hook."`
+	Install   hookInstallVerb   `cmd:"" help:"Install git's pre-commit and pre-push hooks, or a coding agent's Stop hook."`
 	Uninstall hookUninstallVerb `cmd:"" help:"Take them out again."`
 	Run       hookRunVerb       `cmd:"" help:"Do a hook's work. The installed hooks call this."`
 }
@@ -23,13 +23,13 @@ type hookVerb struct {
 // hookFlags are given at installation, and passed on to each run.
 type hookFlags struct {
 	FailOn verify.Level `default:"review" placeholder:"LEVEL" help:"The lowest verdict that the hook refuses: review, human or blocked."`
-	Base   string       `placeholder:"REF" help:"For claude: what to compare with. Default: the default branch."`
-	Verify bool         `help:"For claude: also run the tests, as verify does."`
+	Base   string       `placeholder:"REF" help:"For an agent: what to compare with. Default: the default branch."`
+	Verify bool         `help:"For an agent: also run the tests, as verify does."`
 }
 
 func (f hookFlags) check(hook string) error {
-	if hook != "claude" && (f.Base != "" || f.Verify) {
-		return errors.New("--base and --verify are only for the claude hook")
+	if _, isAgent := hooks.AgentNamed(hook); !isAgent && (f.Base != "" || f.Verify) {
+		return errors.New("--base and --verify are only for an agent's hook")
 	}
 	return nil
 }
@@ -48,10 +48,10 @@ func (f hookFlags) words() (flags []string) {
 }
 
 type hookHost struct {
-	Host string `arg:"" enum:"git,claude" help:"Whose hooks: ${enum}."`
+	Host string `arg:"" enum:"git,claude,codex,gemini,cursor,copilot" help:"Whose hooks: ${enum}."`
 }
 
-// locate gives the folder of git's hooks, or the file of Claude Code's.
+// locate gives the folder of git's hooks, or the file of an agent's.
 func (h hookHost) locate(ctx context.Context, c *common) (*git.Repo, string, error) {
 	repo, err := git.Open(ctx, c.Repo)
 	switch {
@@ -59,8 +59,9 @@ func (h hookHost) locate(ctx context.Context, c *common) (*git.Repo, string, err
 		return nil, "", err
 	case repo.WorkTree == "":
 		return nil, "", errors.New("hooks need a checkout, and this repository is bare")
-	case h.Host == "claude":
-		return repo, filepath.Join(repo.WorkTree, hooks.ClaudeSettings), nil
+	}
+	if agent, ok := hooks.AgentNamed(h.Host); ok {
+		return repo, filepath.Join(repo.WorkTree, agent.File), nil
 	}
 	dir, err := repo.HooksDir(ctx)
 	return repo, dir, err
@@ -89,8 +90,8 @@ func (v *hookInstallVerb) Run(ctx context.Context, c *common) error {
 		flags = append(flags, "--policy="+policy)
 	}
 	files, needsPath := []string{place}, true
-	if v.Host.Host == "claude" {
-		err = hooks.InstallClaude(place, flags)
+	if agent, ok := hooks.AgentNamed(v.Host.Host); ok {
+		err = agent.Install(place, flags)
 	} else {
 		plan := hooks.Git{Dir: place, Flags: flags}
 		if within(repo.CommonDir, place) {
@@ -126,9 +127,9 @@ func (v *hookUninstallVerb) Run(ctx context.Context, c *common) error {
 		return err
 	}
 	var files []string
-	if v.Host.Host == "git" {
+	if agent, ok := hooks.AgentNamed(v.Host.Host); !ok {
 		files, err = hooks.Git{Dir: place}.Uninstall()
-	} else if found, failure := hooks.UninstallClaude(place); found || failure != nil {
+	} else if found, failure := agent.Uninstall(place); found || failure != nil {
 		files, err = []string{place}, failure
 	}
 	if err != nil {

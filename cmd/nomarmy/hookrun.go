@@ -19,17 +19,23 @@ import (
 )
 
 type hookRunVerb struct {
-	Hook  string    `arg:"" enum:"pre-commit,pre-push,claude" help:"Which hook: ${enum}."`
+	Hook  string    `arg:"" enum:"pre-commit,pre-push,claude,codex,gemini,cursor,copilot" help:"Which hook: ${enum}."`
 	Args  []string  `arg:"" optional:"" help:"What git passes to it."`
 	Flags hookFlags `embed:""`
 }
 
 func (v *hookRunVerb) Run(ctx context.Context, c *common) error {
-	if v.Hook == "claude" {
-		reply, err := v.stop(ctx, c)
+	if agent, ok := hooks.AgentNamed(v.Hook); ok {
+		var reply hooks.Reply
+		event, err := agent.ReadStop(os.Stdin)
+		if err == nil {
+			reply, err = v.stop(ctx, c, event)
+		}
 		if err != nil {
 			// Status 2 would send the agent back at every stop.
-			reply.Message = "nomArmy could not check this change: " + plain.Text(secrets.Redact(err.Error()))
+			message := "nomArmy could not check this change: " + plain.Text(secrets.Redact(err.Error()))
+			fmt.Fprintln(os.Stderr, message)
+			reply = event.Tell(message)
 		}
 		return printJSON(reply)
 	}
@@ -90,17 +96,14 @@ func (v *hookRunVerb) gate(c *common, subject string, r *verify.Report) error {
 		return nil
 	}
 	fmt.Fprintf(os.Stderr, "\nnomarmy: refused %s.\n", plain.Line(subject))
-	if r.Approved = true; r.Permits(v.Flags.FailOn) {
+	r.Approved = true
+	if r.Permits(v.Flags.FailOn) {
 		fmt.Fprintf(os.Stderr, "A person who has read this and agrees can run it again with NOMARMY_APPROVED=%s\n", r.Tree)
 	}
 	return refusal
 }
 
-func (v *hookRunVerb) stop(ctx context.Context, c *common) (hooks.Reply, error) {
-	event, err := hooks.ReadStop(os.Stdin)
-	if err != nil {
-		return hooks.Reply{}, err
-	}
+func (v *hookRunVerb) stop(ctx context.Context, c *common, event hooks.Stop) (hooks.Reply, error) {
 	repo, err := nomarmy.Open(ctx, agentCheckout(ctx, cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), c.Repo), event.Dir), c.options())
 	if err != nil {
 		return hooks.Reply{}, err
@@ -115,13 +118,17 @@ func (v *hookRunVerb) stop(ctx context.Context, c *common) (hooks.Reply, error) 
 	}
 	if r.Permits(v.Flags.FailOn) {
 		if r.Verification != nil && r.Verification.Reused != nil {
-			return hooks.Reply{Message: "nomArmy ran no tests: the tree, base, rules, environment and binary are those of its last pass."}, nil
+			return event.Tell("nomArmy ran no tests: the tree, base, rules, environment and binary are those of its last pass."), nil
 		}
 		return hooks.Reply{}, nil
 	}
 	var text strings.Builder
+	if own := hooks.Mendable(r, v.Flags.FailOn); len(own.Findings) > 0 && event.MaySendBack() {
+		err = report.Text(&text, own, report.TextOptions{NoWaivers: true})
+		return event.SendBack(text.String()), err
+	}
 	err = report.Text(&text, r, report.TextOptions{})
-	return event.Refuse(text.String()), err
+	return event.Tell("nomArmy does not accept this change as it stands.\n\n" + text.String()), err
 }
 
 // agentCheckout follows the agent into a worktree of the project, and to no other repository.

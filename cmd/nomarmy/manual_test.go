@@ -148,7 +148,7 @@ func TestTheDocumentedPreCommitHooksRun(t *testing.T) {
 	manifest, err := os.ReadFile(filepath.Join(moduleRoot, ".pre-commit-hooks.yaml"))
 	r.Must(err)
 	r.Must(yaml.Unmarshal(manifest, &offered))
-	r.Must(yaml.Unmarshal([]byte(documentedYAML(t, "hooks.md")), &settings))
+	r.Must(yaml.Unmarshal([]byte(documentedYAML(t, "hooks.md", 0)), &settings))
 	base, head := r.Git("rev-parse", "HEAD"), r.Commit("leak", repotest.Files{"a.txt": repotest.Token()})
 	r.Write(repotest.Files{"b.txt": repotest.Token()})
 	r.Git("add", "b.txt")

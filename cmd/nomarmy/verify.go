@@ -13,6 +13,7 @@ import (
 // runs holds the flags that say how a change is verified.
 type runs struct {
 	Profile      string `placeholder:"NAME" help:"The verification profile. Default: the only one, else quick."`
+	Full         bool   `help:"Default to the profile named full, where there is one."`
 	Refactor     bool   `help:"Behaviour is unchanged: the tests have to pass untouched, and there is no revert check."`
 	NoRegression bool   `help:"Leave the revert check out, where the contract allows that."`
 }

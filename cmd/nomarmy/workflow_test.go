@@ -5,23 +5,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	"gopkg.in/yaml.v3"
-
+	"github.com/nomarmy/nomarmy/internal/testkit/manual"
 	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
-// documentedYAML is the first such block of a page.
-func documentedYAML(t *testing.T, page string) string {
-	text, err := os.ReadFile(filepath.Join("../../docs", page))
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, rest, _ := strings.Cut(string(text), "```yaml\n")
-	block, _, _ := strings.Cut(rest, "```")
-	return block
+// documentedYAML is the n-th such block of a page.
+func documentedYAML(t *testing.T, page string, n int) string {
+	pages := manual.Pages(t, moduleRoot)
+	return pages[slices.IndexFunc(pages, func(p manual.Page) bool { return filepath.Base(p.Path) == page })].Blocks("yaml")[n]
 }
 
 func needProgram(t *testing.T, name string) {
@@ -32,21 +27,22 @@ func needProgram(t *testing.T, name string) {
 	}
 }
 
-func TestWorkflowPassesActionlint(t *testing.T) {
+func TestWorkflowsPassActionlint(t *testing.T) {
 	needProgram(t, "actionlint")
-	lint := exec.Command("actionlint", "-")
-	lint.Stdin = strings.NewReader(documentedYAML(t, "ci.md"))
-	if out, err := lint.CombinedOutput(); err != nil {
+	dir := repotest.At(t, t.TempDir())
+	dir.Write(repotest.Files{"0.yml": documentedYAML(t, "ci.md", 0), "1.yml": documentedYAML(t, "ci.md", 1)})
+	own, _ := filepath.Glob(moduleRoot + "/.github/workflows/*.yml")
+	if out, err := exec.Command("actionlint", append(own, dir.Path("0.yml"), dir.Path("1.yml"))...).CombinedOutput(); err != nil || len(own) == 0 {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
 
 func TestWorkflowAndHookEditsNeedAPerson(t *testing.T) {
-	workflow, hooks := documentedYAML(t, "ci.md"), documentedYAML(t, "hooks.md")
+	workflow, gitlab, hooks := documentedYAML(t, "ci.md", 0), documentedYAML(t, "ci.md", 2), documentedYAML(t, "hooks.md", 0)
 	for _, edit := range []struct{ file, text, old, new string }{
-		{".github/workflows/nomarmy.yml", workflow, "admin | write", "admin | write | read"},
-		{".github/workflows/nomarmy.yml", workflow, "shell: bash", "shell: sh"},
-		{".github/workflows/nomarmy.yml", workflow, "github.event_name == 'push' && ", ""},
+		{".github/workflows/nomarmy.yml", workflow, "gate@main", "gate@mine"},
+		{".github/workflows/nomarmy.yml", workflow, "workflows: [changed]", "workflows: [other]"},
+		{".gitlab-ci.yml", gitlab, "[3, 4]", "[1, 3, 4]"},
 		{".pre-commit-config.yaml", hooks, "      - id: nomarmy\n", ""},
 	} {
 		r := repotest.New(t, repotest.Files{edit.file: edit.text})
@@ -57,58 +53,88 @@ func TestWorkflowAndHookEditsNeedAPerson(t *testing.T) {
 	}
 }
 
-func TestWorkflowTakesOnlyAWritersApprovalOfTheHead(t *testing.T) {
-	needProgram(t, "jq")
-	var workflow struct {
-		Jobs map[string]struct{ Steps []struct{ Name, Run string } }
-	}
-	origin := repotest.New(t, repotest.Files{".nomarmy.yml": "verification: {quick: {commands: [test -e rate.txt]}}\ntrust: {sensitive: [{paths: [rate.txt], reason: money}]}\n"})
-	origin.Must(yaml.Unmarshal([]byte(documentedYAML(t, "ci.md")), &workflow))
-	scripts := map[string]string{}
-	for _, step := range workflow.Jobs["nomarmy"].Steps {
-		scripts[step.Name] = step.Run
-	}
-	runner := repotest.At(t, t.TempDir())
-	runner.Git("clone", "--quiet", origin.Dir, "clone")
-	origin.Git("switch", "--quiet", "--detach")
-	head := origin.Commit("rate", repotest.Files{"rate.txt": "2\n"})
-	runner.Write(repotest.Files{"bin/gh": `#!/bin/sh
-case "$*" in
-"api --paginate repos/acme/shop/pulls/7/reviews") echo "$REVIEWS" ;;
-"api repos/acme/shop/collaborators/stranger/permission") echo '{"permission": "read"}' ;;
-"api repos/acme/shop/collaborators/"*/permission) echo '{"permission": "write"}' ;;
+// standInGH answers as GitHub does for one repository, in which all but stranger may write.
+const standInGH = `#!/bin/sh
+case ${2#repos/acme/shop/} in
+"pulls?state=open"*) echo "[$PULL]" ;;
+pulls/7) echo "$PULL" ;;
+pulls/7/reviews) echo "$REVIEWS" ;;
+issues/7/events) echo "$EVENTS" ;;
+collaborators/stranger/permission) echo '{"permission": "read"}' ;;
+collaborators/*/permission) echo '{"permission": "write"}' ;;
+statuses/*) echo "$*" > ../posted ;;
 *) exit 1 ;;
-esac`})
-	run := func(step string, env ...string) ([]byte, error) {
-		shell := exec.Command("bash", "-eo", "pipefail", "-c", scripts[step])
-		shell.Dir, shell.Env = runner.Path("clone"), env
-		shell.Env = append(shell.Env, "PATH="+runner.Path("bin")+":"+os.Getenv("PATH"), "HOME="+runner.Dir,
-			"DOCKER_HOST=unix://"+runner.Path("no-engine.sock"), "GITHUB_REPOSITORY=acme/shop", "NUMBER=7", "AUTHOR=author", "HEAD="+head,
-			"BASE=refs/remotes/origin/main", "GITHUB_OUTPUT="+runner.Path("output"), "GITHUB_STEP_SUMMARY="+runner.Path("summary"))
-		return shell.CombinedOutput()
+esac`
+
+// A gate runs the action's steps, with each step's outputs as the next one's variables.
+type gate struct {
+	*repotest.Repo
+	env []string
+}
+
+func (g *gate) step(name string, env ...string) string {
+	script, _ := filepath.Abs(moduleRoot + "/.github/actions/gate/gate.sh")
+	g.Write(repotest.Files{"output": ""})
+	shell := exec.Command("bash", script, name)
+	shell.Dir, shell.Env = g.Path("clone"), slices.Concat(g.env, env)
+	if out, err := shell.CombinedOutput(); err != nil {
+		g.T.Fatalf("%s: %v\n%s", name, err, out)
 	}
-	page := func(login, state, commit string, day int) string {
+	outputs, _ := os.ReadFile(g.Path("output"))
+	for line := range strings.Lines(string(outputs)) {
+		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "=")
+		g.env = append(g.env, strings.ToUpper(name)+"="+value)
+	}
+	return string(outputs)
+}
+
+func TestTheActionTakesOnlyAnotherWritersWord(t *testing.T) {
+	t.Parallel()
+	needProgram(t, "jq")
+	origin := repotest.New(t, repotest.Files{
+		".nomarmy.yml": "verification: {quick: {commands: ['false']}, full: {commands: [test -e rate.txt]}}\n" +
+			"trust: {sensitive: [{paths: [rate.txt], reason: money}]}\n",
+	})
+	g, base := &gate{Repo: repotest.At(t, t.TempDir())}, origin.Git("rev-parse", "HEAD")
+	g.Git("clone", "--quiet", origin.Dir, "clone")
+	origin.Git("switch", "--quiet", "--detach")
+	head := origin.Commit("refactor: rate", repotest.Files{"rate.txt": "2\n"})
+	g.Write(repotest.Files{"bin/gh": standInGH})
+	g.env = []string{
+		"PATH=" + g.Path("bin") + ":" + os.Getenv("PATH"), "HOME=" + g.Dir, "DOCKER_HOST=unix://" + g.Path("no-engine.sock"), "RUNNER_TEMP=" + g.Dir,
+		"GITHUB_REPOSITORY=acme/shop", "GITHUB_SERVER_URL=https://forge.test", "GITHUB_RUN_ID=1", "GITHUB_OUTPUT=" + g.Path("output"),
+		"GITHUB_STEP_SUMMARY=" + g.Path("summary"), "EVENT=pull_request", "HEAD=" + head, "DEFAULT_BRANCH=main", "LABEL=refactor", "REVIEWS=[]", "EVENTS=[]",
+		fmt.Sprintf(`PULL={"number":7,"user":{"login":"author"},"head":{"sha":%q},"base":{"ref":"main"}}`, head),
+	}
+	review := func(login, state, commit string, day int) string {
 		return fmt.Sprintf(`[{"user":{"login":%q,"type":"User"},"state":%q,"commit_id":%q,"submitted_at":"2026-01-0%dT00:00:00Z"}]`, login, state, commit, day)
 	}
-	approval := page("owner", "APPROVED", head, 1)
-	for reviews, want := range map[string]bool{
-		"[]":                                  false,
-		page("author", "APPROVED", head, 1):   false,
-		page("stranger", "APPROVED", head, 1): false,
-		page("owner", "APPROVED", "older", 1): false,
-		approval + page("owner", "CHANGES_REQUESTED", head, 2): false,
-		approval + page("owner", "COMMENTED", head, 2):         true,
+	label := func(login, event string) string {
+		return fmt.Sprintf(`[{"event":%q,"label":{"name":"refactor"},"actor":{"login":%q,"type":"User"}}]`, event, login)
+	}
+	approval := "REVIEWS=" + review("owner", "APPROVED", head, 1)
+	for given, want := range map[string]string{
+		"REVIEWS=" + review("author", "APPROVED", head, 1):              "",
+		"REVIEWS=" + review("stranger", "APPROVED", head, 1):            "",
+		"REVIEWS=" + review("owner", "APPROVED", "older", 1):            "",
+		approval + review("owner", "CHANGES_REQUESTED", head, 2):        "",
+		approval + review("owner", "COMMENTED", head, 2):                " --approved=" + head,
+		"EVENTS=" + label("author", "labeled"):                          "",
+		"EVENTS=" + label("owner", "labeled") + label("x", "unlabeled"): "",
+		"EVENTS=" + label("owner", "labeled"):                           " --refactor",
 	} {
-		runner.Write(repotest.Files{"output": ""})
-		out, failure := run("Fetch the head, and look for its approval", "REVIEWS="+reviews)
-		output, err := os.ReadFile(runner.Path("output"))
-		if failure != nil || err != nil || (string(output) == "approved="+head+"\n") != want {
-			t.Errorf("%s gave %q: %v\n%s", reviews, output, failure, out)
+		if got := g.step("find", given); !strings.HasSuffix(got, "flags="+want+"\n") {
+			t.Errorf("%s gave %q", given, got)
 		}
 	}
-	for _, approved := range []string{"", head} {
-		if out, err := run("Verify", "APPROVED="+approved); (err == nil) != (approved != "") || !strings.Contains(string(out), "## nomArmy: human") {
-			t.Errorf("approved %q: %v\n%s", approved, err, out)
+	queued := []string{approval, "EVENT=merge_group", "BRANCH=gh-readonly-queue/main/pr-7-" + base}
+	for i, given := range [][]string{nil, {approval}, queued} {
+		g.step("find", given...)
+		g.step("verify")
+		g.step("post")
+		posted, _ := os.ReadFile(g.Path("posted"))
+		if !strings.Contains(string(posted), "context=nomarmy/main") || strings.Contains(string(posted), "state=success") != (i > 0) {
+			t.Errorf("%q posted %s", given, posted)
 		}
 	}
 }

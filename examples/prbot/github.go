@@ -21,11 +21,15 @@ type app struct {
 }
 
 type checkRun struct {
-	Name       string `json:"name,omitempty"`
-	HeadSHA    string `json:"head_sha,omitempty"`
-	Status     string `json:"status"`
-	Conclusion string `json:"conclusion,omitempty"`
-	Output     output `json:"output,omitzero"`
+	ID   int64  `json:"id,omitempty"`
+	Name string `json:"name,omitempty"`
+	// ExternalID starts with the pull request's number, and is equal for two runs that would judge the same.
+	ExternalID string    `json:"external_id,omitempty"`
+	Started    time.Time `json:"started_at,omitzero"`
+	HeadSHA    string    `json:"head_sha,omitempty"`
+	Status     string    `json:"status"`
+	Conclusion string    `json:"conclusion,omitempty"`
+	Output     output    `json:"output,omitzero"`
 }
 
 type output struct {
@@ -44,7 +48,7 @@ func (a app) token(ctx context.Context, e event) (string, error) {
 	scope := struct {
 		Repositories []int64           `json:"repository_ids"`
 		Permissions  map[string]string `json:"permissions"`
-	}{[]int64{e.Repository.ID}, map[string]string{"checks": "write", "contents": "read"}}
+	}{[]int64{e.Repository.ID}, map[string]string{"checks": "write", "contents": "read", "pull_requests": "write"}}
 	var granted struct{ Token string }
 	err = call(ctx, a, http.MethodPost, fmt.Sprintf("/app/installations/%d/access_tokens", e.Installation.ID), jwt+"."+encode(signed), scope, &granted)
 	return granted.Token, err
@@ -56,6 +60,9 @@ func call[In, Out any](ctx context.Context, a app, method, path, token string, i
 	body, err := json.Marshal(in)
 	if err != nil {
 		return err
+	}
+	if method == http.MethodGet {
+		body = nil
 	}
 	request, err := http.NewRequestWithContext(ctx, method, a.api+path, bytes.NewReader(body))
 	if err != nil {
@@ -75,4 +82,31 @@ func call[In, Out any](ctx context.Context, a app, method, path, token string, i
 		return fmt.Errorf("%s %s: %s: %s", method, path, response.Status, reason)
 	}
 	return json.NewDecoder(response.Body).Decode(out)
+}
+
+// A client calls the API of one repository.
+type client struct {
+	app
+	token, repository string
+}
+
+func send[In, Out any](ctx context.Context, c client, method, path string, in In, out *Out) error {
+	return call(ctx, c.app, method, "/repos/"+c.repository+"/"+path, c.token, in, out)
+}
+
+func get[Out any](ctx context.Context, c client, path string) (out Out, _ error) {
+	err := send(ctx, c, http.MethodGet, path, struct{}{}, &out)
+	return out, err
+}
+
+// list reads every page.
+func list[Item any](ctx context.Context, c client, path string) (all []Item, _ error) {
+	const pageSize = 100
+	for page := 1; ; page++ {
+		items, err := get[[]Item](ctx, c, fmt.Sprintf("%s?per_page=%d&page=%d", path, pageSize, page))
+		all = append(all, items...)
+		if err != nil || len(items) < pageSize {
+			return all, err
+		}
+	}
 }

@@ -3,9 +3,9 @@ package main
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"log"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +18,7 @@ import (
 	"github.com/nomarmy/nomarmy/verify/report"
 )
 
-// Only an accepted change may be merged. GitHub would let "neutral" through too.
+// Only an accepted or an approved change may be merged. GitHub would let "neutral" through too.
 var conclusions = map[verify.Verdict]string{
 	verify.VerdictAccept: "success", verify.VerdictReview: "action_required", verify.VerdictHuman: "action_required", verify.VerdictBlocked: "failure",
 }
@@ -37,41 +37,56 @@ func (b *bot) work(ctx context.Context) {
 	}
 }
 
+// longestRun is below the hour that a token lasts.
+const longestRun = 50 * time.Minute
+
 func (b *bot) judge(ctx context.Context, e event) error {
 	token, err := b.app.token(ctx, e)
 	if err != nil {
 		return err
 	}
-	path := "/repos/" + e.Repository.FullName + "/check-runs"
-	var started struct{ ID int64 }
-	if err := call(ctx, b.app, http.MethodPost, path, token, checkRun{Name: "nomarmy", HeadSHA: e.PullRequest.Head.SHA, Status: "in_progress"}, &started); err != nil {
+	github := client{b.app, token, e.Repository.FullName}
+	// A re-run's delivery names no pull request from a fork, so the check run keeps its number.
+	if number, _, rerun := strings.Cut(e.CheckRun.ExternalID, " "); rerun {
+		if e.PullRequest, err = get[pullRequest](ctx, github, "pulls/"+number); err != nil {
+			return err
+		}
+	}
+	pr := e.PullRequest
+	approved, err := github.approved(ctx, pr)
+	if err != nil {
 		return err
 	}
-	done := checkRun{Status: "completed", Conclusion: "failure", Output: output{"No verdict", "The change could not be verified. The bot's log says why."}}
-	result, failure := b.verify(ctx, e, token)
+	id, err := github.claim(ctx, pr.Head.SHA, fmt.Sprint(pr.Number, " ", pr.Base.Ref, " ", approved, " ", e.CheckRun.ID))
+	if id == 0 {
+		return err
+	}
 	var page strings.Builder
-	if failure == nil {
-		failure = report.Markdown(&page, result)
+	result, err := b.verify(ctx, e, token, approved)
+	if err == nil {
+		err = report.Markdown(&page, result)
 	}
-	if failure == nil {
-		done.Conclusion, done.Output = conclusions[result.Verdict], output{string(result.Verdict), page.String()}
+	if err != nil {
+		failed := checkRun{Conclusion: "failure", Output: output{"No verdict", "The change could not be verified. The bot's log says why."}}
+		return errors.Join(err, github.finish(ctx, id, failed))
 	}
-	// The check run is closed even when the bot is stopping.
-	if err := call(context.WithoutCancel(ctx), b.app, http.MethodPatch, fmt.Sprint(path, "/", started.ID), token, done, &started); err != nil {
-		return err
+	done := checkRun{Conclusion: conclusions[result.Verdict], Output: output{string(result.Verdict), page.String()}}
+	if result.Permits(verify.Review) {
+		done.Conclusion = "success"
 	}
-	return failure
+	return errors.Join(github.finish(ctx, id, done), github.comment(ctx, pr, result.Findings))
 }
 
 // verify takes the head as data. It is fetched into a bare clone, and only ever laid out in a sandbox.
-func (b *bot) verify(ctx context.Context, e event, token string) (*verify.Report, error) {
-	ctx, cancel := context.WithTimeout(ctx, 50*time.Minute) // the token lasts an hour
+func (b *bot) verify(ctx context.Context, e event, token string, approved bool) (*verify.Report, error) {
+	ctx, cancel := context.WithTimeout(ctx, longestRun)
 	defer cancel()
 	dir, pr := filepath.Join(b.clones, strconv.FormatInt(e.Repository.ID, 10)), e.PullRequest
 	base := "refs/remotes/origin/" + pr.Base.Ref
+	const branches = "+refs/heads/*:refs/remotes/origin/*"
 	for _, args := range [][]string{
 		{"init", "--quiet", "--bare", dir},
-		{"--git-dir", dir, "fetch", "--quiet", "--no-tags", "--prune", "--", e.Repository.CloneURL, "+refs/heads/*:refs/remotes/origin/*", "+" + pr.Head.SHA + ":refs/head"},
+		{"--git-dir", dir, "fetch", "--quiet", "--no-tags", "--prune", "--", e.Repository.CloneURL, branches, "+" + pr.Head.SHA + ":refs/head"},
 	} {
 		git := exec.CommandContext(ctx, "git", args...)
 		// Passed this way, the token is in no file and on no command line.
@@ -85,5 +100,9 @@ func (b *bot) verify(ctx context.Context, e event, token string) (*verify.Report
 	if err != nil {
 		return nil, err
 	}
-	return repo.Verify(ctx, nomarmy.Target{Base: base, Head: pr.Head.SHA}, verify.Options{})
+	target := nomarmy.Target{Base: base, Head: pr.Head.SHA}
+	if approved {
+		target.Approved = pr.Head.SHA
+	}
+	return repo.Verify(ctx, target, verify.Options{Full: true})
 }

@@ -21,7 +21,7 @@ type bot struct {
 	queue   chan event
 }
 
-// An event is the part of a pull_request delivery that the bot needs.
+// An event is the part of a delivery that the bot needs.
 type event struct {
 	Action       string
 	Changes      struct{ Base json.RawMessage }
@@ -31,9 +31,24 @@ type event struct {
 		FullName string `json:"full_name"`
 		CloneURL string `json:"clone_url"`
 	}
-	PullRequest struct {
-		Base, Head struct{ Ref, SHA string }
-	} `json:"pull_request"`
+	PullRequest pullRequest `json:"pull_request"`
+	// CheckRun is the one whose Re-run button was pressed.
+	CheckRun checkRun `json:"check_run"`
+}
+
+type pullRequest struct {
+	Number     int
+	User       user
+	Base, Head struct{ Ref, SHA string }
+}
+
+type user struct{ Login, Type string }
+
+// actions lists, by event, what calls for a verdict.
+var actions = map[string][]string{
+	"pull_request":        {"opened", "reopened", "synchronize"},
+	"pull_request_review": {"submitted", "dismissed"},
+	"check_run":           {"rerequested"},
 }
 
 // ServeHTTP only queues the work, since GitHub waits 10 seconds for an answer.
@@ -53,8 +68,7 @@ func (b *bot) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// A new base brings other rules and another change.
-	changed := slices.Contains([]string{"opened", "reopened", "synchronize"}, e.Action) || e.Changes.Base != nil
-	if r.Header.Get("X-GitHub-Event") != "pull_request" || !changed {
+	if !slices.Contains(actions[r.Header.Get("X-GitHub-Event")], e.Action) && e.Changes.Base == nil {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}

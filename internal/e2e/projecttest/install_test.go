@@ -58,6 +58,12 @@ func TestInstallFromAGitURLAndImport(t *testing.T) {
 	repotest.At(t, dir).Write(repotest.Files{"main.go": program})
 	run(t, dir, env, "sh", "-ec", "go mod init example.com/bot; go get "+module+"@$VERSION; go build -mod=mod -o bot")
 	wantProof(t, filepath.Join(dir, "bot"))
+
+	// The example bot and its tests need nothing but the public API.
+	if err := os.CopyFS(filepath.Join(dir, "prbot"), os.DirFS(filepath.Join(root, "examples/prbot"))); err != nil {
+		t.Fatal(err)
+	}
+	run(t, dir, env, "go", "test", "-mod=mod", "./prbot")
 }
 
 func TestInstallFromAReleaseArchive(t *testing.T) {

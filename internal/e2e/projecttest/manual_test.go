@@ -39,7 +39,7 @@ func TestEveryYAMLBlockLoads(t *testing.T) {
 			return err
 		},
 	}
-	foreign := regexp.MustCompile(`(?m)^(jobs|repos):`)
+	foreign := regexp.MustCompile(`(?m)^(jobs|repos|nomarmy):`)
 	for _, page := range manual.Pages(t, root) {
 		for _, block := range page.Blocks("yaml") {
 			if !foreign.MatchString(block) && !slices.ContainsFunc(loaders, func(load func(string) error) bool { return load(block) == nil }) {

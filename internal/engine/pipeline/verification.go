@@ -72,6 +72,9 @@ func (p *Pipeline) Plan(contract *config.Contract, base fs.FS, options verify.Op
 			return nil, err
 		}
 	}
+	if _, has := offered.Verification["full"]; has && options.Full {
+		options.Profile = cmp.Or(options.Profile, "full")
+	}
 	v.Plan.ProfileName, v.Plan.Profile, err = offered.Profile(options.Profile)
 	if errors.Is(err, config.ErrNoProfile) {
 		v.proposed, err = false, nil

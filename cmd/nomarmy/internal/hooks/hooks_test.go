@@ -22,7 +22,7 @@ func FuzzInstallClaude(f *testing.F) {
 		if err := os.WriteFile(file, []byte(before), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		failure := hooks.InstallClaude(file, []string{"--base=it's"})
+		failure := hooks.Agents()[0].Install(file, []string{"--base=it's"})
 		after, err := os.ReadFile(file)
 		switch {
 		case err != nil:
