@@ -61,7 +61,7 @@ var scenes = map[string]scene{
 	}},
 	"reports.md": {before: onABranch + "; cp refund.sh refund.sh.bak", steps: map[string]step{
 		"nomarmy check --format markdown": {exits: 3, prints: "## nomArmy: review"},
-		"nomarmy check --format sarif":    {exits: 3, prints: `"stray-file"`},
+		"nomarmy check --output":          {exits: 3, after: "grep -q stray-file ../report.html; grep -q stray-file ../report.sarif"},
 		"nomarmy explain":                 {prints: "test-weakened"},
 	}},
 	"attestation.md": {before: onABranch, steps: map[string]step{

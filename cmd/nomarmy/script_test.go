@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,10 +11,27 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/nomarmy/nomarmy/cmd/nomarmy/cli"
+	"github.com/nomarmy/nomarmy/verify"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"nomarmy": main})
+	testscript.Main(m, map[string]func(){"nomarmy": main, "ours": func() { os.Exit(cli.Main(noNotes)) }})
+}
+
+// noNotes stands for a team's own check.
+var noNotes = verify.Check{
+	Name:  "no-notes",
+	Kinds: []verify.KindInfo{{Kind: "notes-kept", Level: verify.Review, Why: "Notes belong in the wiki.", Remedy: "Move them."}},
+	Run: func(_ context.Context, change *verify.Change) (findings []verify.Finding, _ error) {
+		for _, file := range change.Files {
+			if file.New != nil && file.New.Path == "docs/meeting.md" {
+				findings = append(findings, verify.Finding{Kind: "notes-kept", Level: verify.Review, Path: file.New.Path, Message: "notes"})
+			}
+		}
+		return findings, nil
+	},
 }
 
 // Each script starts in $WORK/repo, where its repo/ files are committed to main.

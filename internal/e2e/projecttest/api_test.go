@@ -76,7 +76,12 @@ func exported(file *ast.File, visit func(name string, comment *ast.CommentGroup,
 				case *ast.TypeSpec:
 					visit(spec.Name.Name, cmp.Or(spec.Doc, decl.Doc), spec)
 				case *ast.ValueSpec:
-					visit(spec.Names[0].Name, cmp.Or(spec.Doc, decl.Doc), spec)
+					var signature ast.Node = spec
+					if strings.HasPrefix(spec.Names[0].Name, "Err") {
+						// A sentinel is an error, wherever its value is made.
+						signature = spec.Names[0]
+					}
+					visit(spec.Names[0].Name, cmp.Or(spec.Doc, decl.Doc), signature)
 				}
 			}
 		}
@@ -123,8 +128,8 @@ func TestNoLibraryPrintsExitsOrChangesAGlobal(t *testing.T) {
 	t.Parallel()
 	forbidden := []string{"fmt.Print", "fmt.Printf", "fmt.Println", "os.Stdout", "os.Stderr", "os.Exit", "os.Setenv", "os.Chdir", "log.Print", "log.Printf", "log.Println", "log.Fatal", "log.Fatalf"}
 	for _, s := range parseAll(t) {
-		// The jail is the child process that the local sandbox takes over.
-		if len(s.code) == 0 || s.code[0].Name.Name == "main" || s.name == "./sandbox/local/internal/jail" {
+		// Package cli is the command itself, and the jail is the child process that the local sandbox takes over.
+		if len(s.code) == 0 || s.code[0].Name.Name == "main" || within(s.name, "./cmd/nomarmy/cli", "./sandbox/local/internal/jail") {
 			continue
 		}
 		globals := s.globals()

@@ -1,7 +1,0 @@
-//go:build unix
-
-package main
-
-import "syscall"
-
-func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
