@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/internal/testkit/manual"
 	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
@@ -19,16 +20,8 @@ func documentedYAML(t *testing.T, page string, n int) string {
 	return pages[slices.IndexFunc(pages, func(p manual.Page) bool { return filepath.Base(p.Path) == page })].Blocks("yaml")[n]
 }
 
-func needProgram(t *testing.T, name string) {
-	if _, err := exec.LookPath(name); err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
-}
-
 func TestWorkflowsPassActionlint(t *testing.T) {
-	needProgram(t, "actionlint")
+	enginetest.NeedProgram(t, "actionlint")
 	dir := repotest.At(t, t.TempDir())
 	dir.Write(repotest.Files{"0.yml": documentedYAML(t, "ci.md", 0), "1.yml": documentedYAML(t, "ci.md", 1)})
 	own, _ := filepath.Glob(moduleRoot + "/.github/workflows/*.yml")
@@ -90,7 +83,7 @@ func (g *gate) step(name string, env ...string) string {
 
 func TestTheActionTakesOnlyAnotherWritersWord(t *testing.T) {
 	t.Parallel()
-	needProgram(t, "jq")
+	enginetest.NeedProgram(t, "jq")
 	origin := repotest.New(t, repotest.Files{
 		".nomarmy.yml": "verification: {quick: {commands: ['false']}, full: {commands: [test -e rate.txt]}}\n" +
 			"trust: {sensitive: [{paths: [rate.txt], reason: money}]}\n",

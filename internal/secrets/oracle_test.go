@@ -15,6 +15,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/internal/secrets/internal/upstream"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 )
 
 func ruleSet(t *testing.T) *upstream.Set {
@@ -102,9 +103,7 @@ func samples(t *testing.T, set *upstream.Set) map[string]string {
 }
 
 func TestFindsAllThatGitleaksFinds(t *testing.T) {
-	if _, err := exec.LookPath("gitleaks"); err != nil {
-		t.Skipf("needs gitleaks: go install %s", upstream.Module)
-	}
+	enginetest.NeedProgram(t, "gitleaks")
 	set, dir := ruleSet(t), t.TempDir()
 	files := samples(t, set)
 	for name, text := range files {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/report"
@@ -83,9 +84,7 @@ func TestToolsGetValidDocuments(t *testing.T) {
 // inBrowser returns the document that Chromium makes of a page.
 func inBrowser(t *testing.T, page string) string {
 	t.Helper()
-	if _, err := exec.LookPath("chromium"); err != nil {
-		t.Skip("needs chromium")
-	}
+	enginetest.NeedProgram(t, "chromium")
 	file := filepath.Join(t.TempDir(), "report.html")
 	if err := os.WriteFile(file, []byte(page), 0o600); err != nil {
 		t.Fatal(err)

@@ -1,7 +1,8 @@
+# shellcheck shell=sh
 # Surefire fetches its provider only once it has a test class to run.
 copy=$(mktemp -d)
 find . \( -name pom.xml -o -path '*/.mvn/*' \) -type f -exec cp --parents -t "$copy" {} +
-cd "$copy"
+cd "$copy" || exit
 find . -name pom.xml | while read -r pom; do
 	mkdir -p "${pom%/*}/src/main/java" "${pom%/*}/src/test/java"
 	echo 'class Rehearsal {}' >"${pom%/*}/src/main/java/Rehearsal.java"

@@ -1,3 +1,4 @@
+# shellcheck shell=sh disable=SC2154,SC2094 # The step sets $home, and lines.txt is only read in the loop.
 pip_each() {
 	list=$1 failed=
 	shift

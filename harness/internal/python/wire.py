@@ -1,9 +1,11 @@
 """Wires a tree into its environment, at the start of each sandbox."""
-import marshal, os, sys
+import marshal
+import os
+import sys
 
 CACHE, TREE = os.environ["NOMARMY_CACHE"], os.environ["NOMARMY_WORKDIR"]
 KEPT = os.path.join(CACHE, "python-bytecode", "files")
-SITE = os.path.join(sys.prefix, "lib", "python%d.%d" % sys.version_info[:2], "site-packages")
+SITE = os.path.join(sys.prefix, "lib", "python{}.{}".format(*sys.version_info), "site-packages")
 SCRIPT = "#!{}\nimport sys\nfrom {} import {}\nif __name__ == '__main__':\n    sys.exit({}())\n"
 
 
@@ -89,7 +91,9 @@ def watch(memo, act):
 
 def build(backend):
     """pip takes most of a second over this, so it gets only the unusual cases."""
-    import importlib, tempfile, zipfile
+    import importlib
+    import tempfile
+    import zipfile
 
     module, _, attribute = backend.partition(":")
     hooks = module and importlib.import_module(module)

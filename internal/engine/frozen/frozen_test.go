@@ -17,6 +17,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/engine/frozen"
 	"github.com/nomarmy/nomarmy/internal/git"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 	"github.com/nomarmy/nomarmy/sandbox"
 )
@@ -275,6 +276,7 @@ func TestNewIgnoreRulesAreNamed(t *testing.T) {
 
 func TestLFSContentIsReadAndLaidOut(t *testing.T) {
 	t.Parallel()
+	enginetest.NeedProgram(t, "git-lfs")
 	r := repotest.New(t, files{".gitattributes": "*.bin filter=lfs -text\n"})
 	r.Git("lfs", "install", "--local")
 	r.Commit("data", files{"touched.bin": "same", "edited.bin": "old"})

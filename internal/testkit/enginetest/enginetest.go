@@ -1,9 +1,10 @@
 // Package enginetest gives tests the container engines that .ci/engines
-// started. It never looks for any other engine.
+// started, and the programs that .ci/run installed. It never looks for any other engine.
 package enginetest
 
 import (
 	"os"
+	"os/exec"
 	"testing"
 )
 
@@ -64,11 +65,24 @@ func need(t testing.TB, variable string) string {
 	t.Helper()
 	value := os.Getenv(variable)
 	if value == "" {
-		stop := t.Skipf
-		if os.Getenv("CI") == "true" {
-			stop = t.Fatalf
-		}
-		stop(`%s is not set; start the test engines as root with: eval "$(.ci/engines)"`, variable)
+		missing(t, `%s is not set; start the test engines as root with: eval "$(.ci/engines)"`, variable)
 	}
 	return value
+}
+
+// NeedProgram ends the test where the program is not on PATH.
+func NeedProgram(t testing.TB, name string) {
+	t.Helper()
+	if _, err := exec.LookPath(name); err != nil {
+		missing(t, "%v", err)
+	}
+}
+
+// missing skips a test, except in CI, which has to run them all.
+func missing(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
 }

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Each command gets a higher mark than the one before, as its hard limit on
 # resident memory. Linux does not enforce that limit, every descendant inherits
 # it, and none can raise it.
@@ -14,7 +15,7 @@ sweep() {
 			while read -r _ name _ _ limit _; do
 				if [ "$name" = resident ]; then hard=$limit; break; fi
 			done <"$dir/limits" || continue
-			[ "$hard" != unlimited ] && [ $((hard / 1024)) -le "$1" ] || continue
+			if [ "$hard" = unlimited ] || [ $((hard / 1024)) -gt "$1" ]; then continue; fi
 			case " $2 " in *" $((hard / 1024)) "*) continue ;; esac
 			kill -9 "$pid" || :
 			killed="$killed$pid " again=1
