@@ -13,6 +13,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/internal/testkit/manual"
 	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
@@ -81,7 +82,7 @@ func play(t *testing.T, s scene, page manual.Page, commands []string) {
 			t.Fatalf("say in scenes what is to come of: %s", command)
 		}
 		if program, _, _ := strings.Cut(command, " "); program == "openssl" {
-			needProgram(t, program)
+			enginetest.NeedProgram(t, program)
 		}
 		typed := strings.NewReplacer("JOB...", "$(newest)", "JOB", "$(newest)", "BRANCH", "main").Replace(command)
 		script += fmt.Sprintf("echo %s\n{ %s\n} >~/out 2>&1 <<<y; status=$?; cat ~/out\n", quoted("$ "+command), typed)

@@ -89,6 +89,10 @@ def watch(memo, act):
         marshal.dump((seen, [(name, stat(name).st_mode, read(name)) for name in fresh if after[name]]), file)
 
 
+def project(name):
+    return name.split("-")[0].lower().replace(".", "_")
+
+
 def build(backend):
     """pip takes most of a second over this, so it gets only the unusual cases."""
     import importlib
@@ -104,7 +108,6 @@ def build(backend):
     wheel = zipfile.ZipFile(os.path.join(out, build_editable(out)))
     tops = {name.split("/")[0] for name in wheel.namelist()}
     info = next(top for top in tops if top.endswith(".dist-info"))
-    project = lambda name: name.split("-")[0].lower().replace(".", "_")
     if any(top.endswith(".data") for top in tops) or any(project(name) == project(info) for name in os.listdir(SITE) if name.endswith("-info")):
         # pip would take the backend's own copy of a package for the one to replace.
         os.environ.pop("PYTHONPATH", None)
