@@ -19,7 +19,7 @@ func quoted(f verify.Finding) (lines []string) {
 	switch {
 	case f.Side == verify.OldSide:
 		mark = "- "
-	case f.Anchor == verify.Anchor{Side: verify.NewSide, Line: f.Line}:
+	case f.EndLine <= f.Line && f.Anchor == verify.Anchor{Side: verify.NewSide, Line: f.Line}: // A range may hold unchanged lines.
 		mark = "+ "
 	}
 	for _, line := range plain.Lines(f.Excerpt) {
