@@ -25,6 +25,8 @@ type Assignment struct {
 	MaxUSD float64
 	// Observe takes what the worker does, for the job's transcript and its status.
 	Observe Observer
+	// Mask, if set, takes the repository's credentials out of a command's output, by value. Use it before a model reads that.
+	Mask func(output string) string
 }
 
 // An Observer is told of events. Calls may overlap.

@@ -30,7 +30,16 @@ type criterionProof struct {
 	// script runs it alone, with that runner if it is a test. It is empty where no way is known.
 	script string
 	runner runner.ID
+	// unseen is true where no output that we can read would name it.
+	unseen bool
 }
+
+func (p *criterionProof) isScript() bool { return p.test.opaque && p.script != "" }
+
+// unshown reports whether the test may have passed, and nothing shows it.
+func (p *criterionProof) unshown() bool { return p.unseen && p.outcome == NotRun }
+
+const unshownWords = "no output that can be read names it, and it cannot be run alone"
 
 func newProof(ctx context.Context, tree fs.FS, proof config.Proof) *criterionProof {
 	p := &criterionProof{Proof: proof, outcome: NotRun, script: proof.Command}
@@ -47,6 +56,8 @@ func newProof(ctx context.Context, tree fs.FS, proof config.Proof) *criterionPro
 			_, err := fs.Stat(tree, file)
 			return err == nil
 		})
+	} else if p.test.opaque {
+		p.script = runner.ShellTest(p.test.source.Path, p.test.source.Text)
 	}
 	return p
 }
@@ -101,6 +112,8 @@ func (c criterion) result() CriterionResult {
 			return result
 		case p.outcome == Fail:
 			result.Status, result.Reason = config.CriterionBroken, p.test.String()+" fails"
+		case p.unshown():
+			result.Status, result.Reason = config.CriterionBroken, p.test.String()+" is not shown to pass: "+unshownWords
 		default:
 			result.Status, result.Reason = config.CriterionBroken, p.test.String()+" does not run"
 		}
@@ -110,16 +123,13 @@ func (c criterion) result() CriterionResult {
 
 // readProofs takes what a run of the profile shows of the tests.
 func readProofs(proofs []*criterionProof, run profileRun) {
-	passedUnseen := run.opaque && run.status == Pass && !slices.ContainsFunc(run.commands, func(c CommandResult) bool { return c.ExitCode != 0 })
 	for _, p := range proofs {
 		if p.Command != "" || p.outcome == Pass || p.test.gone() {
 			continue
 		}
 		outcome := p.test.outcome(run)
-		if outcome == NotRun && passedUnseen && p.script == "" {
-			outcome = Pass
-		}
-		if outcome != NotRun {
+		p.unseen = p.script == "" && (run.opaque || p.test.opaque)
+		if outcome != NotRun && (p.script == "" || !p.test.mayBeNamesake(run.results)) {
 			p.outcome = outcome
 		}
 	}
@@ -155,7 +165,7 @@ func (r *prover) runAlone(ctx context.Context, proofs []*criterionProof) (fault 
 	run := newProver(ctx, r.change, plan).inSlot(ctx, t)
 	for p, i := range place {
 		switch command := run.commands[i]; {
-		case p.Command == "":
+		case p.Command == "" && !p.isScript():
 			p.outcome = p.test.outcome(profileRun{results: run.each[i]})
 		case command.Status == Pass && command.ExitCode == 0:
 			p.outcome = Pass
@@ -181,7 +191,9 @@ func checkCriteria(ctx context.Context, change *Change, plan Plan) (Evidence, []
 	}
 	if slices.ContainsFunc(proofs, func(p *criterionProof) bool { return p.Command == "" && p.outcome != Pass && !p.test.gone() }) {
 		r.progress("running profile " + plan.ProfileName)
-		readProofs(proofs, r.inSlot(ctx, trial{diff: r.whole, testsOnly: true, goesOn: goOn}))
+		r.first = r.inSlot(ctx, trial{diff: r.whole, testsOnly: true, goesOn: goOn})
+		readProofs(proofs, r.first)
+		r.confirmScripts(ctx, proofs)
 	}
 	evidence.Criteria = []CriterionResult{}
 	for _, c := range criteria {
@@ -205,19 +217,59 @@ func (r *prover) holdCriteria(ctx context.Context, v *Verification) (findings []
 			settled = false
 			findings = append(findings, Finding{Kind: KindUnchecked, Level: Review, Message: "the acceptance criteria could not be run: " + fault})
 		}
+		r.confirmScripts(ctx, proofs)
 	}
 	for _, c := range criteria {
-		c.proofs = slices.DeleteFunc(c.proofs, func(p *criterionProof) bool {
-			return p.open() && !settled || p.Command == "" && p.test.gone() && lookUpTest(ctx, r.change.Old, p.test.TestName).gone()
-		})
-		if result := c.result(); result.Status == config.CriterionBroken || result.Status == config.CriterionMissing {
-			finding := Finding{Kind: KindAcceptanceBroken, Level: Review, Path: c.File, Symbol: c.ID, Identity: "broken"}
-			finding.Message = fmt.Sprintf("%q no longer holds: %s", c.Text, result.Reason)
-			if c.Security {
-				finding.Level = Human
-			}
-			findings = append(findings, finding)
-		}
+		findings = append(findings, r.holdCriterion(ctx, c, settled)...)
 	}
 	return findings
+}
+
+func (r *prover) holdCriterion(ctx context.Context, c criterion, settled bool) (findings []Finding) {
+	withdrawn := c.withdrawnBy(r.change)
+	if i := slices.IndexFunc(c.proofs, (*criterionProof).unshown); i >= 0 && settled {
+		findings = append(findings, Finding{
+			Kind: KindUnchecked, Level: Review, Path: c.File, Symbol: c.ID, Identity: "unshown",
+			Message: c.proofs[i].test.String() + " is not shown to pass: " + unshownWords + ". Give the criterion a command that runs it",
+		})
+	}
+	c.proofs = slices.DeleteFunc(c.proofs, func(p *criterionProof) bool {
+		return p.unshown() || p.open() && !settled || p.Command == "" && p.test.gone() && lookUpTest(ctx, r.change.Old, p.test.TestName).gone()
+	})
+	finding := Finding{Kind: KindAcceptanceBroken, Level: Review, Path: c.File, Symbol: c.ID}
+	if c.Security {
+		finding.Level = Human
+	}
+	switch result := c.result(); {
+	case result.Status == config.CriterionBroken || result.Status == config.CriterionMissing:
+		finding.Identity, finding.Message = "broken", fmt.Sprintf("%q no longer holds: %s", c.Text, result.Reason)
+	case withdrawn:
+		finding.Identity, finding.Message = "withdrawn", fmt.Sprintf("the change withdraws %q, or a proof of it, or its mark of security", c.Text)
+	default:
+		return findings
+	}
+	return append(findings, finding)
+}
+
+// withdrawnBy reports whether a change would free the next one from the criterion.
+func (c criterion) withdrawnBy(change *Change) bool {
+	file := change.File(c.File)
+	if file == nil {
+		return false
+	}
+	contracts, _ := config.LoadAcceptance(change.New) // one that does not load promises nothing
+	for _, contract := range contracts {
+		i := slices.IndexFunc(contract.Criteria, func(now config.Criterion) bool { return now.ID == c.ID })
+		if i >= 0 && contract.File == file.Path {
+			now := contract.Criteria[i]
+			return now.Status != config.CriterionMet || c.Security && !now.Security || slices.ContainsFunc(c.proofs, func(old *criterionProof) bool {
+				return !slices.ContainsFunc(now.ProvenBy, old.keptAs)
+			})
+		}
+	}
+	return true
+}
+
+func (p *criterionProof) keptAs(now config.Proof) bool {
+	return now.Applies() && now.File == p.File && now.Test == p.Test && now.Command == p.Command
 }

@@ -27,6 +27,12 @@ func NewMasker(change *Change) *Masker { return &Masker{change: change} }
 // Mask returns text without credentials, and with as many lines.
 func (m *Masker) Mask(text string) string { return m.learned().Mask(text) }
 
+// MaskOutput is Mask for what a command printed, which may be a credential of an unchanged file, without its name.
+func (m *Masker) MaskOutput(ctx context.Context, output string) string {
+	m.learnFrom(ctx, output)
+	return m.Mask(output)
+}
+
 // MaskAll masks every string of the structs and slices that the pointers lead to, such as a [Report].
 func (m *Masker) MaskAll(pointers ...any) { m.learned().MaskAll(pointers...) }
 

@@ -91,6 +91,12 @@ func (n namedTest) results(run runner.Run) []runner.Test {
 	return tests
 }
 
+// mayBeNamesake reports whether the run's results under this name all seem to be of another file or package.
+func (n namedTest) mayBeNamesake(run runner.Run) bool {
+	results := n.results(run)
+	return len(results) > 0 && !slices.ContainsFunc(results, func(t runner.Test) bool { return t.MayBeIn(n.source.Path) })
+}
+
 // ran is [declaredTest.is], for a result that does not name another file.
 func (d declaredTest) ran(t runner.Test) bool {
 	return d.is(t) && (!project.IsCode(t.Unit) || !t.Runner.Runs(t.Unit) || d.title.In(t.Unit))
@@ -185,15 +191,20 @@ func (r *prover) holdFrozen(ctx context.Context, v *Verification) (findings []Fi
 	}
 	// A fixture has no test, and a result cannot be told by a computed title.
 	proofs = slices.DeleteFunc(proofs, func(p *criterionProof) bool {
-		return !slices.ContainsFunc(p.test.declared, func(d declaredTest) bool { return !d.title.Vague() })
+		return !isOpaqueTest(ctx, p.test.source) && !slices.ContainsFunc(p.test.declared, func(d declaredTest) bool { return !d.title.Vague() })
 	})
 	readProofs(proofs, r.first)
 	if v.Status == Pass {
 		r.runAlone(ctx, proofs) // a fault leaves them unrun
+		r.confirmScripts(ctx, proofs)
 	}
 	messages := map[Outcome]string{Fail: "this frozen test fails", Skipped: "this frozen test is skipped", NotRun: "this frozen test does not run"}
 	for _, p := range proofs {
-		if p.outcome == Fail || p.outcome != Pass && v.Status == Pass {
+		switch {
+		case p.unshown() && v.Status == Pass:
+			message := "this frozen test is not shown to pass: " + unshownWords
+			findings = append(findings, Finding{Kind: KindVerificationNotRun, Level: Review, Path: p.File, Symbol: p.Test, Message: message})
+		case p.outcome == Fail || p.outcome != Pass && v.Status == Pass:
 			findings = append(findings, Finding{Kind: KindVerificationFailed, Level: Blocked, Path: p.File, Symbol: p.Test, Message: messages[p.outcome]})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/resolve"
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -29,6 +30,26 @@ func newReach(ctx context.Context, tree Tree, file *Version) reach {
 		}
 	}
 	return r
+}
+
+// missing lists the names that an output lacks, but for the tests' own slips, which no production code could supply.
+func (r reach) missing(output string) []string {
+	slips := slices.DeleteFunc(runner.UndefinedNames(output), func(name runner.Undefined) bool { return !r.isSlip(name) })
+	return slices.DeleteFunc(runner.MissingNames(output), func(name string) bool {
+		return slices.ContainsFunc(slips, func(slip runner.Undefined) bool { return slip.Name == name })
+	})
+}
+
+// isSlip is true for a name that a test uses without importing it, and for a member that its own class lacks.
+func (r reach) isSlip(name runner.Undefined) bool {
+	return slices.ContainsFunc(r.sources, func(source *resolve.Source) bool {
+		return slices.ContainsFunc(source.Facts.Tests, func(test *syntax.Test) bool {
+			if name.Owner != "" {
+				return slices.Contains(test.Suites, name.Owner)
+			}
+			return len(source.Imports["*"]) == 0 && slices.Contains(namesIn(test.Node.Text()), name.Name)
+		})
+	})
 }
 
 // words gathers the names in a test and its suites' set-up, and in all that those are bound to in test code.

@@ -70,7 +70,9 @@ func runTestsFirst(ctx context.Context, change *Change, plan Plan) (Evidence, []
 	if together.status == Pass {
 		v.Status, v.Reason = Pass, ""
 	}
-	return evidence, append(findings, r.brokenOlder(together, older.first.results)...), ctx.Err()
+	// A job that starts from these tests could no longer tell that a criterion's is gone.
+	r.first = together
+	return evidence, slices.Concat(findings, r.brokenOlder(together, older.first.results), r.holdCriteria(ctx, v)), ctx.Err()
 }
 
 // runNew leaves out the linters and type checkers, which would stop at a missing name.
@@ -147,7 +149,8 @@ func (r *prover) judgeNewTests(ctx context.Context, file testFile, run profileRu
 	if runner.Unparsable(output) && len(run.results.With(runner.Asserted)) == 0 {
 		return []Finding{{Kind: KindVerificationFailed, Level: Blocked, Path: file.Path, Message: "these tests cannot be parsed"}}
 	}
-	reach, missing := newReach(ctx, r.change.New, file.New), runner.MissingNames(output)
+	reach := newReach(ctx, r.change.New, file.New)
+	missing := reach.missing(output)
 	add := func(d declaredTest, line int, kind Kind, message string) {
 		if kind != "" {
 			findings = append(findings, Finding{Kind: kind, Level: Review, Path: file.Path, Line: line, Symbol: d.name, Message: message})
@@ -162,13 +165,13 @@ func (r *prover) judgeNewTests(ctx context.Context, file testFile, run profileRu
 	}
 	for _, d := range file.tests {
 		results := slices.DeleteFunc(slices.Clone(run.results.Tests), func(t runner.Test) bool { return !d.ran(t) })
-		kind, message := r.judgeResults(ctx, results)
+		kind, message := r.judgeResults(ctx, results, reach)
 		if len(results) == 0 {
 			kind, message = judgeUnnamed(file.Path, run, output, missing)
 		}
 		lacking := missing
 		for _, t := range results {
-			lacking = slices.Concat(lacking, runner.MissingNames(t.Failure))
+			lacking = slices.Concat(lacking, reach.missing(t.Failure))
 		}
 		if kind == "" && !reach.callsProduct(d.source, lacking) {
 			kind, message = KindProofWeak, callsNothing
@@ -185,10 +188,10 @@ const (
 )
 
 // judgeResults gives no kind where a test, or a case of it, fails as it should.
-func (r *prover) judgeResults(ctx context.Context, results []runner.Test) (kind Kind, message string) {
+func (r *prover) judgeResults(ctx context.Context, results []runner.Test, reach reach) (kind Kind, message string) {
 	kind, message = KindRevertPassed, passesAlready
 	for _, t := range results {
-		if t.Failed() && (r.ownAssertion(ctx, trial{diff: r.whole}, t) == runner.Asserted || len(runner.MissingNames(t.Failure)) > 0) {
+		if t.Failed() && (r.ownAssertion(ctx, trial{diff: r.whole}, t) == runner.Asserted || len(reach.missing(t.Failure)) > 0) {
 			return "", ""
 		} else if t.Failed() {
 			cause, _, _ := strings.Cut(t.Failure, "\n")

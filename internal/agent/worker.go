@@ -40,7 +40,7 @@ func New(agent config.Agent, modelName string) (job.Worker, error) {
 }
 
 func tools(a job.Assignment) *toolbox.Toolbox {
-	return &toolbox.Toolbox{Sandbox: a.Sandbox, ReadOnly: a.ReadOnly, Observe: a.Observe}
+	return &toolbox.Toolbox{Sandbox: a.Sandbox, ReadOnly: a.ReadOnly, Observe: a.Observe, Mask: a.Mask}
 }
 
 // IsModel reports whether the worker is one that can act on findings.

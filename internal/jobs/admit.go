@@ -48,6 +48,8 @@ type jobRun struct {
 	failure    string
 	roundUsage job.Usage
 	log        *ledger.Log
+	// baseMasker finds the base's credentials in what the worker's commands print.
+	baseMasker *verify.Masker
 
 	meter model.Meter
 	// paidJudge is true if the judge spends the run's dollars.

@@ -33,7 +33,7 @@ func (j *jobRun) implement(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		j.record.Add(j.rules.Contract, tampering(rounds, j.record.Findings)...)
+		j.record.Add(j.rules.Contract, slices.Concat(tampering(rounds, j.record.Findings), stillForPerson(rounds, j.record.Findings))...)
 		rounds = append(rounds, j.lastRound())
 		if repaired.Whole.Tree == worked.Whole.Tree {
 			break
@@ -66,10 +66,6 @@ func (j *jobRun) round(ctx context.Context) (*frozen.Worked, error) {
 	if err := j.examine(ctx, change); err != nil {
 		return nil, err
 	}
-	if j.Mode == job.ModeTests {
-		// These tests import what is yet to be written. The job that meets them is checked for where that comes from.
-		record.Findings = slices.DeleteFunc(record.Findings, func(f verify.Finding) bool { return f.Kind == verify.KindDependencySuspect })
-	}
 	touched, err := j.touchedFrozen(ctx, change)
 	if err != nil {
 		return nil, err
@@ -79,9 +75,20 @@ func (j *jobRun) round(ctx context.Context) (*frozen.Worked, error) {
 	if record.Masked {
 		findings = append(findings, workplace.LeftMasks(change)...)
 	}
-	masker.MaskAll(&record.Tests)
+	findings = append(findings, j.place.Dropped()...)
+	masker.MaskAll(&record.Tests, &findings)
 	record.Add(j.rules.Contract, findings...)
 	return worked, nil
+}
+
+// stillForPerson keeps a repair from being a way to ask the judge again.
+func stillForPerson(earlier []job.Round, now []verify.Finding) []verify.Finding {
+	i := slices.IndexFunc(earlier, func(round job.Round) bool { return slices.ContainsFunc(round.Findings, judgedHuman) })
+	if i < 0 || slices.ContainsFunc(now, judgedHuman) {
+		return nil
+	}
+	message := fmt.Sprintf("the judge found round %d to need a person", i+1)
+	return []verify.Finding{{Kind: verify.KindJudgment, Level: verify.Human, Identity: "repaired", Message: message}}
 }
 
 func (j *jobRun) lastRound() job.Round {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/nomarmy/nomarmy/internal/agent/brief"
 	"github.com/nomarmy/nomarmy/internal/engine/frozen"
-	"github.com/nomarmy/nomarmy/internal/secrets"
 	"github.com/nomarmy/nomarmy/job"
 	"github.com/nomarmy/nomarmy/trust/judge"
 	"github.com/nomarmy/nomarmy/verify"
@@ -15,6 +14,9 @@ import (
 
 func (j *jobRun) carryOut(ctx context.Context) error {
 	j.verification.Plan.ArtifactDir = j.runner.Ledger.Store().Path(j.record.ID)
+	j.baseMasker = verify.NewMasker(&verify.Change{New: j.store.FS(j.place.BaseTree)})
+	j.log.MaskAgain(j.baseMasker.Mask)
+	defer j.log.MaskAgain()
 	switch j.Mode {
 	case job.ModeImplement, job.ModeTests:
 		return j.implement(ctx)
@@ -54,7 +56,7 @@ func (j *jobRun) scout(ctx context.Context) error {
 	}
 	record, base := j.record, j.store.FS(j.place.BaseTree)
 	record.Tree, record.Contract, record.Empty = string(j.place.BaseTree), j.rules.File, true
-	record.WorkerReport = secrets.Redact(said)
+	record.WorkerReport = j.log.Mask(said)
 	if over := len(record.WorkerReport) - maxAnswerBytes; over > 0 {
 		record.WorkerReport = "[cut]\n" + strings.ToValidUTF8(record.WorkerReport[over:], "")
 	}

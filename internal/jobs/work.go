@@ -66,6 +66,7 @@ func (j *jobRun) assign(ctx context.Context, box sandbox.Sandbox) (said string, 
 	}
 	assignment := job.Assignment{
 		Brief: secrets.Redact(j.brief.String()), Sandbox: box, ReadOnly: j.Mode.ReadOnly(), MaxUSD: allowed.USD, Observe: j.log.Tell,
+		Mask: func(output string) string { return j.log.Mask(j.baseMasker.MaskOutput(ctx, output)) },
 	}
 	j.log.Tell(job.Event{Kind: job.EventBrief, Text: assignment.Brief})
 	result, workErr := j.Worker.Work(working, assignment)
@@ -75,8 +76,9 @@ func (j *jobRun) assign(ctx context.Context, box sandbox.Sandbox) (said string, 
 	}
 	stop()
 	checkpoints.Wait()
+	masked := assignment.Mask(result.Report)
 	j.roundUsage, j.record.Usage = result.Usage, j.log.EndRound(result)
-	j.record.HostTools, j.record.WorkerReport = j.record.HostTools || result.HostTools, secrets.Tail([]byte(result.Report))
+	j.record.HostTools, j.record.WorkerReport = j.record.HostTools || result.HostTools, secrets.Tail([]byte(masked))
 	return result.Report, j.pay()
 }
 

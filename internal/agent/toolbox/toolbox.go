@@ -32,6 +32,8 @@ type Toolbox struct {
 	MaxOutput int
 	// Observe is told of each call and its result.
 	Observe job.Observer
+	// Mask, if set, is given what a command printed. A file's text keeps its ordinary words, so that it can be edited.
+	Mask func(output string) string
 
 	editing sync.Mutex
 }
@@ -98,6 +100,9 @@ func (t *Toolbox) Call(ctx context.Context, call model.Call) (model.Result, erro
 	m, failed := errors.AsType[mistake](err)
 	if failed {
 		text, err = "error: "+string(m), nil
+	}
+	if t.Mask != nil && call.Name == "run" {
+		text = t.Mask(text)
 	}
 	text = t.clip(secrets.Redact(text))
 	t.Observe.Tell(job.Event{Kind: job.EventResult, Tool: call.Name, Text: text})

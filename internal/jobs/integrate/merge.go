@@ -118,6 +118,10 @@ func (m *merge) take(ctx context.Context, rec *job.Record) error {
 	if slices.Contains(m.result.Jobs, rec.ID) {
 		return nil
 	}
+	// Tests that were carried onto a new base come within the job's own commit.
+	if tests, err := m.ledger.Job(rec.Frozen.Job); err == nil && tests.Gate() == job.GateRejected {
+		return refuse(verify.VerdictBlocked, "job %s brings the tests of job %s, which a person rejected", rec.ID, tests.ID)
+	}
 	if err := passGate(rec); err != nil {
 		return err
 	}

@@ -74,12 +74,22 @@ func (m *merge) judge(ctx context.Context, change *frozen.Change, profile string
 	v.Plan.NoRegression, v.Plan.ArtifactDir = true, filepath.Join(m.ledger.Store().Path(m.Jobs[0]), "integration")
 	for _, rec := range m.jobs {
 		v.Plan.Frozen, v.Plan.MustPass = append(v.Plan.Frozen, rec.Frozen.Tests...), append(v.Plan.MustPass, rec.Frozen.Files...)
+		// A job may have started from their branch without freezing them.
+		if rec.Mode == job.ModeTests {
+			v.Plan.Frozen, v.Plan.MustPass = append(v.Plan.Frozen, rec.Tests...), append(v.Plan.MustPass, rec.ChangedFiles...)
+		}
 	}
+	v.Plan.Frozen = distinct(v.Plan.Frozen)
 	report := rules.Govern(change)
 	if err = v.Judge(ctx, change, report); err == nil {
 		m.result.Report = report
 	}
 	return err
+}
+
+func distinct(tests []verify.TestName) []verify.TestName {
+	slices.SortFunc(tests, func(a, b verify.TestName) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Compact(tests)
 }
 
 func (m *merge) conclude(ctx context.Context, report *verify.Report) error {

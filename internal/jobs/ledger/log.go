@@ -36,6 +36,8 @@ type Log struct {
 
 	mu     sync.Mutex
 	masker secrets.Masker
+	// others know the credentials of the base, and of each round's work.
+	others []func(string) string
 	status status
 	// earlier is what the rounds before this one spent.
 	earlier  model.Usage
@@ -58,7 +60,7 @@ func (g *Log) Tell(event job.Event) {
 	}
 	switch event.Kind {
 	case job.EventStep:
-		g.status.Step = g.masker.Mask(event.Text)
+		g.status.Step = g.mask(event.Text)
 	case job.EventCall:
 		event.Text = readable(event.Text)
 	case job.EventSaid:
@@ -89,7 +91,7 @@ func readable(arguments string) string {
 }
 
 func (g *Log) append(event job.Event) {
-	event.Time, event.Tool, event.Text = time.Now().UTC(), g.masker.Mask(event.Tool), g.masker.Mask(event.Text)
+	event.Time, event.Tool, event.Text = time.Now().UTC(), g.mask(event.Tool), g.mask(event.Text)
 	if over := len(event.Text) - maxEntryBytes; over > 0 {
 		event.Text = fmt.Sprintf("%s\n[%d bytes left out]\n%s", event.Text[:maxEntryBytes/2], over, event.Text[over+maxEntryBytes/2:])
 	}
@@ -116,16 +118,32 @@ func (g *Log) EndRound(result job.WorkResult) job.Usage {
 	return g.status.Usage
 }
 
-// MaskAgain applies to the whole transcript what has been learned since, and what mask knows:
-// a value may show before the line that gives it away as a credential.
-func (g *Log) MaskAgain(mask func(string) string) {
+// Mask returns text without any credential that the job has come across.
+func (g *Log) Mask(text string) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	return g.mask(text)
+}
+
+func (g *Log) mask(text string) string {
+	text = g.masker.Mask(text)
+	for _, mask := range g.others {
+		text = mask(text)
+	}
+	return text
+}
+
+// MaskAgain applies to the whole transcript what has been learned since, and from now on what more knows:
+// a value may show before the line that gives it away as a credential.
+func (g *Log) MaskAgain(more ...func(string) string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.others = append(g.others, more...)
 	events, _ := readTranscript(g.transcript)
 	var out bytes.Buffer
 	changed := false
 	for _, event := range events {
-		masked := mask(g.masker.Mask(event.Text))
+		masked := g.mask(event.Text)
 		event.Text, changed = masked, changed || masked != event.Text
 		_ = json.NewEncoder(&out).Encode(event)
 	}
@@ -134,12 +152,20 @@ func (g *Log) MaskAgain(mask func(string) string) {
 	}
 }
 
-// Transcript returns a job's events so far.
+// Transcript returns a job's events so far. Until the job has finished, any random word may yet turn out to be a credential, and is masked.
 func (l Ledger) Transcript(id string) ([]job.Event, error) {
-	if _, err := l.Job(id); unlessDamaged(err) != nil {
+	record, err := l.Job(id)
+	if unlessDamaged(err) != nil {
 		return nil, err
 	}
-	return readTranscript(l.Store().Path(id, transcriptFile))
+	finished := err == nil && record.State == job.Finished
+	events, err := readTranscript(l.Store().Path(id, transcriptFile))
+	for i, event := range events {
+		if !finished && event.Kind != job.EventStep {
+			events[i].Text = secrets.MaskRandom(event.Text)
+		}
+	}
+	return events, err
 }
 
 // readTranscript passes over a line that is still being written, or that a kill cut short.

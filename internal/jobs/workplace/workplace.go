@@ -36,12 +36,21 @@ type Workplace struct {
 
 	box       sandbox.Sandbox
 	leftovers frozen.Leftovers
+	// bySetup holds the files that were there before the worker, and dropped those of its own that are not kept.
+	bySetup, dropped map[string]bool
 }
 
 // Enter takes the worker's sandbox. What its set-up left there is not the worker's.
 func (w *Workplace) Enter(ctx context.Context, box sandbox.Sandbox) (err error) {
-	w.box = box
-	w.leftovers, err = frozen.Note(ctx, box)
+	listed := &listedBox{Sandbox: box}
+	w.box, w.bySetup = box, map[string]bool{}
+	w.leftovers, err = frozen.Note(ctx, listed)
+	for _, file := range listed.written {
+		w.bySetup[file.Path] = true
+	}
+	if w.dropped == nil {
+		w.dropped = map[string]bool{}
+	}
 	return err
 }
 
@@ -114,11 +123,14 @@ func (w *Workplace) saveAside(ctx context.Context, folder string) error {
 }
 
 func (w *Workplace) saveWork(ctx context.Context, store *git.Store) (*frozen.Worked, error) {
-	worked, err := frozen.Work(ctx, store, w.Base, w.Start.Tree, w.box, w.leftovers)
+	listed := &listedBox{Sandbox: w.box}
+	worked, err := frozen.Work(ctx, store, w.Base, w.Start.Tree, listed, w.leftovers)
 	if err != nil {
 		return nil, err
 	}
-	return worked, w.keep(ctx, worked.Whole)
+	err = w.keep(ctx, worked.Whole)
+	w.noteDropped(listed.written, worked.Whole)
+	return worked, err
 }
 
 // keep writes the work once for the next attempt, and once for people. They replace the journal.
