@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -91,24 +92,35 @@ func tapError(details string) string {
 	return ""
 }
 
-// readSpec takes failures from the list at the end, which names no suites.
+// readSpec takes failures from the list at the end. That names no suites, so each is known by its line in the tree above.
 func readSpec(lines []string) (run Run) {
 	var failures bool
-	suites := map[string]bool{}
+	var titles []string
+	names := map[string]string{}
 	for i, line := range lines {
-		if title, ok := strings.CutPrefix(strings.TrimSpace(line), "▶ "); ok {
-			suites[title] = true
+		text, depth := strings.TrimSpace(line), min(indentation(line)/2, len(titles))
+		if title, ok := strings.CutPrefix(text, "▶ "); ok {
+			titles = append(titles[:depth], title)
 		}
 		failures = line == "✖ failing tests:" || failures && !strings.HasPrefix(line, "ℹ ")
-		switch m := specResult().FindStringSubmatch(line); {
-		case m == nil:
+		m := specResult().FindStringSubmatch(line)
+		if m == nil {
+			continue
+		}
+		isParent := depth < len(titles) && titles[depth] == m[2]
+		titles = titles[:depth]
+		t := Test{Runner: Node, Name: strings.Join(append(slices.Clone(titles), m[2]), " > ")}
+		switch {
 		case m[3] != "":
-			run.Tests = append(run.Tests, Test{Runner: Node, Name: m[2], Status: Skipped})
-		case m[1] == "✔" && !suites[m[2]]:
-			run.Tests = append(run.Tests, Test{Runner: Node, Name: m[2]})
+			t.Status = Skipped
+			run.Tests = append(run.Tests, t)
+		case m[1] == "✔" && !isParent:
+			run.Tests = append(run.Tests, t)
 		case m[1] == "✖" && failures:
-			body := following(lines, i, specResult().MatchString)
-			run.Tests = append(run.Tests, Test{Runner: Node, Name: m[2]}.scriptFailed(body))
+			t.Name = cmp.Or(names[text], m[2])
+			run.Tests = append(run.Tests, t.scriptFailed(following(lines, i, specResult().MatchString)))
+		case m[1] == "✖":
+			names[text] = t.Name
 		}
 	}
 	return run

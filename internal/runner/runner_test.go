@@ -44,7 +44,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		"vitest.txt":             {1, "sums > asserts, sums > node assert", "sums > crashes, sums > wrapped", "sums > stalls", true},
 		"mocha.txt":              {1, "sums > asserts", "sums > crashes", "sums > stalls", false},
 		"node-tap.txt":           {1, "sums > asserts", "sums > crashes", "sums > stalls", true},
-		"node-spec-reporter.txt": {1, "asserts", "crashes", "stalls", true},
+		"node-spec-reporter.txt": {1, "sums > asserts", "sums > crashes", "sums > stalls", true},
 	} {
 		run := runner.Read("make test", sample(t, file))
 		if filepath.Ext(file) == ".xml" {
@@ -56,6 +56,17 @@ func TestFailuresAreToldApart(t *testing.T) {
 		if got != want || run.Early || len(run.Runners) != 1 {
 			t.Errorf("%s: got %+v from %v, want %+v", file, got, run.Runners, want)
 		}
+	}
+}
+
+func TestANodeTestIsKnownByItsSubtests(t *testing.T) {
+	output := "▶ routes\n  ▶ GET\n    ✔ /a (1ms)\n  ✔ GET (2ms)\n  ✔ /b (1ms)\n✔ routes (4ms)\n✔ GET (1ms)\nℹ duration_ms 9\n"
+	run := runner.Read("node --test", []byte(output))
+	if got := names(run, runner.Passed); got != "GET, routes > /b, routes > GET > /a" {
+		t.Errorf("got %s", got)
+	}
+	if !slices.ContainsFunc(run.Tests, runner.NewTitle("app.test.js", "routes", "").Names) {
+		t.Error("the test around the subtests is not seen to run")
 	}
 }
 
