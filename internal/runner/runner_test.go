@@ -222,3 +222,18 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestAnExcerptStartsAtTheError(t *testing.T) {
+	const advice = "\n\nTry again with more logging.\nSee the manual.\nFAILED"
+	for output, want := range map[string]string{
+		"> Task :compileJava\n* What went wrong:\nNo such module.\n> a:b:1" + advice: "No such module.\n> a:b:1",
+		"[INFO] Building\n[ERROR] No such module.\n[ERROR] a:b:1" + advice:           "[ERROR] No such module.\n[ERROR] a:b:1",
+		"Compiling a\nerror[E0425]: no value\n --> a.rs:1" + advice:                  "error[E0425]: no value\n --> a.rs:1",
+		"0 errors\nnothing that is known" + advice:                                   "See the manual.\nFAILED",
+		"one line": "one line",
+	} {
+		if got := strings.Join(runner.Excerpt(strings.Split(output, "\n"), 2), "\n"); got != want {
+			t.Errorf("%q gave %q", output, got)
+		}
+	}
+}

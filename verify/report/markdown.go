@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/text/markdown"
 	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/verify"
@@ -141,27 +142,26 @@ func Comment(f verify.Finding) string {
 func markdownOutput(v *verify.Verification) (sections []string) {
 	failures := quotedFailures(v)
 	for _, failure := range failures {
-		sections = append(sections, "\n### "+markdown.Code(clip(failureTitle(failure), lineWidth))+"\n\n"+tailBlock(failure.Message))
+		sections = append(sections, "\n### "+markdown.Code(clip(failureTitle(failure), lineWidth))+"\n\n"+excerptBlock(failure.Message))
 	}
 	for _, command := range v.Commands {
 		if command.Status == verify.Fail && command.Output != "" && len(failures) == 0 {
-			sections = append(sections, "\n### Output of "+markdown.Code(clip(command.Command, lineWidth))+"\n\n"+tailBlock(command.Output))
+			sections = append(sections, "\n### Output of "+markdown.Code(clip(command.Command, lineWidth))+"\n\n"+excerptBlock(command.Output))
 		}
 	}
 	for _, note := range v.Notes {
 		first, rest, _ := strings.Cut(note, "\n")
 		section := "\nNote: " + inline(first) + "\n"
 		if rest != "" {
-			section += "\n" + tailBlock(rest)
+			section += "\n" + excerptBlock(rest)
 		}
 		sections = append(sections, section)
 	}
 	return sections
 }
 
-func tailBlock(output string) string {
-	lines := plain.Lines(output)
-	lines = lines[max(0, len(lines)-2*outputLines):]
+func excerptBlock(output string) string {
+	lines := runner.Excerpt(plain.Lines(output), 2*outputLines)
 	for i, line := range lines {
 		lines[i] = clip(line, lineWidth)
 	}

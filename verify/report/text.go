@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -128,7 +129,7 @@ func (t *text) evidence(e verify.Evidence) {
 	t.failures(e.Verification)
 }
 
-// failures quotes the first tests that failed, or else the end of the output.
+// failures quotes the first tests that failed, or else the output.
 func (t *text) failures(v *verify.Verification) {
 	quoted := quotedFailures(v)
 	for _, failure := range quoted {
@@ -148,7 +149,7 @@ func (t *text) failures(v *verify.Verification) {
 
 // output marks each line, so that a test cannot print what looks like a verdict.
 func (t *text) output(lines []string, most int) {
-	for _, line := range lines[max(0, len(lines)-most):] {
+	for _, line := range runner.Excerpt(lines, most) {
 		t.printf("  | %.*s\n", lineWidth, line)
 	}
 }

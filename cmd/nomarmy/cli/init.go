@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/harness/scan"
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -88,21 +89,27 @@ func (v initVerb) try(ctx context.Context, c *common, survey *scan.Survey) error
 }
 
 func printTrials(trials []scan.Trial) {
-	const outputLines = 12
 	for _, trial := range trials {
 		if trial.Command != "" {
 			fmt.Printf("Tried on HEAD: %s\n", plain.Line(trial.Command))
 		}
 		fmt.Printf("  %s\n", plain.Line(trial.Result))
-		for _, text := range append(slices.Clone(trial.Notes), trial.Output) {
-			lines := plain.Lines(text)
-			for _, line := range lines[max(0, len(lines)-outputLines):] {
-				fmt.Printf("  | %.200s\n", line)
-			}
+		for _, note := range trial.Notes {
+			heading, output, _ := strings.Cut(note, "\n")
+			fmt.Printf("  %s\n", plain.Line(heading))
+			printExcerpt(output)
 		}
+		printExcerpt(trial.Output)
 		if trial.Log != "" {
 			fmt.Printf("  The whole log: %s\n", plain.Line(trial.Log))
 		}
+	}
+}
+
+func printExcerpt(output string) {
+	const outputLines = 12
+	for _, line := range runner.Excerpt(plain.Lines(output), outputLines) {
+		fmt.Printf("  | %.200s\n", line)
 	}
 }
 
