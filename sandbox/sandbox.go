@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// DefaultImage serves the backends that need an image, where the operator names none.
+const DefaultImage = "docker.io/library/buildpack-deps:bookworm"
+
 // The folders that every backend provides, at the same paths, so that recipes
 // and build caches do not depend on the backend.
 const (

@@ -20,6 +20,7 @@ type TestName struct {
 	Name string `json:"name,omitempty"`
 }
 
+// String gives the file, and the name if there is one.
 func (n TestName) String() string { return strings.TrimSuffix(n.File+": "+n.Name, ": ") }
 
 // A namedTest is a name looked up in a tree.

@@ -21,13 +21,12 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 )
 
 // DefaultImage is Docker's official Debian image with compilers, common
 // headers, git and curl.
-const DefaultImage = remote.DefaultImage
+const DefaultImage = sandbox.DefaultImage
 
 // Options configures a [Backend]. The zero value is ready to use.
 type Options struct {

@@ -2,11 +2,14 @@ package kubernetes_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
+	"strings"
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/config"
+	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/sandbox/kubernetes"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -26,4 +29,13 @@ func Example() {
 		return
 	}
 	fmt.Println(report.Verdict)
+}
+
+// What a pod cannot safely have is refused before the cluster is asked.
+func ExampleBackend_Prepare() {
+	backend := kubernetes.New(kubernetes.Options{})
+	defer backend.Close()
+	_, err := backend.Prepare(context.Background(), sandbox.Recipe{Packages: []string{"libpq-dev"}})
+	fmt.Println(errors.Is(err, sandbox.ErrUnavailable), strings.Contains(err.Error(), "libpq-dev"))
+	// Output: true true
 }

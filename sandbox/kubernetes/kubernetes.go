@@ -19,7 +19,6 @@ import (
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/sandbox"
-	"github.com/nomarmy/nomarmy/sandbox/internal/remote"
 	"github.com/nomarmy/nomarmy/sandbox/internal/store"
 )
 
@@ -76,7 +75,7 @@ var _ sandbox.Backend = (*Backend)(nil)
 // New returns a backend, which first reaches for the cluster when it is used. Close it to end its pods.
 func New(options Options) *Backend {
 	s := &options.Settings
-	s.Image = cmp.Or(s.Image, remote.DefaultImage)
+	s.Image = cmp.Or(s.Image, sandbox.DefaultImage)
 	s.Parallel, s.Ready = cmp.Or(s.Parallel, defaultParallel), cmp.Or(s.Ready, new(defaultReady))
 	s.StartSeconds, s.DeadlineMinutes = cmp.Or(s.StartSeconds, defaultStartSeconds), cmp.Or(s.DeadlineMinutes, defaultDeadlineMinutes)
 	options.Lease = cmp.Or(options.Lease, defaultLease)

@@ -124,10 +124,6 @@ func (b *Backend) Prepare(ctx context.Context, recipe sandbox.Recipe) (sandbox.E
 
 // refuse names what a recipe asks for that no pod of ours can safely have.
 func (b *Backend) refuse(recipe sandbox.Recipe) error {
-	api, err := b.api()
-	if err != nil {
-		return err
-	}
 	const remedy = "Name an image that has what it needs in kubernetes.yml"
 	if image := b.options.Settings.Image; recipe.Image != "" && recipe.Image != image {
 		return fmt.Errorf("%w: the contract asks for the image %s, and pods run only the operator's, %s", sandbox.ErrUnavailable, recipe.Image, image)
@@ -139,7 +135,12 @@ func (b *Backend) refuse(recipe sandbox.Recipe) error {
 		if step.Root {
 			return fmt.Errorf("%w: a pod has no root for the step %q. %s", sandbox.ErrUnavailable, step.Name, remedy)
 		}
-		if len(step.Secrets) > 0 && !api.verified {
+		if len(step.Secrets) == 0 {
+			continue
+		}
+		if api, err := b.api(); err != nil {
+			return err
+		} else if !api.verified {
 			return fmt.Errorf("%w: the registry credentials of the step %q would go to an API server whose certificate is not checked. "+
 				"Give the kubeconfig its certificate authority", sandbox.ErrUnavailable, step.Name)
 		}

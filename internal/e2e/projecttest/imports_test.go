@@ -61,7 +61,7 @@ var mayUse = map[string][]string{
 	"./sandbox":             {},
 	"./sandbox/local":       {"./sandbox/egress"},
 	"./sandbox/container":   {"./sandbox/egress"},
-	"./sandbox/kubernetes":  {"./config", "./sandbox"},
+	"./sandbox/kubernetes":  {"./config", "./sandbox/egress"},
 	"./sandbox/egress":      {"./sandbox"},
 	"./sandbox/services":    {"./sandbox"},
 	"./sandbox/sandboxtest": {"./sandbox/services"},

@@ -18,9 +18,6 @@ import (
 	"github.com/nomarmy/nomarmy/sandbox/internal/relay"
 )
 
-// DefaultImage serves where the operator names none.
-const DefaultImage = "docker.io/library/buildpack-deps:bookworm"
-
 // The users of a machine.
 const (
 	SandboxID   = "10001"
