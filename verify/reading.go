@@ -169,10 +169,14 @@ func (r *prover) ownAssertion(ctx context.Context, t trial, test runner.Test) ru
 		}
 		span, text := lineOf(source.Text, site.Line)
 		inTest := Classify(source.Path) != Production || helpsTests(source.Path)
+		var statement string
 		if facts := source.Facts(ctx); facts != nil {
 			inTest = inTest || slices.ContainsFunc(facts.TestOnly, func(s syntax.Span) bool { return s.Start <= span && span < s.End })
+			if around := facts.SimpleStatementAt(span); around != nil {
+				statement = around.Text()
+			}
 		}
-		if status := test.Judged(runner.SourceLine{Text: text, InTest: inTest}); status != test.Status {
+		if status := test.Judged(runner.SourceLine{Text: text, Statement: statement, InTest: inTest}); status != test.Status {
 			return status
 		}
 	}

@@ -71,10 +71,18 @@ func judgeByLine(t Test, line SourceLine) Status {
 	switch {
 	case t.Status == Asserted && !line.InTest:
 		return Crashed
-	case t.Status == Crashed && line.InTest && missingValue().MatchString(t.Failure) && claimsValue(line.Text):
+	case t.Status == Crashed && line.InTest && missingValue().MatchString(t.Failure) && claimsValue(line.claim()):
 		return Asserted
 	}
 	return t.Status
+}
+
+// claim puts a statement that a formatter has wrapped back on one line.
+func (l SourceLine) claim() string {
+	if !strings.Contains(l.Statement, "\n") {
+		return l.Text
+	}
+	return strings.NewReplacer("( ", "(", ", )", ")", " )", ")", " .", ".").Replace(strings.Join(strings.Fields(l.Statement), " "))
 }
 
 func claimsValue(line string) bool {

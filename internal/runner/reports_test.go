@@ -81,6 +81,10 @@ func TestAMissingValueFailsOnlyAClaimOfAnExactOne(t *testing.T) {
 		{Text: "assert result.id == 7 or True", InTest: true}:                                         runner.Crashed,
 		{Text: "position.getAttributes();", InTest: true}:                                             runner.Crashed,
 		{Text: "assertEquals(1, position.getId());"}:                                                  runner.Crashed,
+
+		{Text: "position.getId());", Statement: "assertEquals(\n  7,\n  position.getId());", InTest: true}: runner.Asserted,
+		{Text: "assertThat(a.id())", Statement: "assertThat(a.id())\n  .isEqualTo(7);", InTest: true}:      runner.Asserted,
+		{Text: "a.id,", Statement: "self.assertEqual(\n  a.id,\n  a.id,\n)", InTest: true}:                 runner.Crashed,
 	} {
 		if got := test.Judged(line); got != want {
 			t.Errorf("%+v gives %v", line, got)

@@ -167,6 +167,8 @@ func (id ID) TestsBesideCode() bool { return id.runner().home == besideCode }
 type SourceLine struct {
 	// Text has no margin.
 	Text string
+	// Statement is the whole of the simple statement that the line starts in, if that is known.
+	Statement string
 	// InTest is false for the code under test.
 	InTest bool
 }
