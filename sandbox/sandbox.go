@@ -97,6 +97,9 @@ type Spec struct {
 	// the same [Recipe.Repository]. Their files are dated before all sources, so
 	// name only caches that go by content, or that rebuild for a newer source.
 	Carry []string
+	// UntrustedWarm says that the change had a part in the Warm commands. They
+	// start from earlier warm-ups, but no other starts from what they leave.
+	UntrustedWarm bool
 	// Hosts are names for the private loopback, in a sandbox that is a [Network].
 	Hosts []string
 }

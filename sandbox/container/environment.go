@@ -114,7 +114,7 @@ func (e *environment) warmed(ctx context.Context, base layer, spec sandbox.Spec)
 		})
 	})
 	if err == nil {
-		lineage.Share(key)
+		lineage.Share(key, spec)
 	}
 	return warm, err
 }

@@ -130,7 +130,7 @@ func (e *environment) warmed(ctx context.Context, from start) (*store.Entry, rec
 		return made, errors.Join(err, source.Save(ctx, sandbox.CacheDir, dir))
 	})
 	if err == nil {
-		lineage.Share(key)
+		lineage.Share(key, spec)
 	}
 	return entry, made, err
 }

@@ -37,7 +37,7 @@ func (e *environment) warm(ctx context.Context, p plan, spec sandbox.Spec, insta
 		return 0, settleCache(cache)
 	})
 	if err == nil {
-		lineage.Share(key(parts...))
+		lineage.Share(key(parts...), spec)
 	}
 	return entry, err
 }

@@ -44,10 +44,11 @@ func (s suite) carriedBuildCaches(t *testing.T) {
 		box := start(t, s.prepare(t, recipe), sandbox.Spec{Base: Files{Text("name", base)}, Carry: []string{"kept"}, Warm: []sandbox.Command{{
 			Script: `cd "$NOMARMY_CACHE"; mkdir -p kept own; find kept -type f -newer /workspace/name >own/newer
 				cat /workspace/name >>kept/all; cat /workspace/name >>own/all`,
-		}}})
+		}}, UntrustedWarm: base == "untrusted"})
 		expect(t, box, `cd "$NOMARMY_CACHE"; cat kept/all own/newer; echo; cat own/all`, want+"\n"+base)
 	}
 	warm("base", "1", "1")
+	warm("base", "untrusted", "1untrusted")
 	warm("base", "2", "12")
 	// This tree was laid out before the cache that it starts from.
 	warm("change", "1", "121")

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/nomarmy/nomarmy/config"
 	"github.com/nomarmy/nomarmy/harness"
@@ -16,7 +15,6 @@ import (
 	"github.com/nomarmy/nomarmy/internal/engine/rules"
 	"github.com/nomarmy/nomarmy/internal/git"
 	"github.com/nomarmy/nomarmy/registry"
-	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -149,7 +147,7 @@ func (v *Verification) equip(ctx context.Context, plan *verify.Plan, change *fro
 	if plan.Surroundings, err = v.surround(change, needs); err != nil {
 		return environment, err
 	}
-	v.vouch(&needs.Recipe, change.Old)
+	spec := v.vouch(needs, change.Old)
 	if environment, err = v.prepareBeside(ctx, needs.Recipe, &plan.Surroundings); err != nil {
 		return environment, err
 	}
@@ -160,20 +158,11 @@ func (v *Verification) equip(ctx context.Context, plan *verify.Plan, change *fro
 		environment.Release()
 		return environment, err
 	}
-	plan.Spec, plan.Artifacts = sandboxSpec(needs), needs.Artifacts
+	plan.Spec, plan.Artifacts = spec, needs.Artifacts
 	plan.Setup = slices.Concat(needs.Setup, v.Contract.Environment.Setup)
 	plan.Parallel = cmp.Or(plan.Parallel, environment.Build().Parallel)
 	if v.pipeline.Machine.Unconfined() {
 		plan.Parallel = 1 // its runs share the host's ports
 	}
 	return environment, nil
-}
-
-// sandboxSpec gives workers and verification the same surroundings.
-func sandboxSpec(needs *harness.Plan) sandbox.Spec {
-	spec := sandbox.Spec{Env: needs.Env, Limits: needs.Limits, Carry: needs.Carry}
-	for _, script := range needs.Warm {
-		spec.Warm = append(spec.Warm, sandbox.Command{Script: script, Env: needs.Env, Timeout: 30 * time.Minute})
-	}
-	return spec
 }

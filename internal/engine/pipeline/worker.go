@@ -21,13 +21,12 @@ func (v *Verification) WithSandbox(ctx context.Context, store *git.Store, base g
 		return err
 	}
 	v.noteUncredentialed("for the worker", needs)
-	v.vouch(&needs.Recipe, store.FS(baseTree))
+	spec := v.vouch(needs, store.FS(baseTree))
 	environment, err := v.pipeline.Machine.Prepare(ctx, needs.Recipe)
 	if err != nil {
 		return fmt.Errorf("a worker needs a sandbox: %w", err)
 	}
 	defer environment.Release()
-	spec := sandboxSpec(needs)
 	spec.Diff = start.Diff
 	if spec.Base, err = frozen.Snapshot(ctx, store, baseTree); err != nil {
 		return err

@@ -109,8 +109,11 @@ func (l Lineage) Seeds() []string {
 	return slices.DeleteFunc([]string{l.Store.Marked(own), l.Store.Marked(trusted)}, func(key string) bool { return key == "" })
 }
 
-// Share offers a warm-up to later ones.
-func (l Lineage) Share(key string) {
+// Share offers the warm-up that spec asked for to later ones, unless a change chose its commands.
+func (l Lineage) Share(key string, spec sandbox.Spec) {
+	if spec.UntrustedWarm {
+		return
+	}
 	own, trusted := l.marks()
 	l.Store.Mark(own, key)
 	if l.Recipe.Trusted && l.Recipe.Repository != "" {
