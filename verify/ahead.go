@@ -18,7 +18,8 @@ const (
 // lookAhead runs the tests that are nearest to the change beside the profile. It gives their run if one of them
 // fails twice, passes on the base and is no known failure. A pass decides nothing.
 func (r *prover) lookAhead(ctx context.Context) (profileRun, bool) {
-	if cap(r.slots) < 2 || r.selection != nil || len(r.change.Files) == 0 {
+	selected := r.selection != nil && r.selection.Affected < r.selection.Total
+	if cap(r.slots) < 2 || selected || len(r.change.Files) == 0 {
 		return profileRun{}, false
 	}
 	select {
@@ -61,7 +62,7 @@ func (r *prover) lookAhead(ctx context.Context) (profileRun, bool) {
 func (r *prover) narrowedTo(ctx context.Context, files []string) map[int]runner.Command {
 	commands := map[int]runner.Command{}
 	for i, script := range r.Profile.Commands {
-		trace := shell.Follow(ctx, r.change.New, []string{script}, nil)
+		trace := r.follow(ctx, script)
 		if len(trace.Calls) == 0 || trace.Err != nil {
 			continue
 		}
@@ -72,6 +73,15 @@ func (r *prover) narrowedTo(ctx context.Context, files []string) map[int]runner.
 		}
 	}
 	return commands
+}
+
+// follow finds what a command runs on the change. The affected tests are ours to choose, so they count as no argument of its own.
+func (r *prover) follow(ctx context.Context, script string) shell.Trace {
+	trace := shell.Follow(ctx, r.change.New, []string{script}, nil)
+	for i := range trace.Calls {
+		trace.Calls[i].Vague = trace.Calls[i].Vague && !r.scopes.selects(script)
+	}
+	return trace
 }
 
 func allBelow(dir string, files []string) (inside []string) {

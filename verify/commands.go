@@ -35,7 +35,7 @@ func (r *prover) runCommands(ctx context.Context, box sandbox.Sandbox, stage *st
 		if err != nil {
 			return err
 		}
-		scoped, runs := r.scopes.on(r.change, t.diff, script)
+		scoped, runs := r.scopes.on(r.change, t, script)
 		if !runs && i >= len(r.Setup) {
 			run.commands[i].Status = Skipped
 			continue

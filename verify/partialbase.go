@@ -59,7 +59,7 @@ func (r *prover) needsWholeBase(ctx context.Context) bool {
 func (r *prover) partialBase(ctx context.Context) (baseRun, bool) {
 	now := r.first.results
 	small := now.Passed < largeSuiteTests && r.first.longest() < largeSuiteTime
-	if small || !now.Counted() || r.first.opaque || r.needsWholeBase(ctx) {
+	if small || !now.Counted() || r.first.opaque || r.needsWholeBase(ctx) || r.namesItsFiles(ctx) {
 		return baseRun{}, false
 	}
 	units, unseen, named := r.unitsForBase(ctx)
@@ -82,6 +82,11 @@ func (r *prover) partialBase(ctx context.Context) (baseRun, bool) {
 	}
 	t.focus = &runner.Focus{Tests: units}
 	return r.combineBase(ctx, t, before)
+}
+
+// namesItsFiles reports whether a command's own arguments choose its files, in a way that a focus could only add to.
+func (r *prover) namesItsFiles(ctx context.Context) bool {
+	return slices.ContainsFunc(r.Profile.Commands, func(script string) bool { return runner.NamesItsFiles(r.follow(ctx, script).Calls) })
 }
 
 // with gives each command's results, as if its runner had also named these units.

@@ -142,23 +142,61 @@ func (all scopes) digest() map[string]string {
 	return map[string]string{selectionVar: fmt.Sprintf("%x", sha256.Sum256([]byte(text.String())))}
 }
 
-// on gives a script's own variables on the base with diff laid over it, and reports whether the script has anything to check there.
-func (all scopes) on(change *Change, diff sandbox.Diff, script string) (env map[string]string, runs bool) {
+// selects reports whether a script asks for the affected tests.
+func (all scopes) selects(script string) bool {
+	if all[script] == nil {
+		return false
+	}
+	_, asks := all[script].env[affectedTestsVar]
+	return asks
+}
+
+// on gives a script's own variables in a trial, and reports whether the script has anything to check there.
+func (all scopes) on(change *Change, t trial, script string) (env map[string]string, runs bool) {
 	s := all[script]
 	switch {
 	case s == nil:
 		return nil, true
 	case s.untouched:
 		return nil, false
-	case s.selected == nil:
+	case s.env[affectedTestsVar] == "":
 		return s.env, true
 	}
-	// A runner refuses a file that this variant lacks.
-	present := slices.DeleteFunc(slices.Clone(s.selected), func(file string) bool {
-		file = path.Join(s.dir, file)
-		f := change.File(file)
-		return f != nil && f.Status == Added && !slices.ContainsFunc(diff.Write, func(w sandbox.File) bool { return w.Path == file })
-	})
-	words := s.arguments.Spell(subtree(change.New, s.dir), present, s.all)
+	spell := func(files []string) []string {
+		// A runner refuses a file that this variant lacks.
+		present := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return lacks(change, t.diff, path.Join(s.dir, file)) })
+		return s.arguments.Spell(subtree(change.New, s.dir), present, s.all)
+	}
+	words := spell(s.holding(t.focus))
+	if len(words) == 0 && s.selected == nil {
+		return s.env, true
+	} else if len(words) == 0 {
+		words = spell(s.selected)
+	}
 	return overlay(s.env, map[string]string{affectedTestsVar: strings.Join(words, " ")}), len(words) > 0
+}
+
+// lacks reports whether the base, with diff laid over it, is without a file that the change adds.
+func lacks(change *Change, diff sandbox.Diff, file string) bool {
+	f := change.File(file)
+	return f != nil && f.Status == Added && !slices.ContainsFunc(diff.Write, func(w sandbox.File) bool { return w.Path == file })
+}
+
+// holding lists the command's files that hold the tests of a focus, since a runner loads or links every file that it is given.
+// It gives none unless it can place each test.
+func (s *scope) holding(focus *runner.Focus) []string {
+	if focus == nil {
+		return nil
+	}
+	files := s.selected
+	if files == nil {
+		files = s.all
+	}
+	units := runner.Run{Tests: focus.Tests}.Units()
+	if slices.ContainsFunc(units, func(unit runner.Test) bool { return unit.Unit == "" || !slices.ContainsFunc(files, unit.MayBeIn) }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return !slices.ContainsFunc(units, func(unit runner.Test) bool { return unit.MayBeIn(file) })
+	})
 }

@@ -1,11 +1,18 @@
 package e2e
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
+	"github.com/nomarmy/nomarmy/sandbox"
+	"github.com/nomarmy/nomarmy/sandbox/local"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -49,5 +56,75 @@ func TestOnlyAffectedTestsRun(t *testing.T) {
 	v := verifyTree(t, r, nomarmy.Options{}, verify.Options{NoRegression: true}).Verification
 	if v.Commands[0].Status != verify.Fail || !strings.Contains(v.Selection.Widened, "rates.csv") {
 		t.Errorf("changed data: %+v, %v", v, v.Selection)
+	}
+}
+
+// listingVitest stands in for vitest: it passes the files that it is given, with 300 tests each, but for a new test on the old code.
+const listingVitest = `#!/bin/sh
+echo " RUN  v3.0.0"
+n=0
+for file; do
+	case $file in *.test.js) ;; *) continue ;; esac
+	if grep -q doubles "$file" && ! grep -q 2 tax.js; then
+		printf ' FAIL  %s > doubles\nAssertionError: expected 1 to be 2\n      Tests  1 failed\n' "$file"
+		exit 1
+	fi
+	echo " ✓ $file (300 tests)"
+	n=$((n + 300 + $(grep -c doubles "$file")))
+done
+echo "      Tests  $n passed"
+`
+
+func TestTheProofLoadsNoFileThatItDoesNotNeed(t *testing.T) {
+	t.Parallel()
+	const test = "import { rate } from './tax.js'\ntest('is set', () => { expect(rate).toBeGreaterThan(0) })\n"
+	for _, arguments := range []string{"tax.test.js", "$NOMARMY_AFFECTED_TEST_FILES"} {
+		r := repotest.New(t, repotest.Files{
+			".nomarmy.yml": fmt.Sprintf("verification: {quick: {commands: ['chmod +x vitest && PATH=$PWD:$PATH vitest run %s']}}\n", arguments),
+			"vitest":       listingVitest, "tax.js": "export const rate = 1\n", "tax.test.js": test, "cart.test.js": test, "mail.test.js": "",
+		})
+		r.Write(repotest.Files{"tax.js": "export const rate = 2\n", "tax.test.js": test + "test('doubles', () => { expect(rate).toBe(2) })\n"})
+		report := verifyTree(t, r, nomarmy.Options{}, verify.Options{})
+		if report.Regression.Status != verify.Proven {
+			t.Errorf("%s: %+v, %+v", arguments, report.Verification, report.Regression)
+		}
+		logs, _ := filepath.Glob(filepath.Join(filepath.Dir(report.Verification.Log), "*.log"))
+		for _, file := range logs {
+			if log, _ := os.ReadFile(file); file != report.Verification.Log && strings.Contains(string(log), "cart.test.js") {
+				t.Errorf("%s: %s has a test that nothing asked for:\n%s", arguments, filepath.Base(file), log)
+			}
+		}
+	}
+}
+
+// A specWatch notes the last spec, and starts no sandbox.
+type specWatch struct {
+	sandbox.Backend
+	sandbox.Environment
+	spec sandbox.Spec
+}
+
+func (w *specWatch) Prepare(ctx context.Context, _ sandbox.Recipe) (_ sandbox.Environment, err error) {
+	w.Environment, err = w.Backend.Prepare(ctx, sandbox.Recipe{})
+	return w, err
+}
+
+func (w *specWatch) Start(_ context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
+	w.spec = spec
+	return nil, errors.New("only watching")
+}
+
+func TestAWarmUpThatTheChangeAltersIsUntrusted(t *testing.T) {
+	t.Parallel()
+	r := repotest.New(t, repotest.Files{
+		".nomarmy.yml": "verification: {quick: {commands: [make test]}}\n", "go.mod": "module shop\n", "Makefile": "test:\n\tgo test ./...\n",
+	})
+	watch := &specWatch{Backend: local.New(local.Options{CacheDir: t.TempDir()})}
+	for makefile, untrusted := range map[string]bool{"test:\n\tgo test -v ./...\n": false, "test:\n\tgo test -gcflags=-N ./...\n": true} {
+		r.Write(repotest.Files{"Makefile": makefile})
+		_, err := open(t, r.Dir, nomarmy.Options{Backend: watch}).Verify(t.Context(), nomarmy.Target{}, verify.Options{NoRegression: true})
+		if err != nil || len(watch.spec.Warm) == 0 || watch.spec.UntrustedWarm != untrusted {
+			t.Errorf("%q: %v, %+v", makefile, err, watch.spec)
+		}
 	}
 }

@@ -27,7 +27,7 @@ func (c *Command) Within(calls []shell.Call, tree fs.FS, files, all []string) bo
 		c.Narrow(Focus{Tests: asUnits(id, files)}, Run{Runners: []ID{id}, Tests: asUnits(id, all)})
 	case len(everything) == 1 && direct && call.Words[len(call.Words)-1] == everything[0] && words != nil:
 		c.Script = strings.TrimSuffix(strings.TrimSpace(c.Script), everything[0]) + strings.Join(words, " ")
-	case len(everything) > 0 || selectsItself(call):
+	case len(everything) > 0 || selectsItself(calls):
 	case id != "" && id.runner().unit == countedFile:
 		c.Narrow(Focus{Tests: asUnits(id, files)}, Run{Runners: []ID{id}, Files: all})
 	case direct && words != nil && naming.Among(call.Program()[0], filtering):
@@ -39,11 +39,35 @@ func (c *Command) Within(calls []shell.Call, tree fs.FS, files, all []string) bo
 // filtering are the programs for which naming a test file never brings in one that they would leave out.
 const filtering = "manage.py django-admin django runtests.py gradle gradlew"
 
-// selectsItself reports whether a call may name its own tests.
-func selectsItself(call shell.Call) bool {
-	return slices.ContainsFunc(call.Program()[1:], func(word string) bool {
-		return word == "--tests" || !strings.HasPrefix(word, "-") && !naming.Among(word, "run test")
+// valuedOptions take a value that is no test's name, and that holds just as well for a few of the files.
+const valuedOptions = "--config -c --project --reporter --pool --maxWorkers --environment --mode --settings"
+
+// selectsItself reports whether the last of some calls may name its own tests, or be handed some through a package script.
+func selectsItself(calls []shell.Call) bool {
+	last := calls[len(calls)-1]
+	return last.Vague || namesTests(last.Program()) || slices.ContainsFunc(calls, func(call shell.Call) bool {
+		return naming.Among(call.Words[0], "npm pnpm yarn bun") && (call.Vague || namesTests(call.Task()))
 	})
+}
+
+func namesTests(words []string) bool {
+	for i, word := range words[1:] {
+		if word == "--tests" || !strings.HasPrefix(word, "-") && !naming.Among(word, "run test") && !naming.Among(words[i], valuedOptions) {
+			return true
+		}
+	}
+	return false
+}
+
+// NamesItsFiles reports whether one of the calls may give files to a runner that takes any more as an addition.
+// Asked for a few files, it would run its own as well, and those that the command leaves out.
+func NamesItsFiles(calls []shell.Call) bool {
+	for i, call := range calls {
+		if id, _ := StartedBy(call); id != "" && id.runner().unit == countedFile && selectsItself(calls[:i+1]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *Command) signature() string { return c.Script + "\x00" + c.Env[pytestOptions] }

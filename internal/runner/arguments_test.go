@@ -24,3 +24,15 @@ func TestEachRunnerGetsTestsInItsOwnForm(t *testing.T) {
 		}
 	}
 }
+
+func TestAFocusCanOnlyAddToTheFilesThatACommandNames(t *testing.T) {
+	tree := fstest.MapFS{"package.json": {Data: []byte(`{"scripts": {"test": "vitest run", "one": "jest a.test.js"}}`)}}
+	for script, want := range map[string]bool{
+		"npx vitest run src/a.test.ts": true, "npm run one": true, "npm test -- src": true, "npx vitest run $FILES": true,
+		"npm test": false, "npx vitest run --config unit.ts": false, "pnpm run test": false, "pytest tests": false,
+	} {
+		if got := NamesItsFiles(shell.Follow(t.Context(), tree, []string{script}, nil).Calls); got != want {
+			t.Errorf("%q: got %v", script, got)
+		}
+	}
+}
