@@ -1,12 +1,14 @@
 package resolve
 
 import (
+	"bytes"
 	"context"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/project"
@@ -183,9 +185,27 @@ func (g *graph) runnerSettings() string {
 				}
 			}
 		}
+		if naming.Among(path.Base(file), "pyproject.toml setup.cfg") {
+			data = testingTables(data)
+		}
 		text.Write(data)
 	}
 	return text.String()
+}
+
+// testingTables keeps the tables of a file for many tools that say anything of testing. The others name commands, version files and the like.
+func testingTables(data []byte) []byte {
+	tables := [][]byte{nil}
+	for line := range bytes.Lines(data) {
+		if name := bytes.TrimLeft(line, "["); line[0] == '[' && len(name) > 0 && unicode.IsLetter(rune(name[0])) {
+			tables = append(tables, nil)
+		}
+		tables[len(tables)-1] = append(tables[len(tables)-1], line...)
+	}
+	return slices.Concat(slices.DeleteFunc(tables, func(table []byte) bool {
+		text := strings.ToLower(string(table))
+		return !slices.ContainsFunc([]string{"test", "tox", "nose", "coverage"}, func(word string) bool { return strings.Contains(text, word) })
+	})...)
 }
 
 // namedIn reports whether settings spell a file as a path or a module.

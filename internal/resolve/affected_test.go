@@ -85,8 +85,11 @@ func TestAffectedTests(t *testing.T) {
 		"fixtures of a folder": {
 			python, files{"tests/conftest.py": "import shop.tax"}, "src/shop/tax.py", "tests/test_cart.py tests/test_idle.py tests/test_mail.py",
 		},
+		"a command of the package": {
+			python, files{"pyproject.toml": "[project.scripts]\nmail = 'shop.mail:main'\n[tool.pytest]"}, "src/shop/mail.py", "tests/test_mail.py",
+		},
 		"a read document":        {python, files{"tests/test_idle.py": `open("README.md")`}, "README.md", "tests/test_idle.py"},
-		"a plugin of the runner": {python, files{"pyproject.toml": `addopts = "-p shop.mail"`}, "src/shop/mail.py", all},
+		"a plugin of the runner": {python, files{"pyproject.toml": "[tool.pytest]\naddopts = '-p shop.mail'"}, "src/shop/mail.py", all},
 		"doctests":               {python, files{"pyproject.toml": "--doctest-modules", "src/shop/tax.py": `""">>> 1"""`}, "src/shop/tax.py", all},
 		"settings":               {python, nil, "pyproject.toml", all},
 		"data":                   {python, files{"src/shop/rates.csv": ""}, "src/shop/rates.csv", all},
