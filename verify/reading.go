@@ -94,9 +94,10 @@ func (r *prover) interpret(ctx context.Context, t trial, run profileRun, counts 
 // sortFailures groups the failures that count by how they came about.
 func (r *prover) sortFailures(ctx context.Context, t trial, run profileRun, counts func(runner.Test) bool) map[runner.Status][]runner.Test {
 	by, missed := map[runner.Status][]runner.Test{}, t.lookups.missedIn(run.results)
+	sources := r.sourcesIn(ctx, t)
 	for _, test := range r.passingOnChange(run.each[run.stop()].Failures()) {
 		if counts == nil || counts(test) {
-			status := r.ownAssertion(ctx, t, test)
+			status := ownAssertion(ctx, sources, test)
 			if status == runner.Asserted && (missed || t.lookups.madeBy(test)) {
 				status = runner.Crashed
 			}
@@ -161,12 +162,14 @@ func (r *prover) passingOnChange(tests []runner.Test) []runner.Test {
 }
 
 // ownAssertion corrects a failure's status by the source lines that reported it.
-func (r *prover) ownAssertion(ctx context.Context, t trial, test runner.Test) runner.Status {
+func ownAssertion(ctx context.Context, sources func(name string) *Version, test runner.Test) runner.Status {
+	seen := map[runner.Site]bool{}
 	for _, site := range test.Sites {
-		source := r.source(ctx, t, site.Path)
-		if source == nil {
+		source := sources(site.Path)
+		if source == nil || seen[site] {
 			continue
 		}
+		seen[site] = true
 		span, text := lineOf(source.Text, site.Line)
 		inTest := Classify(source.Path) != Production || helpsTests(source.Path)
 		var statement string
@@ -193,6 +196,17 @@ func lineOf(text []byte, number int) (offset int, content string) {
 		offset += len(line)
 	}
 	return offset, ""
+}
+
+// sourcesIn finds and parses each file once, since a test that fails in a loop may name one a million times.
+func (r *prover) sourcesIn(ctx context.Context, t trial) func(name string) *Version {
+	found := map[string]*Version{}
+	return func(name string) *Version {
+		if _, known := found[name]; !known {
+			found[name] = r.source(ctx, t, name)
+		}
+		return found[name]
+	}
 }
 
 // source finds a file of a trial's tree by a path that may lack its leading folders.

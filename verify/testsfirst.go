@@ -190,8 +190,9 @@ const (
 // judgeResults gives no kind where a test, or a case of it, fails as it should.
 func (r *prover) judgeResults(ctx context.Context, results []runner.Test, reach reach) (kind Kind, message string) {
 	kind, message = KindRevertPassed, passesAlready
+	sources := r.sourcesIn(ctx, trial{diff: r.whole})
 	for _, t := range results {
-		if t.Failed() && (r.ownAssertion(ctx, trial{diff: r.whole}, t) == runner.Asserted || len(reach.missing(t.Failure)) > 0) {
+		if t.Failed() && (ownAssertion(ctx, sources, t) == runner.Asserted || len(reach.missing(t.Failure)) > 0) {
 			return "", ""
 		} else if t.Failed() {
 			cause, _, _ := strings.Cut(t.Failure, "\n")
