@@ -37,6 +37,9 @@ type testChoice struct {
 	named   []runner.Test
 	// limit is how long the tests may take. Zero leaves the usual limit.
 	limit time.Duration
+	// upset and fault are the coverage's.
+	upset []runner.Test
+	fault string
 }
 
 // quickTests take less time than it would cost to show that a few of them pass alone.
@@ -47,7 +50,7 @@ func (r *prover) choose(c *coverage, sites []int) testChoice {
 	if c == nil {
 		return testChoice{focus: r.focus}
 	}
-	choice := testChoice{focus: c.focus}
+	choice := testChoice{focus: c.focus, upset: c.upset, fault: c.fault}
 	if c.fault == "" {
 		// Edited code often loops for ever, so it gets less patience than a revert.
 		choice.measured, choice.limit = c.focus, 5*time.Second+5*c.took
@@ -68,8 +71,7 @@ func (r *prover) choose(c *coverage, sites []int) testChoice {
 
 // reaches reports whether a test may be one that runs the edited code.
 func (c testChoice) reaches(t runner.Test) bool {
-	return c.callers == nil || slices.ContainsFunc(c.callers, func(caller runner.Caller) bool { return caller.Is(t) }) ||
-		slices.ContainsFunc(c.named, func(other runner.Test) bool { return other.ID() == t.ID() })
+	return c.callers == nil || slices.ContainsFunc(c.callers, func(caller runner.Caller) bool { return caller.Is(t) }) || hasTest(c.named, t)
 }
 
 // focusOn gives nil if none of the tests can be asked for.
@@ -94,8 +96,8 @@ func focusKey(f *runner.Focus) string {
 }
 
 func (a *attempt) trial(diff sandbox.Diff) trial {
-	t := trial{diff: diff, focus: a.tests.focus, limit: a.tests.limit}
-	if a.failFast {
+	t := trial{diff: diff, focus: a.tests.focus, limit: a.tests.limit, ignored: a.tests.upset}
+	if a.failFast && len(t.ignored) == 0 {
 		t.focus = &runner.Focus{FailFast: true}
 		if a.tests.focus != nil {
 			t.focus.Tests = a.tests.focus.Tests
@@ -143,6 +145,10 @@ func (r *prover) attemptAlone(ctx, budget context.Context, a *attempt) {
 		a.tests.focus, a.tests.limit = a.tests.measured, 0
 		a.seen = read(budget, a.trial(diff), a.counts())
 	}
+	// An exit status says nothing of an edit, if mere probes gave it too.
+	if a.seen.sign == exited && a.tests.fault != "" {
+		a.seen.sign, a.seen.run.reason = faulted, "it failed just as it does "+a.tests.fault
+	}
 }
 
 // minBatch is the fewest attempts that make up for the extra run of a shared build.
@@ -152,7 +158,7 @@ const minBatch = 4
 func (r *prover) batches(attempts []*attempt) [][]*attempt {
 	switchable := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool {
 		_, v := a.only()
-		return len(a.variants) != 1 || !v.Switchable()
+		return len(a.variants) != 1 || !v.Switchable() || a.tests.fault != ""
 	})
 	if len(switchable) < minBatch || r.Surroundings.networked() {
 		return nil

@@ -100,9 +100,9 @@ func (r *prover) settle(ctx context.Context, t trial, run *profileRun, i int, re
 	case t.deciding:
 		goesOn = r.excuse(ctx, run, i, result.Output)
 	default:
-		goesOn = t.goesOn != nil && t.goesOn(results) || onlyExcused(results, r.excused())
+		goesOn = t.goesOn != nil && t.goesOn(results) || onlyExcused(results, r.setAsideIn(t))
 	}
-	run.setAside(i, r.excused())
+	run.setAside(i, r.setAsideIn(t))
 	return goesOn
 }
 

@@ -68,6 +68,15 @@ func (r *prover) excused() []excuse {
 	return nil
 }
 
+// setAsideIn gives the tests that neither prove nor disprove anything in a trial.
+func (r *prover) setAsideIn(t trial) []excuse {
+	all := r.excused()
+	for _, test := range t.ignored {
+		all = append(all, excuse{test: test})
+	}
+	return all
+}
+
 // mayExcuse is false where a failure may hide another, or is of a test that has to pass.
 func (r *prover) mayExcuse(ctx context.Context, results runner.Run, i int, output []byte) bool {
 	if slices.ContainsFunc(results.Failures(), func(t runner.Test) bool { return r.isOwn(t) || slices.ContainsFunc(r.MustPass, t.MayBeIn) }) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/verify/internal/parts"
 )
@@ -97,14 +98,15 @@ func onlyParts(m *measurement, edited []*File) bool {
 
 // provenWithoutRunning reports whether the deciding tests can only have read the change's text.
 func (r *prover) provenWithoutRunning(m *measurement, edited []*File, whole grade, all []*gradedPart) bool {
-	if whole.Status != Proven || whole.Hollowed || len(m.seen) == 0 || m.seen.fault() != "" || !onlyParts(m, edited) {
+	if whole.Status != Proven || whole.Hollowed || len(m.seen) == 0 || !onlyParts(m, edited) {
 		return false
 	}
 	// The first stage ran the change's own tests, and a wider one may have run others.
 	seen := m.seen[len(m.seen)-1]
-	if own := m.seen[0]; own.focus == r.focus && own.fault == "" && !slices.ContainsFunc(whole.deciding, r.own.lacks) {
+	sound := func(c *coverage) bool { return c.fault == "" || c.upsetsAll(whole.deciding) }
+	if own := m.seen[0]; own.focus == r.focus && sound(own) && !slices.ContainsFunc(whole.deciding, r.own.lacks) {
 		seen = own
-	} else if !seen.whole {
+	} else if !seen.whole || !sound(seen) {
 		return false
 	}
 	return slices.ContainsFunc(all, func(p *gradedPart) bool { return p.code.Function != nil }) && !slices.ContainsFunc(all, func(p *gradedPart) bool {
@@ -114,6 +116,9 @@ func (r *prover) provenWithoutRunning(m *measurement, edited []*File, whole grad
 		}
 		sites := append(slices.Clone(p.sites), p.source.sites[p.code.Entry])
 		choice := r.choose(seen, sites)
+		if seen.upsetsAll(whole.deciding) {
+			return slices.ContainsFunc(whole.deciding, func(t runner.Test) bool { return hasTest(choice.named, t) })
+		}
 		return coverages{seen}.first(sites...) != nil && (len(whole.deciding) == 0 || slices.ContainsFunc(whole.deciding, choice.reaches))
 	})
 }

@@ -37,6 +37,17 @@ type coverage struct {
 	whole bool
 	fault string
 	took  time.Duration
+	// upset are the tests that fail with probes. Those change no behaviour, so such a test may object to any edit of the text.
+	upset []runner.Test
+}
+
+// upsetsAll reports whether the probes work, and yet fail each of the tests.
+func (c *coverage) upsetsAll(tests []runner.Test) bool {
+	return len(c.callers) > 0 && len(tests) > 0 && !slices.ContainsFunc(tests, func(t runner.Test) bool { return !hasTest(c.upset, t) })
+}
+
+func hasTest(tests []runner.Test, t runner.Test) bool {
+	return slices.ContainsFunc(tests, func(other runner.Test) bool { return other.ID() == t.ID() })
 }
 
 // coverages are from the narrowest on.
@@ -149,7 +160,8 @@ func (m *measurement) lacksTests() bool {
 func (m *measurement) unreached(s *editedSource, p *parts.Part, excused bool) []int {
 	lines := []int{}
 	for _, statement := range p.Statements {
-		if site := s.sites[statement.Node]; site != 0 && m.seen.first(site) == nil && (excused || !statement.Excused) {
+		needsTest := !statement.Excused && (statement.Gate == nil || m.seen.first(s.sites[statement.Gate]) != nil)
+		if site := s.sites[statement.Node]; site != 0 && m.seen.first(site) == nil && (excused || needsTest) {
 			lines = append(lines, statement.Lines...)
 		}
 	}
@@ -184,13 +196,14 @@ func (r *prover) cover(ctx context.Context, probed sandbox.Diff, log string, foc
 			return err
 		},
 	})
-	c.took, c.fault = run.longest(), r.probeFault(run)
+	c.took, c.upset = run.longest(), r.passingOnChange(run.results.Failures())
+	c.fault = r.probeFault(run, c.upset)
 	c.whole = focus == nil || c.fault == "" && !r.first.opaque && r.first.results.Counted() && run.results.Passed >= r.first.results.Passed
 	return c
 }
 
-func (r *prover) probeFault(run profileRun) string {
-	switch failures := r.passingOnChange(run.results.Failures()); {
+func (r *prover) probeFault(run profileRun, failures []runner.Test) string {
+	switch {
 	case run.status != Pass:
 		return "with probes in the code, " + run.reason
 	case len(failures) > 0:

@@ -44,7 +44,7 @@ func (r *prover) mutate(ctx context.Context, edited []*File, limits config.Mutat
 		queue = queue[len(wave):]
 	}
 	if m.Untried > 0 {
-		m.Reason = "the sandbox failed"
+		m.Reason = "the sandbox failed, or the tests fail on any edit"
 		if budget.Err() != nil {
 			m.Reason = fmt.Sprintf("the budget of %s ran out", limits.Timeout())
 		}
@@ -130,23 +130,39 @@ func (r *prover) fates(ctx, budget context.Context, reached *measurement, wave [
 			delete(attempts, i)
 		}
 	}
-	// Finding all the tests that reach a mutant costs as much as running all tests on one.
-	widely := len(attempts) > 1 && len(reached.seen) > 0 && budget.Err() == nil && reached.all().fault == ""
-	for i, a := range attempts {
-		c, choice := wave[i], testChoice{}
-		if widely && reached.all().callers[c.site] != nil {
-			choice = r.choose(reached.all(), []int{c.site})
+	// Finding all the tests that reach a mutant costs as much as running all tests on one. But a kill has to be by such a test.
+	for _, measure := range []bool{len(attempts) > 1, true} {
+		wide := r.widened(budget, reached, wave, attempts, measure)
+		r.attemptAll(ctx, budget, slices.Collect(maps.Values(wide)))
+		killed := false
+		for i, a := range wide {
+			fates[i] = a.seen.fate(wave[i])
+			killed = killed || fates[i] == MutantKilled
 		}
-		attempts[i] = c.attempt(choice)
-		if choice.callers != nil && a.tests.ranAll(choice.named) {
-			delete(attempts, i)
+		if measure || !killed || len(reached.seen) == 0 || budget.Err() != nil || reached.all().fault == "" {
+			break
 		}
-	}
-	r.attemptAll(ctx, budget, slices.Collect(maps.Values(attempts)))
-	for i, a := range attempts {
-		fates[i] = a.seen.fate(wave[i])
 	}
 	return fates
+}
+
+// widened gives the survivors' attempts against all tests, or with measure against all that reach them.
+func (r *prover) widened(budget context.Context, reached *measurement, wave []candidate, survivors map[int]*attempt, measure bool) map[int]*attempt {
+	wide := map[int]*attempt{}
+	for i, a := range survivors {
+		c, choice := wave[i], testChoice{}
+		if measure && len(reached.seen) > 0 && budget.Err() == nil {
+			all := reached.all()
+			choice.upset, choice.fault = all.upset, all.fault
+			if all.fault == "" && all.callers[c.site] != nil {
+				choice = r.choose(all, []int{c.site})
+			}
+		}
+		if choice.callers == nil || !a.tests.ranAll(choice.named) {
+			wide[i] = c.attempt(choice)
+		}
+	}
+	return wide
 }
 
 func (c candidate) attempt(tests testChoice) *attempt {
@@ -155,9 +171,7 @@ func (c candidate) attempt(tests testChoice) *attempt {
 
 // ranAll reports whether the tests are among those that were chosen.
 func (c testChoice) ranAll(tests []runner.Test) bool {
-	return !slices.ContainsFunc(tests, func(t runner.Test) bool {
-		return !slices.ContainsFunc(c.named, func(ran runner.Test) bool { return ran.ID() == t.ID() })
-	})
+	return !slices.ContainsFunc(tests, func(t runner.Test) bool { return !hasTest(c.named, t) })
 }
 
 func (r reading) fate(c candidate) Fate {

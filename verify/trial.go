@@ -36,6 +36,8 @@ type trial struct {
 	// explained asks the runners for the place of each failure, and env adds variables.
 	explained bool
 	env       map[string]string
+	// ignored are tests whose results say nothing of this variant.
+	ignored []runner.Test
 	// goesOn, if set, says of a failed command's results whether the later commands still run.
 	goesOn func(runner.Run) bool
 	// then, if set, is given the sandbox before it is discarded, and a way to run the profile in it again.

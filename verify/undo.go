@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,7 +39,7 @@ func (r *prover) undoEach(ctx context.Context, m *measurement, edited []*File, w
 		}
 	case len(all) == 1 && onlyParts(m, edited) && whole.Status == Weak:
 		open[0].is(PartCovered, whole.Reason)
-	case len(all) == 1 && onlyParts(m, edited) && whole.Status == Proven:
+	case len(all) == 1 && onlyParts(m, edited) && whole.Status == Proven && open[0].tests.fault == "":
 		open[0].Status, open[0].Tests = PartProven, append([]string{}, whole.Tests...)
 	default:
 		r.progress("undoing each part of the change")
@@ -157,6 +158,9 @@ func (r *prover) undoTogether(ctx, budget context.Context, whole grade, all, bou
 		joint.variants[p.Path], names, each = joint.variants[p.Path].With(v), append(names, p.name()), append(each, &attempt{tests: p.tests})
 	}
 	joint.tests.focus = jointFocus(each)
+	for _, p := range bound {
+		joint.tests.upset, joint.tests.fault = append(joint.tests.upset, p.tests.upset...), cmp.Or(joint.tests.fault, p.tests.fault)
+	}
 	if len(bound) > 1 {
 		r.attemptAlone(ctx, budget, joint)
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
@@ -193,4 +194,42 @@ func TestNoProofWithoutRunningTheCodeAndNoFalseDoubt(t *testing.T) {
 		},
 		"type hints": {edit(calc+"def third(n: int) -> int:\n    return n // 3\n", third), verify.NotApplicable, "", nil},
 	})
+}
+
+func TestATestOfTheTextProvesNoPartAndKillsNoMutant(t *testing.T) {
+	needProgram(t, "python3")
+	t.Parallel()
+	// The sum stands for a check that a generated file is up to date. Nothing can tell which test runs the code in a child process.
+	const suite = `import subprocess, sys, unittest, zlib
+class T(unittest.TestCase):
+    def test_runs(self): subprocess.run([sys.executable, '-c', 'import calc; calc.half(4); calc.third(3)'], check=True)
+    def test_drift(self): self.assertEqual(zlib.crc32(open('calc.py', 'rb').read()), %d)
+`
+	files := func(code string) repotest.Files {
+		return repotest.Files{"calc.py": code, "test_calc.py": fmt.Sprintf(suite, crc32.ChecksumIEEE([]byte(code)))}
+	}
+	const calc = "def half(n):\n    return n // 2\ndef third(n):\n    return n // 3\n"
+	base := files(calc)
+	base[".nomarmy.yml"] = profile("python3 -m unittest") + "mutation: {mutants: 1}\n"
+	report := verifyChange(t, base, files(strings.ReplaceAll(calc, "//", "*")))
+	if got := statuses(report); got != "half covered, third covered" || report.Mutation.Survived != 1 || report.Regression.Status != verify.Weak {
+		t.Errorf("got %s from %+v and %+v", got, report.Regression, report.Mutation)
+	}
+}
+
+func TestOnlyABranchThatIsNeverEnteredIsForAnotherPlatform(t *testing.T) {
+	needProgram(t, "python3")
+	t.Parallel()
+	s := maps.Clone(shopInPython)
+	s["shop.py"] = "import sys\n" + strings.Replace(s["shop.py"], "NEW‹    if paid > 99:\n        return paid * 100\n", `NEW‹    if sys.platform == 'win32':
+        return paid * 2
+    if sys.version_info >= (3,):
+        if paid > 99:
+            return paid * 100
+`, 1)
+	base := s.side("OLD", "NEW")
+	base[".nomarmy.yml"] = profile("python3 -m unittest")
+	if got := verifyChange(t, base, s.side("NEW", "OLD")).Regression.Parts[2]; got.Reason != "no test runs line 13" {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -17,7 +17,9 @@ const (
 	// errorCalls make an error, or end the work with one.
 	errorCalls = "err error errorf errors exception panic panicf fatal fatalf fatalln fail failure bail abort reject raise throw die exit " +
 		"unreachable unimplemented notfound badrequest"
-	cleanUps = "close rollback unlock runlock release cancel cleanup destroy dispose stop done abort remove removeall unlink kill flush"
+	cleanUps = "close rollback unlock runlock release cleanup dispose done flush"
+	// undoings are clean-up only where the work has failed. Before a quiet return, they are the work.
+	undoings = "cancel destroy stop abort remove removeall unlink kill"
 	// refusalWords, and refusalCodes beside responseWords, mark a response that turns a request down.
 	refusalWords  = "badrequest notfound unprocessable conflict internalservererror notallowed invalid"
 	refusalCodes  = "400 404 405 406 409 410 412 413 415 422 429 500 501 502 503"
@@ -29,7 +31,7 @@ const (
 
 // excused reports whether a statement is of a kind that no test is expected to run.
 func excused(n *syntax.Node) bool {
-	if IsLogging(n) || doesNothing(n) || onOtherPlatform(n) {
+	if IsLogging(n) || doesNothing(n) {
 		return true
 	}
 	block := n.Parent
@@ -145,9 +147,28 @@ func fails(n *syntax.Node) bool {
 // refuses reports whether a statement turns the work down, with an error or with nothing.
 func refuses(n *syntax.Node) bool {
 	if n.Is(syntax.Return) && !slices.ContainsFunc(n.Children, func(value *syntax.Node) bool { return !isNothing(value) }) {
-		return true
+		return !reportsSuccess(n) || findsNothing(n.Parent.Parent.Child(syntax.Condition))
 	}
-	return n.Is(syntax.Continue) || fails(n) || n.Traits().LastValue && isNothing(n)
+	leavesCase := n.Is(syntax.Break) && len(n.Children) == 0 && n.Enclosing(syntax.Case, syntax.Loop).Is(syntax.Case)
+	return leavesCase || n.Is(syntax.Continue) || fails(n) || n.Traits().LastValue && isNothing(n)
+}
+
+// reportsSuccess is true for a return of nothing in the place of an error: that accepts, and does not refuse.
+func reportsSuccess(n *syntax.Node) bool {
+	results := names(n.Enclosing(syntax.Function).Child(syntax.Result).Text())
+	return n.Traits().Errors == syntax.Returned && len(n.Children) > 0 && len(results) > 0 && results[len(results)-1] == "error"
+}
+
+// findsNothing reports whether a condition asks only whether there is nothing to work on.
+func findsNothing(condition *syntax.Node) bool {
+	if !condition.Is(syntax.Binary) {
+		return false
+	}
+	left, right := condition.Child(syntax.Left), condition.Child(syntax.Right)
+	if condition.Op == "||" {
+		return findsNothing(left) && findsNothing(right)
+	}
+	return condition.Op == "==" && naming.Among(right.Text(), `nil 0 ""`)
 }
 
 func isNothing(n *syntax.Node) bool {
@@ -160,11 +181,12 @@ func leadsOut(block *syntax.Node, exit func(*syntax.Node) bool) bool {
 	if i < 0 {
 		return false
 	}
+	failed := handlesError(block) || fails(block.Children[i])
 	for _, n := range block.Children {
 		name := n.Child(syntax.Left).Name()
 		local := n.Child(syntax.Left).Is(syntax.Identifier) && n.Child(syntax.Left).Form == syntax.NoForm
 		prepares := n.Is(syntax.Assign) && (name == "_" || local && hasWord(block.Children[i].Text(), strings.ToLower(name)))
-		cleansUp := n.Is(syntax.Call) && hasWord(n.Name(), cleanUps)
+		cleansUp := n.Is(syntax.Call) && (hasWord(n.Name(), cleanUps) || failed && hasWord(n.Name(), undoings))
 		leaves := n.Is(syntax.Return) && len(n.Children) == 0
 		if !exit(n) && !IsLogging(n) && !prepares && !cleansUp && !leaves {
 			return false

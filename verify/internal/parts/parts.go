@@ -50,6 +50,9 @@ type Statement struct {
 	Lines []int
 	// Excused is true where no test is expected to run it.
 	Excused bool
+	// Gate, if set, is the first statement of the branch for one platform or version that holds it.
+	// It needs a test only where that is reached, since the branch is then for this one.
+	Gate *syntax.Node
 }
 
 // Split fills in the parts of each file.
@@ -65,6 +68,7 @@ func Split(files []*File) {
 			}
 		}
 		s.addTopLevel(f)
+		f.addGates()
 		slices.SortStableFunc(f.Parts, func(a, b *Part) int { return cmp.Compare(a.Line, b.Line) })
 	}
 }
@@ -110,7 +114,7 @@ func (s splitter) addFunction(f *File, d *syntax.Definition) {
 		part.Statements = []*Statement{{Node: after[0], Lines: []int{part.Line}}}
 		part.Statements[0].Excused = !lost && s.renames.within(old, d.Node).alike(headingTokens(old), headingTokens(d.Node))
 	}
-	if isPlain(d.Node) || onOtherPlatform(d.Node) {
+	if isPlain(d.Node) {
 		for _, statement := range part.Statements {
 			statement.Excused = true
 		}

@@ -57,16 +57,21 @@ func split(t *testing.T, name, diff string) (found []*parts.Part, marked []int) 
 
 func TestWhichChangedLinesNeedATest(t *testing.T) {
 	for name, diff := range map[string]string{
-		"branch.py":   "def f(a):\n!    if a.partner:\n!        return a.paid * 2\n    return a.paid + 1",
-		"logging.py":  "def f(a):\n+    logger.info('x %s', a)\n+    self._log.debug(a)\n!    blog.save(a)\n    return a + 1",
-		"guard.py":    "def f(a):\n+    if a < 0:\n+        message = 'no'\n+        raise ValueError(message)\n    return a + 1",
-		"access.py":   "def f(a):\n!    if not a.is_admin:\n!        raise ValueError()\n    return a + 1",
-		"owner.py":    "def f(a, user):\n!    if a.user_id != user.id:\n!        return None\n    return a + 1",
-		"amount.py":   "def f(a):\n!    if a < 0:\n!        return charge(500)\n    return a + 1",
-		"side.py":     "def f(a):\n!    if a < 0:\n!        a.refund()\n!        raise ValueError()\n    return a + 1",
-		"handler.py":  "def f(a):\n    try:\n        g(a)\n    except E as e:\n+        raise F() from e\n    except G:\n!        return 7",
-		"platform.py": "def f(a):\n+    if sys.platform == 'win32':\n+        return a * 2\n    return a + 1",
-		"windows.py":  "def f(a):\n!    if a.time_windows:\n!        return a * 2\n    return a + 1",
+		"branch.py":       "def f(a):\n!    if a.partner:\n!        return a.paid * 2\n    return a.paid + 1",
+		"logging.py":      "def f(a):\n+    logger.info('x %s', a)\n+    self._log.debug(a)\n!    blog.save(a)\n    return a + 1",
+		"guard.py":        "def f(a):\n+    if a < 0:\n+        message = 'no'\n+        raise ValueError(message)\n    return a + 1",
+		"access.py":       "def f(a):\n!    if not a.is_admin:\n!        raise ValueError()\n    return a + 1",
+		"owner.py":        "def f(a, user):\n!    if a.user_id != user.id:\n!        return None\n    return a + 1",
+		"amount.py":       "def f(a):\n!    if a < 0:\n!        return charge(500)\n    return a + 1",
+		"side.py":         "def f(a):\n!    if a < 0:\n!        a.refund()\n!        raise ValueError()\n    return a + 1",
+		"handler.py":      "def f(a):\n    try:\n        g(a)\n    except E as e:\n+        raise F() from e\n    except G:\n!        return 7",
+		"platform.py":     "def f(a):\n+    if sys.platform == 'win32':\n+        return a * 2\n    return a + 1",
+		"own platform.py": "def f(a):\n    if os.name == 'nt':\n        g()\n+        a.x = 1\n    else:\n        opened()\n!        a.x = 2",
+		"unix.rs":         "+#[cfg(unix)]\n+fn f(a: u8) -> u8 {\n!a * 2\n+}\n+#[cfg(windows)]\n+fn f(a: u8) -> u8 {\n+a * 3\n+}",
+		"deletes.py": "def f(a):\n!    if a.old:\n!        os.remove(a.path)\n!        return\n+    if a.bad:\n+        os.remove(a.path)\n" +
+			"+        raise E()\n    return a + 1",
+		"accepts.go": "package p\nfunc f() error {\n!if a.Trial {\n!return nil\n+}\n+if a.Items == nil {\n+return nil\n+}\nreturn g()\n}",
+		"windows.py": "def f(a):\n!    if a.time_windows:\n!        return a * 2\n    return a + 1",
 		"plain.py": "class A:\n    x = 1\n+    def size(self):\n+        return self._size\n+    def put(self, a):\n" +
 			"+        return self.store.put(a, key=a.key)",
 		"rename.py":   "-def f(a):\n-    b = a * 2\n-    return b + 1\n+def f(a):\n+    twice = a * 2\n+    return twice + 1",
@@ -82,6 +87,7 @@ func TestWhichChangedLinesNeedATest(t *testing.T) {
 		"response.go":  "package p\nfunc f() {\n+if n < 0 {\n+http.Error(w, \"no\", http.StatusBadRequest)\n+return\n+}\ng()\n}",
 		"forbidden.go": "package p\nfunc f() {\n!if n < 0 {\n!http.Error(w, \"no\", http.StatusForbidden)\n!return\n+}\ng()\n}",
 		"callback.js":  "!app.get('/a', (req, res) => {\n+  if (!req.body) return res.status(400).end();\n!  res.send(req.body * 2);\n+});",
+		"case.js":      "function f(a) {\nswitch (a) {\ncase 1:\n!if (!b)\n+break;\ng();\n}\nwhile (a) {\n!if (!b) break;\ng();\n}\n}",
 		"arrow.ts":     "-export const f = (a: number) => a + 1;\n!export const f = (a: number) => a + 2;\n+interface A { b: 1 }",
 		"match.rs": "fn f() -> R {\nmatch g() {\n-Ok(a) => Ok(a),\n!Ok(a) => Ok(a + 1),\n-Err(e) => Err(e),\n+Err(e) => Err(e.into()),\n}\n" +
 			"}\n+#[cfg(test)]\n+mod t { fn a() { b(1); } }",
@@ -93,7 +99,8 @@ func TestWhichChangedLinesNeedATest(t *testing.T) {
 		var got []int
 		for _, p := range found {
 			for _, s := range p.Statements {
-				if !s.Excused {
+				// A gate is taken to be shut, unless it is marked as open.
+				if !s.Excused && (s.Gate == nil || s.Gate.Text() == "opened()") {
 					got = append(got, s.Lines...)
 				}
 			}

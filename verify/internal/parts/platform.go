@@ -1,6 +1,7 @@
 package parts
 
 import (
+	"cmp"
 	"go/build/constraint"
 	"path"
 	"runtime"
@@ -23,8 +24,10 @@ const (
 	platformWords = "win32 winconsole darwin macos osx cygwin pypy py2"
 	// platformNames count only as a whole name, since windows are also other things.
 	platformNames = "windows win iswindows is_windows on_windows iswin is_win ismac is_mac"
-	otherSystems  = "aix android darwin dragonfly freebsd illumos ios js netbsd openbsd plan9 solaris wasip1 windows zos"
-	processors    = "386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm"
+	// attributesThatHold keep code in every sandbox.
+	attributesThatHold = `#[cfg(unix)] #[cfg(not(windows))] #[cfg(target_os="linux")] #[cfg(target_family="unix")]`
+	otherSystems       = "aix android darwin dragonfly freebsd illumos ios js netbsd openbsd plan9 solaris wasip1 windows zos"
+	processors         = "386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm"
 )
 
 func namesPlatform(text string) bool {
@@ -34,20 +37,41 @@ func namesPlatform(text string) bool {
 	})
 }
 
-// onOtherPlatform reports whether n stands in a branch, or under an attribute, that asks about the system or a version.
-func onOtherPlatform(n *syntax.Node) bool {
-	asks := func(c *syntax.Node) bool {
-		if c.Role != syntax.Condition && !c.Is(syntax.Decorator) && (c.Role != syntax.Value || !c.Parent.Is(syntax.Switch)) {
-			return false
-		}
-		return slices.ContainsFunc(platformMarks, func(mark string) bool { return strings.Contains(c.Text(), mark) }) || namesPlatform(c.Text())
-	}
-	for ; n != nil; n = n.Parent {
-		if !n.Is(syntax.Block) && slices.ContainsFunc(n.Children, asks) {
-			return true
+// addGates finds the gates of the changed statements, and has them probed.
+func (f *File) addGates() {
+	for _, part := range f.Parts {
+		for _, statement := range part.Statements {
+			if statement.Gate = gateOf(statement.Node); statement.Gate != nil {
+				f.Touched = append(f.Touched, statement.Gate)
+			}
 		}
 	}
-	return false
+}
+
+// gateOf returns the first statement of the innermost branch around n that depends on the system or on a version, or nil.
+func gateOf(n *syntax.Node) *syntax.Node {
+	for branch, around := n, n; around != nil; branch, around = around, around.Parent {
+		if around.Is(syntax.Block) || !slices.ContainsFunc(around.Children, asksForPlatform) {
+			continue
+		}
+		// The arms of a switch share a block.
+		if around.Is(syntax.Switch) {
+			branch = cmp.Or(n.Enclosing(syntax.Case), branch)
+		}
+		inside := statementsIn(branch, func(*syntax.Node) bool { return false })
+		return append(inside, n)[0]
+	}
+	return nil
+}
+
+func asksForPlatform(c *syntax.Node) bool {
+	if c.Role != syntax.Condition && !c.Is(syntax.Decorator) && (c.Role != syntax.Value || !c.Parent.Is(syntax.Switch)) {
+		return false
+	}
+	if naming.Among(strings.Join(strings.Fields(c.Text()), ""), attributesThatHold) {
+		return false
+	}
+	return slices.ContainsFunc(platformMarks, func(mark string) bool { return strings.Contains(c.Text(), mark) }) || namesPlatform(c.Text())
 }
 
 // ForOtherPlatform reports whether a file's path or its build constraint keeps it from running on this machine's Linux.
