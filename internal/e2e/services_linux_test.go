@@ -140,7 +140,7 @@ func TestServicesThatCannotRun(t *testing.T) {
 	}{
 		"unhealthy":   {environment: "services: {db: {source: process, command: 'echo disk full; false', port: 5432}}", said: []string{"service db ended", "disk full", "services/db.log"}},
 		"application": {environment: "application: {command: 'echo no config; false', healthcheck: 'http://localhost:3000/'}", said: []string{"no config"}},
-		"image":       {environment: "services: {db: {source: image, image: 'postgres:17'}}", said: []string{"postgres:17", "Docker or Podman"}},
+		"image":       {environment: "services: {db: {source: image, image: 'rabbitmq:4'}}", said: []string{"rabbitmq:4", "Docker or Podman"}},
 		"unconfined":  {environment: "services: {db: {source: process, command: 'true'}}", sandbox: nomarmy.SandboxNone, said: []string{"private network"}},
 		"privileged":  {environment: "services: {db: {source: compose, service: db}}", said: []string{"compose.yaml:1", "privileges"}},
 		"shared":      {environment: "services: {db: {source: shared, endpoint: 'https://db.example.com'}}", said: []string{"does not list https://db.example.com"}},
