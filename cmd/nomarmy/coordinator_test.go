@@ -10,11 +10,12 @@ import (
 	"testing"
 
 	"github.com/nomarmy/nomarmy/internal/agent/model/modeltest"
+	"github.com/nomarmy/nomarmy/internal/testkit/enginetest"
 	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
 )
 
 func TestInstallTheOfficialMCPClientAndBuildAFeature(t *testing.T) {
-	needProgram(t, "python3")
+	enginetest.NeedProgram(t, "python3")
 	r := repotest.New(t, repotest.Files{
 		".nomarmy.yml": "verification: {quick: {commands: ['for t in tests/*_test.sh; do sh $t || exit 1; done']}}\n" +
 			"policy: {require_verification: true}\n",
