@@ -53,6 +53,7 @@ func (r *prover) runCommands(ctx context.Context, box sandbox.Sandbox, stage *st
 			err = run.record(ctx, box, i, next.Script, result)
 		}
 		if err != nil {
+			stage.logUnfinished(run, t, next.Script, result)
 			return err
 		}
 		left -= time.Since(started)

@@ -39,6 +39,13 @@ func (s *stage) log(run *profileRun, t trial, script string, result sandbox.Resu
 	}
 }
 
+// logUnfinished keeps what a command on the change printed before an interrupt or a fault, which may show where it hung.
+func (s *stage) logUnfinished(run *profileRun, t trial, script string, result sandbox.Result) {
+	if t.deciding && len(result.Output) > 0 {
+		s.log(run, t, script, result)
+	}
+}
+
 // beatInterval is how often a long command says how far it is.
 const beatInterval = 10 * time.Second
 

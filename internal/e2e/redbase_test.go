@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nomarmy/nomarmy"
 	"github.com/nomarmy/nomarmy/internal/testkit/repotest"
@@ -165,6 +166,28 @@ func TestAnInterruptedRunSaysWhatItEstablished(t *testing.T) {
 	if got := cut.Report; got.Verdict != "" || got.Verification.Status != verify.Pass || got.Regression.Status != verify.ProofNotRun {
 		t.Errorf("%+v, %+v, %+v", got, got.Verification, got.Regression)
 	}
+}
+
+func TestAnInterruptedCommandKeepsItsLog(t *testing.T) {
+	t.Parallel()
+	files := calculator("")
+	files["tests/hang_test.sh"] = "echo waiting for ever; sleep 600\n"
+	r := repotest.New(t, files)
+	r.Write(calculatorFix())
+	// Nothing says when the command has printed, so a busy machine gets longer.
+	for wait := time.Second; wait < time.Minute; wait *= 3 {
+		state := t.TempDir()
+		ctx, cancel := context.WithTimeout(t.Context(), wait)
+		_, _ = open(t, r.Dir, nomarmy.Options{StateDir: state}).Verify(ctx, nomarmy.Target{}, verify.Options{})
+		cancel()
+		logs, _ := filepath.Glob(filepath.Join(state, "verifications/*/logs/*-change.log"))
+		for _, file := range logs {
+			if text, _ := os.ReadFile(file); strings.Contains(string(text), "waiting for ever") {
+				return
+			}
+		}
+	}
+	t.Error("no log has what the command printed")
 }
 
 func TestOnlyAStopHookReusesAPassAndOnlyOfTheSameTree(t *testing.T) {

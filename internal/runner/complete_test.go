@@ -46,6 +46,14 @@ func TestACounterFollowsOutputInPieces(t *testing.T) {
 	}
 }
 
+func TestACounterReadsThroughColour(t *testing.T) {
+	var c Counter
+	_, _ = c.Write([]byte(" \x1b[32m✓\x1b[39m a.ts \x1b[2m(\x1b[22m3 tests\x1b[2m)\n"))
+	if got := c.Tests(); got != 3 {
+		t.Errorf("counted %d", got)
+	}
+}
+
 func TestACommandIsNarrowedAheadOnlyWithinItsOwnSelection(t *testing.T) {
 	all := []string{"a/a_test.go", "b/b_test.go", "test_a.py", "test_b.py", "a.test.js", "b.test.js"}
 	some := []string{all[0], all[2], all[4]}

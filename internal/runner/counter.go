@@ -42,7 +42,7 @@ func (c *Counter) Tests() int {
 }
 
 func testsOn(line []byte) int {
-	line = bytes.TrimRight(line, "\r\n")
+	line = colour().ReplaceAll(bytes.TrimRight(line, "\r\n"), nil)
 	if found := testCount().FindSubmatch(line); found != nil {
 		return number(string(found[1]) + string(found[2]))
 	}
