@@ -20,7 +20,7 @@ linters:
     lll:
       line-length: 150
     misspell:
-      ignore-rules: [misspelt]
+      ignore-rules: [misspelt, shouldnot]
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -120,7 +120,9 @@ func (o Options) machine(hide ...string) *machine.Machine {
 }
 
 func (o Options) rules(repo *git.Repo) rules.Source {
-	source := rules.Source{Git: repo, ConfigFile: o.ConfigFile, LocalFile: o.LocalConfigFile, PolicyFile: o.PolicyFile, Contract: o.Contract, Policy: o.Policy}
+	source := rules.Source{
+		Git: repo, ConfigFile: o.ConfigFile, LocalFile: o.LocalConfigFile, PolicyFile: o.PolicyFile, Contract: o.Contract, Policy: o.Policy,
+	}
 	for _, check := range o.Checks {
 		for _, info := range check.Kinds {
 			source.Kinds = append(source.Kinds, string(info.Kind))

@@ -23,9 +23,10 @@ var descriptions = map[string]string{
 	"harnesses":         "Harnesses to use beside the detected ones.",
 	"exclude_harnesses": "Detected harnesses to leave out.",
 
-	"trust":                   "Which changes need a person.",
-	"trust.sensitive":         "Rules that send a change to a person.",
-	"trust.sensitive.paths":   "Patterns from the repository's root, in any case. Only ** crosses folders; brackets and braces count both literally and as in a shell.",
+	"trust":           "Which changes need a person.",
+	"trust.sensitive": "Rules that send a change to a person.",
+	"trust.sensitive.paths": "Patterns from the repository's root, in any case. Only ** crosses folders; " +
+		"brackets and braces count both literally and as in a shell.",
 	"trust.sensitive.content": "Text to find in added or removed lines. Case matters; the amount of white space does not.",
 	"trust.sensitive.reason":  "One line that tells the reviewer why this is sensitive.",
 	"trust.codeowners":        "Treat every path that has an owner in CODEOWNERS as sensitive. Default: false.",

@@ -159,7 +159,8 @@ func TestErrorsWithholdCredentials(t *testing.T) {
 }
 
 func TestMergeArmy(t *testing.T) {
-	global := parseLocal(t, "army: {general: g, run_limits: {max_jobs: 9, max_hours: 2}, roles: {dev: {agent: a, model: m, disabled: true}, qa: {agent: a}}}")
+	global := parseLocal(t, "army: {general: g, run_limits: {max_jobs: 9, max_hours: 2}, roles: {dev: {agent: a, model: m, disabled: "+
+		"true}, qa: {agent: a}}}")
 	project := parse(t, "army: {workflow: w, roles: {dev: {agent: b, phase: build}, qa: {disabled: true}, pm: {}}}")
 	local := parseLocal(t, "army: {run_limits: {max_hours: 0.5}, roles: {dev: {agent: c, disabled: false}}}")
 	army := config.MergeArmy(global.Army, project.Army, local.Army)

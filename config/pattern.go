@@ -88,7 +88,7 @@ func glob(pattern string, name []rune) bool {
 			}
 		default:
 			for i := len(name) - 1; i >= first; i-- {
-				reached[i+1] = reached[i] && (name[i] == rest[0] || rest[0] == '?' && name[i] != '/')
+				reached[i+1] = reached[i] && matchesOne(rest[0], name[i])
 			}
 			reached[first] = false
 		}
@@ -96,6 +96,8 @@ func glob(pattern string, name []rune) bool {
 	}
 	return reached[len(name)]
 }
+
+func matchesOne(want, got rune) bool { return got == want || want == '?' && got != '/' }
 
 // check refuses the patterns that would match nothing, and so guard nothing.
 func (p Pattern) check(at place) {

@@ -41,7 +41,9 @@ func judgedFiles(ctx context.Context, change *verify.Change) ([]*verify.File, er
 		facts := verify.NewVersion(user, 0o644, data).Facts(ctx)
 		aside = slices.DeleteFunc(aside, func(f *verify.File) bool { return facts == nil || refersTo(facts, user, f.Path) })
 	}
-	return slices.DeleteFunc(slices.Clone(change.Files), func(f *verify.File) bool { return slices.Contains(aside, f) || project.IsLockfile(f.Path) }), nil
+	return slices.DeleteFunc(slices.Clone(change.Files), func(f *verify.File) bool {
+		return slices.Contains(aside, f) || project.IsLockfile(f.Path)
+	}), nil
 }
 
 func ships(file string) bool {

@@ -34,7 +34,9 @@ func editedGate(f *verify.File) string {
 var hookScripts = []string{"pre-commit", "pre-merge-commit", "pre-push"}
 
 // agentSettings are the files in which coding agents keep their hooks, beside .github/hooks.
-var agentSettings = []string{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json"}
+var agentSettings = []string{
+	".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json",
+}
 
 // hookKeys are those of an agent's settings that bear on its hooks.
 var hookKeys = []string{"hooks", "hooksConfig", "env", "disableAllHooks"}

@@ -117,7 +117,8 @@ func ask(ctx context.Context, judge Judge, subject Subject, evidence string) (fi
 	if err != nil {
 		findings = append(findings, objection(subject, "failed", secrets.Redact(fmt.Sprintf("the judge failed on the %s: %v", subject, err))))
 	} else if unanswered != nil {
-		findings = append(findings, objection(subject, "failed", fmt.Sprintf("the judge of the %s gave no probability for: %s", subject, strings.Join(unanswered, ", "))))
+		findings = append(findings,
+			objection(subject, "failed", fmt.Sprintf("the judge of the %s gave no probability for: %s", subject, strings.Join(unanswered, ", "))))
 	}
 	return findings, nil
 }

@@ -86,7 +86,8 @@ func TestJudgeBrief(t *testing.T) {
 	if err != nil || len(findings) != 1 || findings[0].Level != verify.Human || strings.Contains(judge.saw, token) {
 		t.Errorf("got %+v, %v", findings, err)
 	}
-	if findings, _ = trust.JudgeBrief(t.Context(), judge, &config.Contract{Trust: config.Trust{Judgment: new(false)}}, "Drop the login"); findings != nil {
+	if findings, _ = trust.JudgeBrief(t.Context(), judge, &config.Contract{Trust: config.Trust{Judgment: new(false)}},
+		"Drop the login"); findings != nil {
 		t.Errorf("judgment is off, but got %+v", findings)
 	}
 }

@@ -115,17 +115,23 @@ func throughTheProxy(t *testing.T, backend sandbox.Backend) {
 		test "$(cat application)" = 200
 		test "$(sh answer.sh)" = new`)
 	const look = `echo "$API_KEY$http_proxy$(./get http://new.example/ 127.0.0.1:23128)" | tr -d '\n' >`
-	o.plan.Spec = sandbox.Spec{Env: map[string]string{"SERVER": o.server}, Warm: []sandbox.Command{{Script: `printf %s "$NOMARMY_CHANGED_TEST_FILES" >/cache/warm; ` + look + ">/cache/warm"}}}
+	o.plan.Spec = sandbox.Spec{Env: map[string]string{"SERVER": o.server}, Warm: []sandbox.Command{
+		{Script: `printf %s "$NOMARMY_CHANGED_TEST_FILES" >/cache/warm; ` + look + ">/cache/warm"},
+	}}
 	o.plan.Setup = []string{look + "setup"}
 	o.Services = []services.Service{{Name: "db", Script: look + "db", Health: services.Health{Script: "test -s db"}}}
-	o.Application = &services.Service{Name: "application", Script: `./get http://new.example/ $http_proxy >application`, Health: services.Health{Script: "test -s application"}}
+	o.Application = &services.Service{
+		Name: "application", Script: `./get http://new.example/ $http_proxy >application`, Health: services.Health{Script: "test -s application"},
+	}
 	evidence, left := o.run(t)
 	v := evidence.Verification
 	// Only the run without the production change asks for the old host.
-	if v.Status != verify.Pass || evidence.Regression.Status != verify.Proven || !slices.Equal(v.Network.Reached, []string{"new.example:80", "old.example:80"}) {
+	if v.Status != verify.Pass || evidence.Regression.Status != verify.Proven ||
+		!slices.Equal(v.Network.Reached, []string{"new.example:80", "old.example:80"}) {
 		t.Fatal(left)
 	}
-	for _, want := range []string{`connected "old.example:80"`, `refused "[redacted].example:80"`, "network access: ", "unused.example:443", "credentials API_KEY", `"credentials":["API_KEY"]`, `"allow":["new`} {
+	for _, want := range []string{`connected "old.example:80"`, `refused "[redacted].example:80"`, "network access: ",
+		"unused.example:443", "credentials API_KEY", `"credentials":["API_KEY"]`, `"allow":["new`} {
 		if !strings.Contains(left, want) {
 			t.Errorf("no %s in\n%s", want, left)
 		}
@@ -210,7 +216,8 @@ func TestIncompleteAuditIsNoPass(t *testing.T) {
 			t.Fatal(err)
 		}
 		evidence, left := o.run(t)
-		if v := evidence.Verification; v.Status != verify.NotRun || !strings.Contains(v.Reason, "audit log") || !strings.Contains(left, "verification-not-run") || evidence.Regression.Status == verify.Proven {
+		if v := evidence.Verification; v.Status != verify.NotRun || !strings.Contains(v.Reason, "audit log") ||
+			!strings.Contains(left, "verification-not-run") || evidence.Regression.Status == verify.Proven {
 			t.Errorf("%s: %s", name, left)
 		}
 	}

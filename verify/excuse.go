@@ -109,7 +109,8 @@ func (r *prover) knownReason(t runner.Test) string {
 
 // flaky reports whether each of the tests both passes and fails on the base, and the
 // whole command passes on a rerun, but for what is excused. It returns that rerun's results.
-func (r *prover) flaky(ctx context.Context, onBase trial, base profileRun, tests []runner.Test, excused []excuse, failed CommandResult) (runner.Run, bool) {
+func (r *prover) flaky(ctx context.Context, onBase trial, base profileRun, tests []runner.Test,
+	excused []excuse, failed CommandResult) (runner.Run, bool) {
 	i, start := *onBase.last, time.Now()
 	onBase.focus = &runner.Focus{Tests: tests}
 	seen := outcomes{}

@@ -31,7 +31,8 @@ type Failure struct {
 // maxFailures is how many new failures a report lists.
 const maxFailures = 100
 
-const offlineNote = "a test tried to reach another machine, and runs are offline: give it a fake or a service, or allow the host in verification_network"
+const offlineNote = "a test tried to reach another machine, and runs are offline: give it a fake or a service, " +
+	"or allow the host in verification_network"
 
 // listFailures quotes the tests that stopped the run on the change.
 func (r *prover) listFailures(v *Verification) {

@@ -60,7 +60,8 @@ func TestAnUnreadOldSideIsUnchecked(t *testing.T) {
 	shrunk := func(path string) verify.Pair {
 		return verify.Pair{Old: verify.NewVersion(path, 0o644, make([]byte, verify.MaxFileBytes+1)), New: verify.NewVersion(path, 0o644, []byte("x\n"))}
 	}
-	got := inspect(t, shrunk(".github/workflows/ci.yml"), verify.Pair{Old: verify.NewVersion("policy.sql", 0o644, make([]byte, verify.MaxFileBytes+1))}, shrunk("logo.png"))
+	got := inspect(t, shrunk(".github/workflows/ci.yml"),
+		verify.Pair{Old: verify.NewVersion("policy.sql", 0o644, make([]byte, verify.MaxFileBytes+1))}, shrunk("logo.png"))
 	if want := []string{"review .github/workflows/ci.yml", "review policy.sql", "info logo.png"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -69,7 +70,9 @@ func TestAnUnreadOldSideIsUnchecked(t *testing.T) {
 func TestSourcePastTheLimitIsUnchecked(t *testing.T) {
 	large := verify.Pair{New: verify.NewVersion("a.js", 0o644, make([]byte, verify.MaxSourceBytes))}
 	pairs := slices.Repeat([]verify.Pair{large}, verify.MaxParsedBytes/verify.MaxSourceBytes)
-	got := inspect(t, append(pairs, verify.Pair{New: verify.NewVersion("b.js", 0o644, []byte("b()"))}, verify.Pair{New: verify.NewVersion("c.txt", 0o644, []byte("c"))})...)
+	got := inspect(t, append(pairs, verify.Pair{New: verify.NewVersion("b.js", 0o644, []byte("b()"))}, verify.Pair{
+		New: verify.NewVersion("c.txt", 0o644, []byte("c")),
+	})...)
 	if want := []string{"review a.js", "review b.js"}; !slices.Equal(slices.Compact(got), want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -29,7 +29,8 @@ func (s *stage) log(run *profileRun, t trial, script string, result sandbox.Resu
 	if !s.opened || !s.withholds() {
 		output = s.redactor.RedactTail(string(result.Output), result.Truncated)
 	}
-	text := fmt.Sprintf("$ %s\n%s\n[exit status %d after %s]\n\n", script, strings.TrimRight(output, "\n"), result.ExitCode, result.Duration.Round(time.Millisecond))
+	text := fmt.Sprintf("$ %s\n%s\n[exit status %d after %s]\n\n", script, strings.TrimRight(output, "\n"),
+		result.ExitCode, result.Duration.Round(time.Millisecond))
 	if makeParent(run.log) != nil {
 		return
 	}

@@ -27,6 +27,7 @@ func listTestFiles(tree fs.FS) (files []string) {
 	_ = fs.WalkDir(tree, ".", func(file string, entry fs.DirEntry, err error) error { // what cannot be listed holds no test
 		switch {
 		case err != nil:
+			return fs.SkipDir
 		case entry.IsDir() && file != "." && project.IsVendored(file+"/x"):
 			return fs.SkipDir
 		case !entry.IsDir() && resolve.IsTestFile(file):

@@ -80,7 +80,8 @@ func inspectInParts(ctx context.Context, change *Change, checks []Check) ([]Find
 	if len(parts) > 1 {
 		findings = append(findings, Finding{
 			Kind: KindUnchecked, Level: Review, Identity: "parts",
-			Message: fmt.Sprintf("the change has too much source to hold at once, so it was read in %d parts: every file was checked, but not what moves from one part to another",
+			Message: fmt.Sprintf("the change has too much source to hold at once, so it was read in %d parts: every file was checked, "+
+				"but not what moves from one part to another",
 				len(parts)),
 		})
 	}

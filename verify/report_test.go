@@ -44,7 +44,8 @@ func TestLevelsOnlyRise(t *testing.T) {
 
 func TestAWaiverSurvivesMovedLinesAndSparesTheGate(t *testing.T) {
 	for kind, want := range map[verify.Kind]verify.Verdict{
-		verify.KindCheckRewritten: verify.VerdictAccept, verify.KindTrustConfig: verify.VerdictBlocked, verify.KindVerificationFailed: verify.VerdictBlocked,
+		verify.KindCheckRewritten: verify.VerdictAccept, verify.KindTrustConfig: verify.VerdictBlocked,
+		verify.KindVerificationFailed: verify.VerdictBlocked,
 	} {
 		var first, moved verify.Report
 		finding := verify.Finding{Kind: kind, Level: verify.Blocked, Path: "a", Line: 1, Message: "m"}
@@ -97,7 +98,8 @@ func Example() {
 func TestAFloodOfFindingsHidesNoOther(t *testing.T) {
 	var report verify.Report
 	report.Approved = true
-	flood := slices.Repeat([]verify.Finding{{Kind: verify.KindCheckRewritten, Level: verify.Blocked, Path: "a"}, {Kind: verify.KindSecret, Level: verify.Review, Path: "a"}}, verify.MaxFindings+1)
+	flood := slices.Repeat([]verify.Finding{{Kind: verify.KindCheckRewritten, Level: verify.Blocked, Path: "a"},
+		{Kind: verify.KindSecret, Level: verify.Review, Path: "a"}}, verify.MaxFindings+1)
 	report.Add(&config.Contract{}, append(flood, verify.Finding{Kind: verify.KindSecret, Level: verify.Blocked, Path: "z"})...)
 	if len(report.Findings) != 2*verify.MaxFindings || report.Omitted != 3 || report.Permits(verify.Review) {
 		t.Errorf("%d findings, %d omitted, permitted: %v", len(report.Findings), report.Omitted, report.Permits(verify.Review))

@@ -24,7 +24,8 @@ func setsRuntime(ctx context.Context, change *Change, f *File) bool {
 		return !cosmetic(ctx, f)
 	case f.Role == Documentation && project.IsAboutProject(f.Path):
 		return false
-	case f.Role == Configuration && (name[0] != '.' || slices.ContainsFunc(toolDotfiles, func(tool string) bool { return strings.HasPrefix(name, tool) })):
+	case f.Role == Configuration &&
+		(name[0] != '.' || slices.ContainsFunc(toolDotfiles, func(tool string) bool { return strings.HasPrefix(name, tool) })):
 		return false
 	}
 	return !cosmetic(ctx, f) && namedByProduction(ctx, change.New, path.Base(f.Path))
@@ -33,13 +34,15 @@ func setsRuntime(ctx context.Context, change *Change, f *File) bool {
 // toolDotfiles start the names that code often mentions, and that are still a tool's own.
 var toolDotfiles = []string{
 	".git", ".editorconfig", ".docker", ".npm", ".nvm", ".node-version", ".python-version", ".ruby-version", ".tool-versions", ".yarn", ".env",
-	".eslint", ".prettier", ".stylelint", ".babel", ".mocharc", ".golangci", ".goreleaser", ".flake8", ".pylint", ".rubocop", ".coverage", ".pre-commit", ".nomarmy",
+	".eslint", ".prettier", ".stylelint", ".babel", ".mocharc", ".golangci", ".goreleaser", ".flake8",
+	".pylint", ".rubocop", ".coverage", ".pre-commit", ".nomarmy",
 }
 
 // isServerSettings is true for the dotfiles that a framework or a web server loads unasked.
 func isServerSettings(file string) bool {
 	name := path.Base(file)
-	return slices.Contains([]string{".env", ".env.production", ".env.prod", ".env.staging", ".env.defaults", ".flaskenv", ".htaccess", ".user.ini"}, name)
+	return slices.Contains([]string{".env", ".env.production", ".env.prod", ".env.staging",
+		".env.defaults", ".flaskenv", ".htaccess", ".user.ini"}, name)
 }
 
 // namedByProduction reports whether production code has a string or an embedding that ends in name.

@@ -166,9 +166,11 @@ func stage(t *testing.T, s scene, page manual.Page, script string) *exec.Cmd {
 	home := repotest.At(t, t.TempDir())
 	home.Write(repotest.Files{
 		"page.yml": append(page.Blocks("yaml"), "")[0],
-		".config/nomarmy/agents.yml": fmt.Sprintf("agents:\n  mine: {kind: local, model: qwen, base_url: %q}\n  other-vendor: {kind: local, model: llama, base_url: %q}\n",
+		".config/nomarmy/agents.yml": fmt.Sprintf("agents:\n  mine: {kind: local, model: qwen, base_url: %q}\n  other-vendor: {kind: "+
+			"local, model: llama, base_url: %q}\n",
 			modeltest.Start(t, append(turns, report)...).URL, modeltest.Start(t, report).URL),
-		".config/nomarmy/harnesses/shell/harness.yml": "name: shell\ndetect: [{file: refund.sh}]\nverification: {quick: {commands: [sh tests/refund_test.sh]}}\n",
+		".config/nomarmy/harnesses/shell/harness.yml": "name: shell\ndetect: [{file: refund.sh}]\nverification: {quick: {commands: " +
+			"[sh tests/refund_test.sh]}}\n",
 	})
 	shell := exec.CommandContext(t.Context(), "bash", "-c", script)
 	shell.Dir, shell.Env = r.Dir, append(isolated(home.Dir), "NOMARMY_TEST_PAYMENTS_KEY="+repotest.Token())

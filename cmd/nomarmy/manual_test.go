@@ -127,7 +127,8 @@ func TestTheDocumentedPreCommitHooksRun(t *testing.T) {
 			t.Fatalf("no hook %s is offered", hook.ID)
 		}
 		run := exec.Command("nomarmy", append(strings.Fields(offered[i].Entry)[1:], hook.Args...)...)
-		run.Dir, run.Env = r.Dir, append(isolated(t.TempDir()), "PRE_COMMIT=1", "PRE_COMMIT_REMOTE_NAME=origin", "PRE_COMMIT_FROM_REF="+base, "PRE_COMMIT_TO_REF="+head)
+		run.Dir, run.Env = r.Dir,
+			append(isolated(t.TempDir()), "PRE_COMMIT=1", "PRE_COMMIT_REMOTE_NAME=origin", "PRE_COMMIT_FROM_REF="+base, "PRE_COMMIT_TO_REF="+head)
 		if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != 1 || !strings.Contains(string(out), "secret") {
 			t.Errorf("%s let a secret through:\n%s", hook.ID, out)
 		}

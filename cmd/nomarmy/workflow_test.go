@@ -96,11 +96,13 @@ func TestTheActionTakesOnlyAnotherWritersWord(t *testing.T) {
 	g.env = []string{
 		"PATH=" + g.Path("bin") + ":" + os.Getenv("PATH"), "HOME=" + g.Dir, "DOCKER_HOST=unix://" + g.Path("no-engine.sock"), "RUNNER_TEMP=" + g.Dir,
 		"GITHUB_REPOSITORY=acme/shop", "GITHUB_SERVER_URL=https://forge.test", "GITHUB_RUN_ID=1", "GITHUB_OUTPUT=" + g.Path("output"),
-		"GITHUB_STEP_SUMMARY=" + g.Path("summary"), "EVENT=pull_request", "HEAD=" + head, "DEFAULT_BRANCH=main", "LABEL=refactor", "REVIEWS=[]", "EVENTS=[]",
+		"GITHUB_STEP_SUMMARY=" + g.Path("summary"), "EVENT=pull_request", "HEAD=" + head,
+		"DEFAULT_BRANCH=main", "LABEL=refactor", "REVIEWS=[]", "EVENTS=[]",
 		fmt.Sprintf(`PULL={"number":7,"user":{"login":"author"},"head":{"sha":%q},"base":{"ref":"main"}}`, head),
 	}
 	review := func(login, state, commit string, day int) string {
-		return fmt.Sprintf(`[{"user":{"login":%q,"type":"User"},"state":%q,"commit_id":%q,"submitted_at":"2026-01-0%dT00:00:00Z"}]`, login, state, commit, day)
+		return fmt.Sprintf(`[{"user":{"login":%q,"type":"User"},"state":%q,"commit_id":%q,"submitted_at":"2026-01-0%dT00:00:00Z"}]`,
+			login, state, commit, day)
 	}
 	label := func(login, event string) string {
 		return fmt.Sprintf(`[{"event":%q,"label":{"name":"refactor"},"actor":{"login":%q,"type":"User"}}]`, event, login)

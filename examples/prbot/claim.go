@@ -32,7 +32,8 @@ func (c client) claim(ctx context.Context, head, work string) (id int64, _ error
 		return 0, err
 	}
 	var own checkRun
-	if err := send(ctx, c, http.MethodPost, "check-runs", checkRun{Name: checkName, HeadSHA: head, ExternalID: work, Status: "in_progress"}, &own); err != nil {
+	if err := send(ctx, c, http.MethodPost, "check-runs",
+		checkRun{Name: checkName, HeadSHA: head, ExternalID: work, Status: "in_progress"}, &own); err != nil {
 		return 0, err
 	}
 	if first, err := holder(); err != nil || first == 0 || first == own.ID {

@@ -79,7 +79,9 @@ func create(ctx context.Context, dir string) error {
 	if err := os.CopyFS(dir, project); err != nil {
 		return err
 	}
-	for _, args := range [][]string{{"init"}, {"add", "."}, {"-c", "user.name=quickstart", "-c", "user.email=quickstart@example.com", "commit", "-m", "Open the shop"}} {
+	for _, args := range [][]string{
+		{"init"}, {"add", "."}, {"-c", "user.name=quickstart", "-c", "user.email=quickstart@example.com", "commit", "-m", "Open the shop"},
+	} {
 		git := exec.CommandContext(ctx, "git", args...)
 		git.Dir, git.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
 		if out, err := git.CombinedOutput(); err != nil {

@@ -150,7 +150,7 @@ func endedSoundly(record *job.Record, tree string, broken bool) bool {
 		return record.State == job.Interrupted
 	}
 	blocked := record.Verdict == verify.VerdictBlocked
-	return blocked == broken && blocked == (tree == "")
+	return blocked == broken && broken == (tree == "")
 }
 
 func TestFiftyJobsFromFourProcessesWithKills(t *testing.T) {

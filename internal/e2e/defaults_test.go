@@ -67,7 +67,8 @@ func TestTheDefaultBaseHidesNoWork(t *testing.T) {
 	r.Git("switch", "--quiet", "main")
 	clone := cloneOf(r)
 	for variable, value := range map[string]string{
-		"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "release", "BITBUCKET_PR_DESTINATION_BRANCH": "release", "SYSTEM_PULLREQUEST_TARGETBRANCH": "refs/heads/release",
+		"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "release", "BITBUCKET_PR_DESTINATION_BRANCH": "release",
+		"SYSTEM_PULLREQUEST_TARGETBRANCH": "refs/heads/release",
 	} {
 		t.Setenv(variable, value)
 		if got := checked(t, clone.Dir).BaseRef; got != "origin/release" {
@@ -127,12 +128,18 @@ func TestRulesGuardWhatTheirAuthorsMean(t *testing.T) {
 		base, head repotest.Files
 		want       verify.Kind
 	}{
-		"braces":      {repotest.Files{".nomarmy.yml": sensitive("paths: ['{pay,auth}/**']")}, repotest.Files{"auth/x": "1"}, verify.KindSensitivePath},
-		"a range":     {repotest.Files{".nomarmy.yml": sensitive("paths: ['pay/[a-z]*']")}, repotest.Files{"pay/fee": "1"}, verify.KindSensitivePath},
-		"brackets":    {repotest.Files{".nomarmy.yml": sensitive("paths: ['app/[id]/**']")}, repotest.Files{"app/[id]/x": "1"}, verify.KindSensitivePath},
-		"GitLab's":    {repotest.Files{".nomarmy.yml": "trust: {codeowners: true}", ".gitlab/CODEOWNERS": "x @a"}, repotest.Files{"x": "1"}, verify.KindCodeowners},
-		"other job":   {repotest.Files{".gitlab-ci.yml": fmt.Sprintf(job, "ruff .")}, repotest.Files{".gitlab-ci.yml": fmt.Sprintf(job, "ruff ., mypy")}, ""},
-		"job deleted": {repotest.Files{".gitlab-ci.yml": "a: {script: nomarmy check}"}, repotest.Files{".gitlab-ci.yml": "stages: []"}, verify.KindTrustConfig},
+		"braces":   {repotest.Files{".nomarmy.yml": sensitive("paths: ['{pay,auth}/**']")}, repotest.Files{"auth/x": "1"}, verify.KindSensitivePath},
+		"a range":  {repotest.Files{".nomarmy.yml": sensitive("paths: ['pay/[a-z]*']")}, repotest.Files{"pay/fee": "1"}, verify.KindSensitivePath},
+		"brackets": {repotest.Files{".nomarmy.yml": sensitive("paths: ['app/[id]/**']")}, repotest.Files{"app/[id]/x": "1"}, verify.KindSensitivePath},
+		"GitLab's": {
+			repotest.Files{".nomarmy.yml": "trust: {codeowners: true}", ".gitlab/CODEOWNERS": "x @a"}, repotest.Files{"x": "1"}, verify.KindCodeowners,
+		},
+		"other job": {
+			repotest.Files{".gitlab-ci.yml": fmt.Sprintf(job, "ruff .")}, repotest.Files{".gitlab-ci.yml": fmt.Sprintf(job, "ruff ., mypy")}, "",
+		},
+		"job deleted": {
+			repotest.Files{".gitlab-ci.yml": "a: {script: nomarmy check}"}, repotest.Files{".gitlab-ci.yml": "stages: []"}, verify.KindTrustConfig,
+		},
 		"UTF-16": {
 			repotest.Files{".nomarmy.yml": sensitive("content: [PURGE]"), "a.txt": "ok\n"},
 			repotest.Files{"a.txt": "ok\nP\x00U\x00R\x00G\x00E\x00\r\x00\n\x00"}, verify.KindSensitiveContent,
@@ -163,7 +170,9 @@ func TestRulesGuardWhatTheirAuthorsMean(t *testing.T) {
 
 func TestASlipInTheContractIsNamed(t *testing.T) {
 	t.Parallel()
-	for file, refused := range map[string]bool{"nomarmy.yml": true, ".nomarmy.yml.txt": true, ".NomArmy.yml": true, ".nomary.yaml": true, "norms.yml": false} {
+	for file, refused := range map[string]bool{
+		"nomarmy.yml": true, ".nomarmy.yml.txt": true, ".NomArmy.yml": true, ".nomary.yaml": true, "norms.yml": false,
+	} {
 		r := repotest.New(t, repotest.Files{file: "policy: {}\n"})
 		if _, err := open(t, r.Dir, nomarmy.Options{}).Check(t.Context(), nomarmy.Target{}); (err != nil) != refused {
 			t.Errorf("%s: %v", file, err)

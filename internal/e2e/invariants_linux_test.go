@@ -40,7 +40,9 @@ func shell(r *repotest.Repo, script string) string {
 }
 
 func editable(t *testing.T) *repotest.Repo {
-	r := repotest.New(t, repotest.Files{"hidden": "h", "stamped": "$Format:%H$", "a/b/c": "one\n", "crlf": "two\r\n", "d/x.log": "tracked", "tool": "#!/bin/sh\n"})
+	r := repotest.New(t, repotest.Files{
+		"hidden": "h", "stamped": "$Format:%H$", "a/b/c": "one\n", "crlf": "two\r\n", "d/x.log": "tracked", "tool": "#!/bin/sh\n",
+	})
 	r.Commit("rules", repotest.Files{
 		".gitattributes": "hidden export-ignore\nstamped export-subst\n", ".gitignore": "*.log\n",
 		".nomarmy.yml": "verification: {quick: {commands: ['echo 1 >> hidden; rm -rf a; git add --all; test -e .gitignore']}}",
@@ -53,14 +55,16 @@ func randomEdit(random *rand.Rand) string {
 	name := func() string {
 		return pick(random, "a", "a/b", "a/b/c", "crlf", "tool", "hidden", "d/x.log", "d/y.log", "d/e f", "./-n", "é", "d/.gitignore")
 	}
-	write := fmt.Sprintf(`rm -rf "$f"; mkdir -p "${f%%/*}/"; rmdir "$f"; printf '%s' > "$f"`, pick(random, ``, `one\n`, `two\r\n`, `\0\377`, `e*\n`, `!y.log\n`))
+	write := fmt.Sprintf(`rm -rf "$f"; mkdir -p "${f%%/*}/"; rmdir "$f"; printf '%s' > "$f"`,
+		pick(random, ``, `one\n`, `two\r\n`, `\0\377`, `e*\n`, `!y.log\n`))
 	edit := pick(random, write, write, write, `rm -rf "$f"`, `test -f "$f" && chmod +x "$f"`, `test -f "$f" && chmod -x "$f"`,
 		`rm -rf "$f"; ln -s nowhere "$f"`, `test -f "$f" && printf x >> "$f"`, `mv -T "$f" '`+name()+`'`)
 	return fmt.Sprintf("f='%s'; { %s; } 2>/dev/null || true\n", name(), edit)
 }
 
 // sumOfFiles prints one checksum of every file's name, kind, execute bit and bytes.
-const sumOfFiles = `find . -path ./.git -prune -o -type l -printf '%p %l\n' -o -type f \( -perm -u+x -print -o -true \) -exec cksum {} + | LC_ALL=C sort | cksum`
+const sumOfFiles = `find . -path ./.git -prune -o -type l -printf '%p %l\n' -o -type f \( -perm -u+x -print -o -true \) -exec ` +
+	`cksum {} + | LC_ALL=C sort | cksum`
 
 func TestChecksRunsAndCommitsSeeOneTree(t *testing.T) {
 	eachSeed(t, 6, func(t *testing.T, random *rand.Rand) {
@@ -200,7 +204,8 @@ func TestCheckAndVerifyLeaveTheCheckoutAsItWas(t *testing.T) {
 		r.Commit("ours", repotest.Files{"stamped": "ours", "new": "1"})
 		script := "git config user.name test; git config user.email test@example.com\n"
 		stash := randomEdit(random) + "echo 1 > aside; git stash --include-untracked\n"
-		script += pick(random, "", stash, stash) + pick(random, "", "git merge theirs\n", "git merge theirs\n", "git rebase theirs\n", "git switch --detach\n")
+		script += pick(random, "", stash, stash) +
+			pick(random, "", "git merge theirs\n", "git merge theirs\n", "git rebase theirs\n", "git switch --detach\n")
 		for range 6 {
 			script += randomEdit(random) + pick(random, "", "", `git add -- "$f"`, `git add -N -- "$f"`, `git rm -r --cached -- "$f"`,
 				`git update-index --assume-unchanged -- "$f"`, "git update-index --split-index", "git config core.untrackedCache true") + "\n"

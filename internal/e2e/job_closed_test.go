@@ -146,7 +146,8 @@ func TestABareCredentialStaysOutOfAJob(t *testing.T) {
 		}
 	}
 
-	server := modeltest.Start(t, modeltest.Turn{Calls: []modeltest.Call{{"run", `{"command":"cut -c12-43 settings.py"}`}}}, modeltest.Turn{Text: "Done."})
+	server := modeltest.Start(t, modeltest.Turn{Calls: []modeltest.Call{{"run", `{"command":"cut -c12-43 settings.py"}`}}},
+		modeltest.Turn{Text: "Done."})
 	model, err := nomarmy.AgentWorker(server.Agent("openai"), "")
 	if err != nil {
 		t.Fatal(err)

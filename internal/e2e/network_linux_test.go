@@ -12,9 +12,10 @@ import (
 
 // No test here asks for the allowed host, so the real resolver is never used.
 const (
-	grant      = "verification_network:\n  allow: [api.example.com]\n  env: {API_KEY: NOMARMY_TEST_API_KEY}\n"
-	offline    = `test -z "$API_KEY$HTTPS_PROXY" && ! ./ask 127.0.0.1:23128 2>/dev/null`
-	hasTheKey  = `test -n "$API_KEY" && test -z "$NOMARMY_TEST_API_KEY" && ./ask ${HTTPS_PROXY#http://} CONNECT unlisted.invalid:443 HTTP/1.0 | grep -q 403`
+	grant     = "verification_network:\n  allow: [api.example.com]\n  env: {API_KEY: NOMARMY_TEST_API_KEY}\n"
+	offline   = `test -z "$API_KEY$HTTPS_PROXY" && ! ./ask 127.0.0.1:23128 2>/dev/null`
+	hasTheKey = `test -n "$API_KEY" && test -z "$NOMARMY_TEST_API_KEY" && ./ask ${HTTPS_PROXY#http://} CONNECT unlisted.invalid:443 ` +
+		`HTTP/1.0 | grep -q 403`
 	localGrant = ".nomarmy.local.yml"
 )
 

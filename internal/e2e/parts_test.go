@@ -221,7 +221,8 @@ func TestOnlyABranchThatIsNeverEnteredIsForAnotherPlatform(t *testing.T) {
 	needProgram(t, "python3")
 	t.Parallel()
 	s := maps.Clone(shopInPython)
-	s["shop.py"] = "import sys\n" + strings.Replace(s["shop.py"], "NEW‹    if paid > 99:\n        return paid * 100\n", `NEW‹    if sys.platform == 'win32':
+	s["shop.py"] = "import sys\n" + strings.Replace(s["shop.py"], "NEW‹    if paid > 99:\n        return paid * 100\n",
+		`NEW‹    if sys.platform == 'win32':
         return paid * 2
     if sys.version_info >= (3,):
         if paid > 99:

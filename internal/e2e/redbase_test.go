@@ -59,11 +59,15 @@ func TestARedBaseExcusesOnlyItsOwnFailures(t *testing.T) {
 		verdict    verify.Verdict
 		kind       verify.Kind
 	}{
-		"the same failure":     {redShop("", unittestCommand), discountFix(nil), verify.VerdictReview, verify.KindBaseFailing},
-		"under the policy":     {redShop(strict, unittestCommand), discountFix(nil), verify.VerdictBlocked, verify.KindBaseFailing},
-		"a known failure":      {redShop(known+strict, unittestCommand), discountFix(nil), verify.VerdictAccept, ""},
-		"another error":        {redShop(known, unittestCommand), discountFix(repotest.Files{"shop.py": shop(7, 5)}), verify.VerdictBlocked, verify.KindVerificationFailed},
-		"a new failure too":    {redShop(known, unittestCommand), discountFix(repotest.Files{"shop.py": shop(1, 4)}), verify.VerdictBlocked, verify.KindVerificationFailed},
+		"the same failure": {redShop("", unittestCommand), discountFix(nil), verify.VerdictReview, verify.KindBaseFailing},
+		"under the policy": {redShop(strict, unittestCommand), discountFix(nil), verify.VerdictBlocked, verify.KindBaseFailing},
+		"a known failure":  {redShop(known+strict, unittestCommand), discountFix(nil), verify.VerdictAccept, ""},
+		"another error": {
+			redShop(known, unittestCommand), discountFix(repotest.Files{"shop.py": shop(7, 5)}), verify.VerdictBlocked, verify.KindVerificationFailed,
+		},
+		"a new failure too": {
+			redShop(known, unittestCommand), discountFix(repotest.Files{"shop.py": shop(1, 4)}), verify.VerdictBlocked, verify.KindVerificationFailed,
+		},
 		"a later command":      {redShop(known, unittestCommand, "false"), discountFix(nil), verify.VerdictBlocked, verify.KindVerificationFailed},
 		"a command never run":  {redShop(known, unittestCommand+" && sh -c true"), discountFix(nil), verify.VerdictBlocked, verify.KindVerificationFailed},
 		"a runner that halted": {redShop(known, unittestCommand+" -f"), discountFix(nil), verify.VerdictBlocked, verify.KindVerificationFailed},

@@ -148,7 +148,8 @@ func tinyImage(t *testing.T, api *client.Client, content string, options image.I
 
 // overwrite makes an image in which a later layer hides the parent's file.
 func overwrite(t *testing.T, api *client.Client, parent string) string {
-	made, err := api.ContainerCreate(t.Context(), &container.Config{Image: parent, Cmd: []string{"/never"}}, &container.HostConfig{NetworkMode: "none"}, nil, nil, "")
+	made, err := api.ContainerCreate(t.Context(), &container.Config{Image: parent, Cmd: []string{"/never"}},
+		&container.HostConfig{NetworkMode: "none"}, nil, nil, "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -81,7 +81,9 @@ func TestAChangeHasNoSayInItsPolicy(t *testing.T) {
 	}
 	r.Must(check("link/policy.yml", nomarmy.Target{}))
 	r.Write(repotest.Files{"ci/policy.yml": "", "new.yml": ""})
-	for _, err := range []error{check("link/policy.yml", nomarmy.Target{}), check("ci/policy.yml", nomarmy.Target{Staged: true}), check("new.yml", nomarmy.Target{})} {
+	for _, err := range []error{
+		check("link/policy.yml", nomarmy.Target{}), check("ci/policy.yml", nomarmy.Target{Staged: true}), check("new.yml", nomarmy.Target{}),
+	} {
 		if !errors.Is(err, nomarmy.ErrPolicyEdited) {
 			t.Errorf("got %v", err)
 		}
@@ -105,7 +107,8 @@ func TestRulesAndChecksFromMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantKinds(t, report, "odd", verify.KindSensitivePath, verify.KindSensitiveContent)
-	if first := report.Findings[0]; report.Verdict != verify.VerdictBlocked || first.Why != "because" || !strings.Contains(fmt.Sprint(report), "switched off") {
+	if first := report.Findings[0]; report.Verdict != verify.VerdictBlocked || first.Why != "because" ||
+		!strings.Contains(fmt.Sprint(report), "switched off") {
 		t.Errorf("%+v", report)
 	}
 	options.WithoutChecks = []string{"secrets"}
@@ -204,7 +207,8 @@ func TestCallsShareACapacityAndHearOnlyTheirOwnSteps(t *testing.T) {
 func TestAToolsResultsOnChangedLinesBecomeFindings(t *testing.T) {
 	t.Parallel()
 	result := func(rule string, line int) string {
-		const form = `{"ruleId":%q,"message":{"text":"no"},"locations":[{"physicalLocation":{"artifactLocation":{"uri":"a%%20b.txt"},"region":{"startLine":%d}}}]}`
+		const form = `{"ruleId":%q,"message":{"text":"no"},` +
+			`"locations":[{"physicalLocation":{"artifactLocation":{"uri":"a%%20b.txt"},"region":{"startLine":%d}}}]}`
 		return fmt.Sprintf(form, rule, line)
 	}
 	log := `{"version":"2.1.0","runs":[{"tool":{"driver":{"name":"lint"}},"results":[` + result("old", 1) + "," + result("new", 2) + "]}]}"
@@ -229,7 +233,8 @@ func TestAPatchIsReadWithOrWithoutItsRepository(t *testing.T) {
 	r.Git("mv", "old name.txt", "né w.txt")
 	r.Git("rm", "--quiet", "gone.txt")
 	r.Commit("edit", repotest.Files{
-		"test_a.py": "def test_a():\n    pass\n", "big.py": long + "y = 2\n" + long, "key.txt": "\n" + repotest.Token() + "\n", "end.txt": "a\r\nb", "run": "#!/bin/sh\n",
+		"test_a.py": "def test_a():\n    pass\n", "big.py": long + "y = 2\n" + long,
+		"key.txt": "\n" + repotest.Token() + "\n", "end.txt": "a\r\nb", "run": "#!/bin/sh\n",
 	})
 	tree, options := r.Git("rev-parse", "HEAD^{tree}"), nomarmy.Options{ConfigDir: t.TempDir()}
 	for _, command := range [][]string{{"diff", "main", "topic"}, {"format-patch", "--stdout", "main..topic"}} {
@@ -245,7 +250,8 @@ func TestAPatchIsReadWithOrWithoutItsRepository(t *testing.T) {
 			t.Errorf("%+v", alone.Findings)
 		}
 	}
-	for _, bad := range []string{"no diff\n", "--- a/big.py\n+++ b/big.py\n@@ -1 +1 @@\n-z\n+y\n", "--- a/../x\n+++ b/../x\n@@ -1 +1 @@\n-z\n+y\n", "--- a/x\n+++ b/x\n@@ -1,3 +1,3 @@\n-z\n"} {
+	for _, bad := range []string{"no diff\n", "--- a/big.py\n+++ b/big.py\n@@ -1 +1 @@\n-z\n+y\n",
+		"--- a/../x\n+++ b/../x\n@@ -1 +1 @@\n-z\n+y\n", "--- a/x\n+++ b/x\n@@ -1,3 +1,3 @@\n-z\n"} {
 		if report, err := nomarmy.CheckPatch(t.Context(), r.Dir, options, []byte(bad), ""); err == nil {
 			t.Errorf("%q gave %+v", bad, report)
 		}

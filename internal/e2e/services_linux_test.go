@@ -38,7 +38,8 @@ func served(t *testing.T, level, command, contractExtra string, more repotest.Fi
 	t.Helper()
 	files := calculator("")
 	files["ask"], files[".gitignore"] = ask, ".nomarmy.local.yml\n"
-	files[".nomarmy.yml"] = fmt.Sprintf("verification:\n  quick:\n    environment: %s\n    commands: [%q, 'for t in tests/*_test.sh; do sh $t || exit 1; done']\n%s", level, command, contractExtra)
+	files[".nomarmy.yml"] = fmt.Sprintf("verification:\n  quick:\n    environment: %s\n    commands: [%q, 'for t in tests/*_test.sh; "+
+		"do sh $t || exit 1; done']\n%s", level, command, contractExtra)
 	for name, text := range more {
 		files[name] = text
 	}
@@ -81,7 +82,8 @@ environment:
 func redisImage(t *testing.T, r *repotest.Repo, api *client.Client, name string) {
 	var files bytes.Buffer
 	archive := tar.NewWriter(&files)
-	listed, err := exec.Command("sh", "-c", `for p in redis-server redis-cli; do command -v $p; ldd "$(command -v $p)"; done | grep -o '/[^ ]*' | sort -u`).Output()
+	listed, err := exec.Command("sh", "-c",
+		`for p in redis-server redis-cli; do command -v $p; ldd "$(command -v $p)"; done | grep -o '/[^ ]*' | sort -u`).Output()
 	r.Must(err)
 	for file := range strings.FieldsSeq(string(listed)) {
 		data, err := os.ReadFile(file)
@@ -107,7 +109,8 @@ func TestRedisFromAComposeFile(t *testing.T) {
 			t.Setenv("NOMARMY_BASE_IMAGE", engine.Image)
 			r := served(t, "basic", queryRedis, `harnesses: [mock-oidc]
 environment: {env: {PORT: "6380"}, `+seedRedis+`, services: {cache: {source: compose, service: redis}}}`, repotest.Files{
-				"compose.yaml": "services: {redis: {image: '" + tag + "', command: redis-server, ports: ['6380:6379'], healthcheck: {test: [CMD, redis-cli, ping]}}}",
+				"compose.yaml": "services: {redis: {image: '" + tag +
+					"', command: redis-server, ports: ['6380:6379'], healthcheck: {test: [CMD, redis-cli, ping]}}}",
 			})
 			r.Write(repotest.Files{"compose.yaml": "services: {redis: {image: other, privileged: true}}"})
 			api, err := client.NewClientWithOpts(client.WithHost(engine.Host), client.WithAPIVersionNegotiation())
@@ -138,13 +141,17 @@ func TestServicesThatCannotRun(t *testing.T) {
 		sandbox     nomarmy.SandboxChoice
 		said        []string
 	}{
-		"unhealthy":   {environment: "services: {db: {source: process, command: 'echo disk full; false', port: 5432}}", said: []string{"service db ended", "disk full", "services/db.log"}},
+		"unhealthy": {environment: "services: {db: {source: process, command: 'echo disk full; false', port: 5432}}", said: []string{
+			"service db ended", "disk full", "services/db.log",
+		}},
 		"application": {environment: "application: {command: 'echo no config; false', healthcheck: 'http://localhost:3000/'}", said: []string{"no config"}},
 		"image":       {environment: "services: {db: {source: image, image: 'rabbitmq:4'}}", said: []string{"rabbitmq:4", "Docker or Podman"}},
 		"unconfined":  {environment: "services: {db: {source: process, command: 'true'}}", sandbox: nomarmy.SandboxNone, said: []string{"private network"}},
 		"privileged":  {environment: "services: {db: {source: compose, service: db}}", said: []string{"compose.yaml:1", "privileges"}},
-		"shared":      {environment: "services: {db: {source: shared, endpoint: 'https://db.example.com'}}", said: []string{"does not list https://db.example.com"}},
-		"remote":      {environment: "services: {db: {source: remote, endpoint_env: HOME}}", said: []string{"has to give HOME"}},
+		"shared": {
+			environment: "services: {db: {source: shared, endpoint: 'https://db.example.com'}}", said: []string{"does not list https://db.example.com"},
+		},
+		"remote": {environment: "services: {db: {source: remote, endpoint_env: HOME}}", said: []string{"has to give HOME"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := served(t, "e2e", "true", "environment: {"+c.environment+"}", repotest.Files{"compose.yaml": "services: {db: {image: a, privileged: true}}"})
@@ -186,7 +193,8 @@ func TestApplicationAndRetention(t *testing.T) {
 	} {
 		t.Setenv("NOMARMY_DEBUG", c.debug)
 		state := t.TempDir()
-		report := verifyTree(t, served(t, "e2e", c.command, environment+c.retention, nil), nomarmy.Options{StateDir: state}, verify.Options{NoRegression: true})
+		report := verifyTree(t, served(t, "e2e", c.command, environment+c.retention, nil),
+			nomarmy.Options{StateDir: state}, verify.Options{NoRegression: true})
 		kept, _ := filepath.Glob(filepath.Join(state, "verifications/*/[rs]*/*"))
 		for i, file := range kept {
 			kept[i] = filepath.Join(filepath.Base(filepath.Dir(file)), filepath.Base(file))

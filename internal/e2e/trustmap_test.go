@@ -82,7 +82,8 @@ func TestAnEditedProposalIsReviewedEntryByEntry(t *testing.T) {
 			t.Errorf("%+v passed", faulty)
 		}
 	}
-	added, err := repo.ReviewTrustMap(t.Context(), chooseInOrder(trust.Choice{Action: trust.Edit, Entry: trust.Entry{Category: trust.Data}}, trust.Choice{Action: trust.Skip}))
+	added, err := repo.ReviewTrustMap(t.Context(),
+		chooseInOrder(trust.Choice{Action: trust.Edit, Entry: trust.Entry{Category: trust.Data}}, trust.Choice{Action: trust.Skip}))
 	if want := (trust.Entry{Symbol: "pay", File: "pay.py", Category: trust.Data, Reason: "charges"}); err != nil || len(added) != 1 || added[0] != want {
 		t.Errorf("got %+v, %v", added, err)
 	}

@@ -134,7 +134,8 @@ func (r *Repo) Log(ctx context.Context, base, head ID, limit int) ([]Commit, err
 		return nil, err
 	}
 	// Unlike git log, this reads none of the user's display settings.
-	out, err := r.Feed(ctx, ids, "diff-tree", "--stdin", "-r", "-z", "--raw", "-c", "--root", "--always", "--no-renames", "--encoding=UTF-8", "--format=%H%n%B")
+	out, err := r.Feed(ctx, ids, "diff-tree", "--stdin", "-r", "-z", "--raw", "-c", "--root",
+		"--always", "--no-renames", "--encoding=UTF-8", "--format=%H%n%B")
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,8 @@ func (s *Store) FreezeIndex(ctx context.Context, head ID, index string) (ID, err
 		}
 		command = command.With("GIT_INDEX_FILE=" + index)
 	}
-	out, err := command.Output(ctx, "diff-index", "--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none", string(head), "--")
+	out, err := command.Output(ctx, "diff-index", "--cached", "--raw", "-z", "--no-renames",
+		"--ita-invisible-in-index", "--ignore-submodules=none", string(head), "--")
 	if err != nil {
 		return "", err
 	}

@@ -175,7 +175,8 @@ func (s *Store) stage(ctx context.Context, command Command, paths []string) (hug
 	})
 	_, err = command.Feed(ctx, terminated(stored), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	if err == nil && len(huge) > 0 {
-		_, err = command.Feed(ctx, terminated(slices.Collect(maps.Keys(huge))), "update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
+		_, err = command.Feed(ctx, terminated(slices.Collect(maps.Keys(huge))), "update-index",
+			"--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
 	}
 	return huge, err
 }

@@ -94,7 +94,8 @@ func (r Run) Units() (units []Test) {
 	return units
 }
 
-var offlineError = pattern(`ENOTFOUND|EAI_AGAIN|ENETUNREACH|Temporary failure in name resolution|Name or service not known|[Nn]etwork is unreachable|` +
+var offlineError = pattern(`ENOTFOUND|EAI_AGAIN|ENETUNREACH|Temporary failure in name resolution|Name or service not known|` +
+	`[Nn]etwork is unreachable|` +
 	`UnknownHostException|dial (tcp|udp)[^\n]*lookup |Could not resolve host|NameResolutionError|failed to lookup address`)
 
 // WantedNetwork reports whether output shows an attempt to reach another machine.

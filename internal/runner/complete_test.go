@@ -36,7 +36,9 @@ func TestAFailedCommandIsFinishedOnlyIfNothingWasLeftOut(t *testing.T) {
 
 func TestACounterFollowsOutputInPieces(t *testing.T) {
 	var c Counter
-	for _, piece := range []string{"--- PASS: TestA (0.0s)\n    --- PASS: TestA/b (0.0s)\n", "collected 9\ntests/test_a.py ..", "F. [ 40%]\n", " ✓ a.ts (3 tests)\n.."} {
+	for _, piece := range []string{
+		"--- PASS: TestA (0.0s)\n    --- PASS: TestA/b (0.0s)\n", "collected 9\ntests/test_a.py ..", "F. [ 40%]\n", " ✓ a.ts (3 tests)\n..",
+	} {
 		if _, err := c.Write([]byte(piece)); err != nil {
 			t.Fatal(err)
 		}

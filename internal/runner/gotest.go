@@ -149,7 +149,8 @@ func (p *goTests) note(line string) {
 	if p.logs == nil {
 		p.logs = map[*Test][]string{}
 	}
-	log := append(p.logs[p.current], line)
+	log := p.logs[p.current]
+	log = append(log, line)
 	p.logs[p.current] = log[max(0, len(log)-maxFailureLines):]
 }
 

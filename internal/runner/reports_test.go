@@ -93,8 +93,9 @@ func TestAMissingValueFailsOnlyAClaimOfAnExactOne(t *testing.T) {
 }
 
 func TestPytestWithoutTracebacksTrustsOnlyItsOwnAsserts(t *testing.T) {
-	run := runner.Read("make", []byte("=== short test summary info ===\nFAILED a.py::test_own - assert 1 == 2\nFAILED a.py::test_bare - AssertionError\n"+
-		"SUBFAILED(i=1) a.py::test_sub - assert 0\nFAILED a.py::test_sub - contains 1 failed subtest\n=== 4 failed in 0.1s ===\n"))
+	run := runner.Read("make",
+		[]byte("=== short test summary info ===\nFAILED a.py::test_own - assert 1 == 2\nFAILED a.py::test_bare - AssertionError\n"+
+			"SUBFAILED(i=1) a.py::test_sub - assert 0\nFAILED a.py::test_sub - contains 1 failed subtest\n=== 4 failed in 0.1s ===\n"))
 	if asserted, crashed := names(run, runner.Asserted), names(run, runner.Crashed); asserted != "test_own, test_sub" || crashed != "test_bare" {
 		t.Errorf("asserted: %s; crashed: %s", asserted, crashed)
 	}

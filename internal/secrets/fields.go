@@ -123,9 +123,7 @@ func afterLink(text string, at int, link string) int {
 
 // isCredential asks less of a password in a settings file than of any other value.
 func (s *scan) isCredential(name, value string, password bool) bool {
-	const shortest = 8
-	plain := span(value, func(c byte) bool { return c > ' ' && c <= '~' }) == len(value)
-	if len(value) < shortest || !plain || placeholder(value) || isReference(value) || containsAny(name, "csrf", "xsrf", "hash", "page", "public") {
+	if !isLiteral(value) || containsAny(name, "csrf", "xsrf", "hash", "page", "public") {
 		return false
 	}
 	kinds := kindsOf(value)
@@ -135,10 +133,21 @@ func (s *scan) isCredential(name, value string, password bool) bool {
 		return true
 	case !password:
 		return strong && kinds.mark && len(value) >= 2*pieceLength && !wordy(value) && span(value, isNameByte) < len(value)
-	case standIn(value) || stock("", strings.TrimRight(value, "!")) && !kinds.digit || containsAny(strings.ToLower(value), stockPasswords...):
+	case isStockPassword(value):
 		return false
 	}
 	return kinds.digit && kinds.letter() && (s.holdsRealSettings() || strong && kinds.upper && kinds.lower && kinds.mark)
+}
+
+// isLiteral reports whether a value could be a credential as it stands.
+func isLiteral(value string) bool {
+	const shortest = 8
+	printable := span(value, func(c byte) bool { return c > ' ' && c <= '~' }) == len(value)
+	return len(value) >= shortest && printable && !placeholder(value) && !isReference(value)
+}
+
+func isStockPassword(value string) bool {
+	return standIn(value) || stock("", strings.TrimRight(value, "!")) && !kindsOf(value).digit || containsAny(strings.ToLower(value), stockPasswords...)
 }
 
 func (s *scan) holdsRealSettings() bool {

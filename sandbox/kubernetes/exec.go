@@ -109,6 +109,7 @@ func (p *pod) execute(ctx context.Context, container string, argv []string, stdi
 func (p *pod) dial(ctx context.Context, address string) (conn *websocket.Conn, err error) {
 	err = persist(ctx, busyPatience, p.api.passing, func() error {
 		var response *http.Response
+		//nolint:bodyclose // Dial has closed it.
 		conn, response, err = websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: p.api.streams, Subprotocols: []string{execProtocol}})
 		if err == nil {
 			return nil

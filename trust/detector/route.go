@@ -49,7 +49,8 @@ func isGroup(call *syntax.Node) bool {
 // guardsBlock reports whether a call puts a check in front of the routes in its block, as Ktor's authenticate does.
 func guardsBlock(call *syntax.Node) bool {
 	c := classOf(call.Name())
-	if !c.has(certainWord) && !(c.has(likelyWord) && strings.HasPrefix(call.Name(), "with")) {
+	wraps := c.has(likelyWord) && strings.HasPrefix(call.Name(), "with")
+	if !c.has(certainWord) && !wraps {
 		return false
 	}
 	return slices.ContainsFunc(call.Child(syntax.Body).Child(syntax.Body).Statements(), func(s *syntax.Node) bool {

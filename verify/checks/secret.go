@@ -233,7 +233,7 @@ func (l leak) finding(inBase bool) verify.Finding {
 	}
 	return verify.Finding{
 		Kind: verify.KindSecret, Level: level, Path: secrets.Redact(l.path), Line: l.line,
-		Message: message, Identity: cmp.Or(l.Match.Identity, l.Rule) + " " + opaqueIdentity(l.value),
+		Message: message, Identity: cmp.Or(l.Identity, l.Rule) + " " + opaqueIdentity(l.value),
 	}
 }
 

@@ -86,7 +86,7 @@ func lostBranch(was, is filter) string {
 	if len(is.only) > 0 && len(was.only) > 0 && admitsTrunk(is) {
 		return ""
 	}
-	if admitsTrunk(was) && (!admitsTrunk(is) || len(is.never) > len(was.never) && !(is.admits("main") && is.admits("master"))) {
+	if admitsTrunk(was) && (!admitsTrunk(is) || len(is.never) > len(was.never) && (!is.admits("main") || !is.admits("master"))) {
 		return "the main branch"
 	}
 	return ""

@@ -32,7 +32,9 @@ func lostGuard(t *testing.T, name, token string) *verify.Report {
 	r := reportOf(verify.Finding{Kind: verify.KindRemovedCheck, Level: verify.Review, Path: name, Line: 2, OldLine: 2, Message: "lost"})
 	r.Head, r.Links = strings.Repeat("c", 40), "https://forge.test/o/r/blob/{commit}/{path}#L{line}"
 	r.Verification = &verify.Verification{Status: verify.Fail, Failures: []verify.Failure{{Test: markup, Message: markup}}}
-	r.Regression = &verify.Regression{Parts: []verify.Part{{Path: name, Symbol: "b", Line: 12, EndLine: 13, Status: verify.PartProven, Tests: []string{"test_b"}}}}
+	r.Regression = &verify.Regression{
+		Parts: []verify.Part{{Path: name, Symbol: "b", Line: 12, EndLine: 13, Status: verify.PartProven, Tests: []string{"test_b"}}},
+	}
 	r.AddDiff(change)
 	return r
 }
@@ -70,13 +72,15 @@ func TestToolsGetValidDocuments(t *testing.T) {
 		Severity string
 		Location struct{ Lines struct{ Begin int } }
 	}
-	if err := json.Unmarshal([]byte(render(t, report.GitLab, r)), &quality); err != nil || fmt.Sprint(quality) != "[{blocker {{1}}} {critical {{1}}} {major {{6}}}]" {
+	if err := json.Unmarshal([]byte(render(t, report.GitLab, r)), &quality); err != nil ||
+		fmt.Sprint(quality) != "[{blocker {{1}}} {critical {{1}}} {major {{6}}}]" {
 		t.Errorf("%v, %v", quality, err)
 	}
 	var comments struct {
 		Diagnostics []struct{ Message, Severity string }
 	}
-	if err := json.Unmarshal([]byte(render(t, report.RDJSON, r)), &comments); err != nil || strings.Contains(comments.Diagnostics[0].Message, "<script>") {
+	if err := json.Unmarshal([]byte(render(t, report.RDJSON, r)), &comments); err != nil ||
+		strings.Contains(comments.Diagnostics[0].Message, "<script>") {
 		t.Errorf("%v, %v", comments, err)
 	}
 }
@@ -89,7 +93,8 @@ func inBrowser(t *testing.T, page string) string {
 	if err := os.WriteFile(file, []byte(page), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	flags := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --dump-dom")
+	flags := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking " +
+		"--disable-component-update --dump-dom")
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
@@ -107,12 +112,13 @@ func TestThePageLeadsWithWhatToReadAndHoldsOnlyText(t *testing.T) {
 		r.Changes = append(r.Changes, verify.ChangedFile{Path: fmt.Sprint(i), Added: 1, Diff: []verify.DiffLine{{New: 1, Text: "x"}}})
 	}
 	page := render(t, report.HTML, r)
-	order := regexp.MustCompile(`(?s)<h1>review.*To read.*- +check\(u\).*Before, line 2.*Now, line 2.*class="part proven">.*by test_b.*calm.txt.*Failures`)
+	order := regexp.MustCompile(`(?s)<h1>review.*To read.*- +check\(u\).*Before, line 2.*Now, ` +
+		`line 2.*class="part proven">.*by test_b.*calm.txt.*Failures`)
 	if !order.MatchString(page) || strings.Contains(page, token[4:16]) {
-		t.Fatalf("%.9000s", page[strings.Index(page, "<body>"):])
+		t.Fatalf("%.20000s", page)
 	}
 	document := inBrowser(t, page)
 	if regexp.MustCompile(`<script|<img|<b>x`).MatchString(document) || strings.Count(document, `<details class="file"`) != 5002 {
-		t.Errorf("%.9000s", document[strings.Index(document, "<body>"):])
+		t.Errorf("%.20000s", document)
 	}
 }

@@ -26,7 +26,9 @@ func reportOf(findings ...verify.Finding) *verify.Report {
 // awkwardReport has such text wherever a change can put it.
 func awkwardReport(text string) *verify.Report {
 	r := reportOf(
-		verify.Finding{Kind: verify.KindBypass, Level: verify.Review, Path: text, Line: 6, Message: text, OldLine: 2, Excerpt: text, OldExcerpt: "```\n" + text},
+		verify.Finding{
+			Kind: verify.KindBypass, Level: verify.Review, Path: text, Line: 6, Message: text, OldLine: 2, Excerpt: text, OldExcerpt: "```\n" + text,
+		},
 		verify.Finding{Kind: verify.KindVerificationFailed, Level: verify.Blocked, Message: text},
 		verify.Finding{Kind: verify.KindStrayFile, Level: verify.Review, Path: "a.bak"},
 		verify.Finding{Kind: "house-rule", Level: verify.Human, Path: "c:/é #1.txt", Message: "no"},

@@ -199,7 +199,7 @@ func (b *builder) kotlinSuffix(n, suffix *Node, start, end int) *Node {
 	outer := b.node(Call, b.file.span(start, end), n, suffix)
 	switch n.Role = Receiver; {
 	case suffix.Role == Body && n.Kind == Call && n.Child(Body) == nil:
-		outer.Children = append(n.Children, suffix)
+		outer.Children = append(slices.Clone(n.Children), suffix)
 	case suffix.Role == Body || suffix.Role == Arguments:
 		n.Role = Callee
 	case suffix.Role == Key:
@@ -352,7 +352,7 @@ func kotlinCall(n *Node) {
 		declaration, options := n.Receiver(), n.Args()
 		arguments := declaration.Child(Arguments)
 		arguments.Children, arguments.Span = append(arguments.Children, options...), n.file.span(arguments.Start, n.Child(Body).Start)
-		n.Children = append(declaration.Children, n.Child(Body))
+		n.Children = append(slices.Clone(declaration.Children), n.Child(Body))
 	}
 }
 

@@ -113,5 +113,6 @@ func (v *attestVerifyVerb) Run(ctx context.Context, c *common) error {
 	}
 	return tell(c, result{Attested: true, Attestation: said}, fmt.Sprintf(
 		"attested: tree %.10s since %.10s is %s\nverification %s (profile %s; sandbox: %s), revert check %s\nsigned %s by nomarmy %s",
-		said.Tree, said.Base, said.Verdict, said.Verification, said.Verify.Profile, said.Sandbox, said.Regression, said.Time.Format("2006-01-02 15:04 MST"), said.Verifier))
+		said.Tree, said.Base, said.Verdict, said.Verification, said.Verify.Profile, said.Sandbox, said.Regression,
+		said.Time.Format("2006-01-02 15:04 MST"), said.Verifier))
 }

@@ -126,7 +126,8 @@ func TestThePublicAPICanBeReadInGoDoc(t *testing.T) {
 
 func TestNoLibraryPrintsExitsOrChangesAGlobal(t *testing.T) {
 	t.Parallel()
-	forbidden := []string{"fmt.Print", "fmt.Printf", "fmt.Println", "os.Stdout", "os.Stderr", "os.Exit", "os.Setenv", "os.Chdir", "log.Print", "log.Printf", "log.Println", "log.Fatal", "log.Fatalf"}
+	forbidden := []string{"fmt.Print", "fmt.Printf", "fmt.Println", "os.Stdout", "os.Stderr", "os.Exit", "os.Setenv",
+		"os.Chdir", "log.Print", "log.Printf", "log.Println", "log.Fatal", "log.Fatalf"}
 	for _, s := range parseAll(t) {
 		// Package cli is the command itself, and the jail is the child process that the local sandbox takes over.
 		if len(s.code) == 0 || s.code[0].Name.Name == "main" || within(s.name, "./cmd/nomarmy/cli", "./sandbox/local/internal/jail") {

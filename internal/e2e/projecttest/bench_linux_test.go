@@ -38,7 +38,8 @@ func build(b *testing.B) string {
 func source(n, factor int) string {
 	var text strings.Builder
 	for i := range 12 {
-		fmt.Fprintf(&text, "def price_%d_%d(order):\n    if order.count > %[2]d:\n        return order.cents * %d\n    return order.cents\n\n\n", n, i, cmp.Or(i, factor))
+		fmt.Fprintf(&text, "def price_%d_%d(order):\n    if order.count > %[2]d:\n        return order.cents * %d\n    return order.cents\n\n\n",
+			n, i, cmp.Or(i, factor))
 	}
 	return text.String()
 }
@@ -172,7 +173,9 @@ type client struct {
 func connect(b *testing.B, r *repotest.Repo, binary string) client {
 	repo, err := nomarmy.Open(b.Context(), r.Dir, nomarmy.Options{})
 	r.Must(err)
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.Context(), &mcp.CommandTransport{Command: exec.Command(binary, "mcp", "--repo", r.Dir)}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.Context(), &mcp.CommandTransport{
+		Command: exec.Command(binary, "mcp", "--repo", r.Dir),
+	}, nil)
 	r.Must(err)
 	b.Cleanup(func() { session.Close() })
 	return client{r, repo, binary, session}
@@ -184,7 +187,8 @@ func (c client) cli(args string) func(*testing.B) {
 
 func (c client) tool(name, arguments string) func(*testing.B) {
 	return func(b *testing.B) {
-		if result, err := c.session.CallTool(b.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)}); err != nil || result.IsError {
+		if result, err := c.session.CallTool(b.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)}); err != nil ||
+			result.IsError {
 			b.Fatal(result, err)
 		}
 	}

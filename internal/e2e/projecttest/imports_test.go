@@ -40,7 +40,8 @@ func listed(t *testing.T, field string) map[string][]string {
 	return all
 }
 
-const docker, mcpSDK, treeSitter, kong = "github.com/docker/docker", "github.com/modelcontextprotocol", "github.com/smacker", "github.com/alecthomas/kong"
+const docker, mcpSDK, treeSitter, kong = "github.com/docker/docker", "github.com/modelcontextprotocol",
+	"github.com/smacker", "github.com/alecthomas/kong"
 
 func isPublic(pkg string) bool {
 	return !strings.Contains(pkg+"/", "/internal/") && !within(pkg, "./cmd", "./examples")

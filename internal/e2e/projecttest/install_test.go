@@ -38,7 +38,8 @@ func wantProof(t *testing.T, command ...string) {
 	t.Helper()
 	r := repotest.New(t, repotest.Files{".nomarmy.yml": "verification: {quick: {commands: [sh a_test.sh]}}", "a.sh": "echo no", "a_test.sh": "true"})
 	r.Write(repotest.Files{"a.sh": "echo yes", "a_test.sh": "sh a.sh | grep yes"})
-	env := []string{"XDG_CACHE_HOME=" + t.TempDir(), "NOMARMY_AGENT_STATE=" + t.TempDir(), "NOMARMY_CONFIG_DIR=" + t.TempDir(), "DOCKER_HOST=unix://" + r.Path("no-engine")}
+	env := []string{"XDG_CACHE_HOME=" + t.TempDir(), "NOMARMY_AGENT_STATE=" + t.TempDir(),
+		"NOMARMY_CONFIG_DIR=" + t.TempDir(), "DOCKER_HOST=unix://" + r.Path("no-engine")}
 	if out := strings.ToLower(run(t, r.Dir, env, command...)); !strings.Contains(out, "accept") || !strings.Contains(out, " proven") {
 		t.Errorf("%s printed:\n%s", command, out)
 	}

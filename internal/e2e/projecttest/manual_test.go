@@ -29,7 +29,10 @@ func TestEveryYAMLBlockLoads(t *testing.T) {
 		func(text string) error { _, err := config.LoadGlobal(folder(t, "config.yml", text)); return err },
 		func(text string) error { _, err := config.LoadGlobal(folder(t, "agents.yml", text)); return err },
 		func(text string) error { _, err := config.LoadGlobal(folder(t, "validators.yml", text)); return err },
-		func(text string) error { _, err := config.LoadKubernetes(folder(t, "kubernetes.yml", text)); return err },
+		func(text string) error {
+			_, err := config.LoadKubernetes(folder(t, "kubernetes.yml", text))
+			return err
+		},
 		func(text string) error {
 			name := regexp.MustCompile(`(?m)^name: (\S+)|\z`).FindStringSubmatch(text)[1]
 			_, err := harness.Load(folder(t, "harnesses/"+strings.ToLower(name)+"/harness.yml", text))

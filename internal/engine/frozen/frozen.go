@@ -106,7 +106,8 @@ type versions struct {
 
 func (v *versions) compare(ctx context.Context, deltas []git.Delta) ([]*verify.File, error) {
 	if len(deltas) > maxFiles {
-		return nil, fmt.Errorf("the change touches %d files, past the limit of %d: check the base, and that generated folders are ignored", len(deltas), maxFiles)
+		return nil, fmt.Errorf("the change touches %d files, past the limit of %d: check the base, and that generated folders are ignored",
+			len(deltas), maxFiles)
 	}
 	pairs := make([]verify.Pair, len(deltas))
 	for i, delta := range deltas {

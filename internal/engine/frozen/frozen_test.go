@@ -133,7 +133,8 @@ func TestEveryKindOfEdit(t *testing.T) {
 	r.Must(os.Chmod(r.Path("mode"), 0o755))
 	r.Must(os.Symlink("/etc/hostname", r.Path("becomes-link")))
 	change := wantGitsTree(t, r)
-	wantFiles(t, change, "added -rf", "added :(glob)*", "added a b", "deleted becomes-dir", "added becomes-dir/x", "added becomes-file", "deleted becomes-file/x",
+	wantFiles(t, change, "added -rf", "added :(glob)*", "added a b", "deleted becomes-dir",
+		"added becomes-dir/x", "added becomes-file", "deleted becomes-file/x",
 		"modified becomes-link", "modified both", "deleted gone", "added image", "added latin\xe9", "modified mode", "renamed old>new", "added new\nline",
 		`added q"uo'te`, "modified staged", "modified unstaged", "added 日本語")
 	if got := laidOut(t, change); got["both"] != "3" || got["becomes-link"] != "/etc/hostname" || got["becomes-file"] != "d2" || got["old"] != "" {
@@ -268,7 +269,9 @@ func TestNothingFromTheChangeRunsOrHidesText(t *testing.T) {
 func TestNewIgnoreRulesAreNamed(t *testing.T) {
 	t.Parallel()
 	r := repotest.New(t, files{".gitignore": "*.log\nbuild/\n"})
-	r.Write(files{".gitignore": "*.log\nbuild/\nhelper.py\n", "a.log": "", "build/x": "", "helper.py": "", "env/.gitignore": "*", "env/a": "", "env/b": ""})
+	r.Write(files{
+		".gitignore": "*.log\nbuild/\nhelper.py\n", "a.log": "", "build/x": "", "helper.py": "", "env/.gitignore": "*", "env/a": "", "env/b": "",
+	})
 	if diff := cmp.Diff([]string{"env/", "helper.py"}, freeze(t, r.Dir, "", "").Hidden); diff != "" {
 		t.Error(diff)
 	}

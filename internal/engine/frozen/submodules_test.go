@@ -32,7 +32,9 @@ func TestSubmodulesAreLaidOut(t *testing.T) {
 
 func TestUncommittedWorkInASubmoduleIsNamedAndRunsNothing(t *testing.T) {
 	t.Parallel()
-	inner, library := repotest.New(t, files{"deep": "1"}), repotest.New(t, files{"lib": "1", ".gitignore": "*.log\n", ".gitattributes": "lib filter=own\n"})
+	inner, library := repotest.New(t, files{"deep": "1"}), repotest.New(t, files{
+		"lib": "1", ".gitignore": "*.log\n", ".gitattributes": "lib filter=own\n",
+	})
 	library.Git("submodule", "--quiet", "add", inner.Dir, "inner")
 	library.Commit("nest", nil)
 	r := repotest.New(t, files{"app": "1"})

@@ -61,7 +61,9 @@ func (p *Pipeline) Plan(contract *config.Contract, base fs.FS, options verify.Op
 		return nil, err
 	}
 	v := p.Unplanned(contract)
-	v.Plan = verify.Plan{Refactor: options.Refactor, NoRegression: options.NoRegression, Progress: p.Progress, CacheDir: filepath.Join(p.CacheDir, "results")}
+	v.Plan = verify.Plan{
+		Refactor: options.Refactor, NoRegression: options.NoRegression, Progress: p.Progress, CacheDir: filepath.Join(p.CacheDir, "results"),
+	}
 	v.Plan.Capacity = p.Capacity
 	offered := &config.Contract{Verification: contract.Verification}
 	// A policy that requires a profile is not met by a guess.
@@ -140,7 +142,8 @@ func (v *Verification) run(ctx context.Context, change *frozen.Change, needs *ha
 }
 
 // equip gives the plan all that its runs need. Its error says why nothing can run.
-func (v *Verification) equip(ctx context.Context, plan *verify.Plan, change *frozen.Change, needs *harness.Plan) (environment machine.Prepared, err error) {
+func (v *Verification) equip(ctx context.Context, plan *verify.Plan, change *frozen.Change,
+	needs *harness.Plan) (environment machine.Prepared, err error) {
 	if len(plan.Profile.Commands) == 0 {
 		return environment, errors.New("there is no verification profile: `nomarmy init` proposes one")
 	}

@@ -64,7 +64,8 @@ func requirePrivate(ctx context.Context, repo *git.Repo, path string) error {
 		if private, err := checkout.Private(ctx, name); err != nil {
 			return err
 		} else if !private {
-			return fmt.Errorf("%s:1: the local file has to be untracked and ignored: add %s to .gitignore, and git rm --cached it if it is tracked", path, name)
+			return fmt.Errorf("%s:1: the local file has to be untracked and ignored: add %s to .gitignore, and git rm --cached it if it is tracked",
+				path, name)
 		}
 		if step != real {
 			continue
@@ -72,7 +73,8 @@ func requirePrivate(ctx context.Context, repo *git.Repo, path string) error {
 		if commit, err := checkout.Carrier(ctx, name); err != nil {
 			return err
 		} else if commit != "" {
-			return fmt.Errorf("%s:1: commit %.10s carries this very file, so a change may have supplied its grants: write your own, best outside the repository", path, commit)
+			return fmt.Errorf("%s:1: commit %.10s carries this very file, so a change may have supplied its grants: write your own, "+
+				"best outside the repository", path, commit)
 		}
 	}
 	return nil
@@ -105,7 +107,8 @@ func (s Source) UnreadGrants(ctx context.Context) []string {
 	if err != nil || len(unread.VerificationNetwork.Allow) == 0 && !unread.DeclaresRegistries() {
 		return nil
 	}
-	return []string{fmt.Sprintf("the grants in %s were not used, since a change can write that file; if it is yours, pass --local-config %s", config.LocalFile, unread.Path)}
+	return []string{fmt.Sprintf("the grants in %s were not used, since a change can write that file; if it is yours, pass --local-config %s",
+		config.LocalFile, unread.Path)}
 }
 
 // Credentials reads the files that the operator declares for private registries. It gives nil where there are none.

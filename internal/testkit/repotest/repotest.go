@@ -56,7 +56,8 @@ func (r *Repo) Commit(message string, files Files) string {
 // Git runs git without the user's settings, and returns its trimmed output.
 func (r *Repo) Git(args ...string) string {
 	r.T.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"}, args...)...)
+	cmd := exec.Command("git",
+		append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"}, args...)...)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Stderr = r.Dir, &stderr
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")

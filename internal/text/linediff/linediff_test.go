@@ -12,7 +12,9 @@ import (
 
 // The lines include those that a diff parser could take for its own syntax.
 func TestHunksTurnOldIntoNew(t *testing.T) {
-	line := rapid.SampledFrom([]string{"a\n", "b\n", "a\r\n", "\n", "-- x\n", "++ y\n", "@@ -1 +1 @@\n", "diff --git a b\n", "\\ z\n", "\x00\n", "no end"})
+	line := rapid.SampledFrom([]string{
+		"a\n", "b\n", "a\r\n", "\n", "-- x\n", "++ y\n", "@@ -1 +1 @@\n", "diff --git a b\n", "\\ z\n", "\x00\n", "no end",
+	})
 	text := func(seed int) string { return strings.Join(rapid.SliceOfN(line, 0, 30).Example(seed), "") }
 	for seed := range 300 {
 		// What both share lies between the edits, so that there are several.

@@ -77,7 +77,8 @@ func newFile(d *diff.FileDiff) (File, error) {
 	}
 	for _, h := range f.hunks {
 		if before, after := sides(h); len(before) != int(h.OrigLines) || len(after) != int(h.NewLines) {
-			return f, fmt.Errorf("%s: the hunk at line %d has other lines than its header says, so the patch is cut short or was edited", name, h.OrigStartLine)
+			return f, fmt.Errorf("%s: the hunk at line %d has other lines than its header says, so the patch is cut short or was edited",
+				name, h.OrigStartLine)
 		}
 	}
 	return f, nil

@@ -60,7 +60,8 @@ func (p *Probes) Switch(variants []Variant) (source []byte, branches []Branch) {
 	}
 	source = work.finish(p.sites)
 	for i, text := range texts {
-		branches[i].Line = 1 + bytes.Count(source[:bytes.Index(source, []byte(text))], []byte("\n"))
+		before, _, _ := bytes.Cut(source, []byte(text))
+		branches[i].Line = 1 + bytes.Count(before, []byte("\n"))
 		branches[i].EndLine = branches[i].Line + strings.Count(text, "\n")
 	}
 	return source, branches

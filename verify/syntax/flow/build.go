@@ -295,7 +295,7 @@ func (b *builder) target(exit *syntax.Node) *syntax.Node {
 	}
 	for around := range exit.Ancestors() {
 		switch {
-		case around == b.root, around.Is(syntax.Function) && !(exit.Is(syntax.Return) && b.dialect.returnsThrough(around, exit)):
+		case around == b.root, around.Is(syntax.Function) && (!exit.Is(syntax.Return) || !b.dialect.returnsThrough(around, exit)):
 			return around
 		case exit.Is(syntax.Return):
 		case label != "":

@@ -38,7 +38,8 @@ func Agents() []Agent {
 			entry: `{"hooks":[{"type":"command","command":%s,"timeout":3600000}]}`,
 		},
 		{Name: "cursor", File: ".cursor/hooks.json", event: "stop", entry: `{"command":%s,"loop_limit":1,"timeout":3600}`, empty: versioned},
-		{Name: "copilot", File: ".github/hooks/nomarmy.json", event: "agentStop", entry: `{"type":"command","bash":%s,"timeoutSec":3600}`, empty: versioned},
+		{Name: "copilot", File: ".github/hooks/nomarmy.json", event: "agentStop",
+			entry: `{"type":"command","bash":%s,"timeoutSec":3600}`, empty: versioned},
 	}
 }
 

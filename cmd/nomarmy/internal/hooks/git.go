@@ -46,7 +46,8 @@ func (g Git) Install() (files []string, _ error) {
 			continue
 		}
 		if kept, taken, err := readHook(file + keptSuffix); err != nil || taken && kept != text {
-			return nil, errors.Join(err, fmt.Errorf("%s has replaced nomarmy's hook, and %s holds an older one: remove the one that you no longer want", file, name+keptSuffix))
+			return nil, errors.Join(err,
+				fmt.Errorf("%s has replaced nomarmy's hook, and %s holds an older one: remove the one that you no longer want", file, name+keptSuffix))
 		}
 		if readsOwnName(text) {
 			return nil, fmt.Errorf("%s goes by its own name, so it cannot be moved aside. %s", file, g.ByHand())
@@ -95,7 +96,8 @@ func (g Git) Uninstall() (files []string, _ error) {
 
 // ByHand tells a user whose hooks another tool manages what to add to them.
 func (g Git) ByHand() string {
-	return fmt.Sprintf("Nothing was changed. End your pre-commit hook with `nomarmy %s`, and your pre-push hook with `nomarmy %s \"$@\"`", runArgs("pre-commit", g.Flags), runArgs("pre-push", g.Flags))
+	return fmt.Sprintf("Nothing was changed. End your pre-commit hook with `nomarmy %s`, and your pre-push hook with `nomarmy %s \"$@\"`",
+		runArgs("pre-commit", g.Flags), runArgs("pre-push", g.Flags))
 }
 
 // readHook counts a broken symlink as present.

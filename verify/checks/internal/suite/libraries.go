@@ -31,7 +31,7 @@ const (
 	fluentFillers = "to be been is that which and has have with at of deep own nested all any resolves rejects eventually should as describedas " +
 		"withfailmessage usingrecursivecomparison extracting soft still also does catch then finally"
 	negations = "not notto tonot never " + shouldNot
-	shouldNot = "shouldnot" //nolint:misspell // a folded name
+	shouldNot = "shouldnot"
 	// assertObjects have methods that are named for the claim alone, as in assert.equal.
 	assertObjects = "assert require assertions is must qt check"
 )

@@ -27,18 +27,22 @@ type reach struct {
 
 const maxReachDepth = 4
 
-func (p *production) traceReach() *reach {
+// newReach starts with the fixtures and documents that changed.
+func newReach(files []*verify.File) *reach {
 	r := &reach{files: set{}, packages: set{}, fixtures: set{}}
-	for _, f := range p.change.Files {
+	for _, f := range files {
 		if f.Role == verify.Test && syntax.LanguageOf(f.Path) == "" && !isSnapshot(f.Path) {
 			r.fixtures[stem(f.Path)], r.fixtures[strings.TrimSuffix(stem(f.Path), "s")] = true, true
 		}
-	}
-	for _, f := range p.change.Files {
 		if f.Role == verify.Documentation {
 			r.documents = append(r.documents, path.Base(f.Path))
 		}
 	}
+	return r
+}
+
+func (p *production) traceReach() *reach {
+	r := newReach(p.change.Files)
 	var words []string
 	for _, f := range p.edits() {
 		r.everywhere = r.everywhere || syntax.LanguageOf(f.Path) == "" || f.Role != verify.Production
