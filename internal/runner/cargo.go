@@ -56,6 +56,8 @@ var (
 	cargoResult  = pattern(`^test (.+?)(?: \(line \d+\))?(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|ignored)`)
 	cargoHeading = pattern(`^---- (.+?)(?: \(line \d+\))? stdout ----$`)
 	cargoPanic   = pattern(`panicked at (\S+):(\d+):\d+:$`)
+	// cargoAssertion is how the standard macros, assert_cmd and insta start their messages.
+	cargoAssertion = pattern(`^(assertion|snapshot assertion for |Unexpected (success|failure|completion|return code|stdout|stderr)\b)`)
 )
 
 func readCargo(lines []string) (run Run) {
@@ -91,7 +93,7 @@ func cargoFailure(name string, body []string) Test {
 		if m := cargoPanic().FindStringSubmatch(line); m != nil {
 			t.Sites = []Site{{m[1], number(m[2])}}
 			t.Failure = describe(following(body, i, func(l string) bool { return hasPrefix(l, "failures:", "stack backtrace:") }))
-			if strings.HasPrefix(firstText(body[i+1:]), "assertion") {
+			if cargoAssertion().MatchString(firstText(body[i+1:])) {
 				t.Status = Asserted
 			}
 		}
