@@ -101,12 +101,27 @@ func (s *Survey) selecting(command config.Command) string {
 	case direct && !c.Has("discover"):
 		return before + last.Assignments() + s.replacingPaths(last)
 	case c.script() != "" && slices.Equal(final.Program(), c.runners[0].Program()):
-		if c.Words[0] == "npm" && !c.Has("--") {
-			return command.Run + " -- $" + affectedTests
-		}
-		return command.Run + " $" + affectedTests
+		return selectingInScript(command.Run, last, final)
 	}
 	return ""
+}
+
+// jestLists are the options that take every word up to the next option.
+const jestLists = "--selectProjects --ignoreProjects --projects --roots --testMatch --testRegex --testPathIgnorePatterns --modulePathIgnorePatterns " +
+	"--coveragePathIgnorePatterns --transformIgnorePatterns --setupFiles --setupFilesAfterEnv --reporters --coverageReporters"
+
+// selectingInScript hands the selection to the runner that a package script ends in. It gives "" where a list would swallow it.
+func selectingInScript(run string, script, final shell.Call) string {
+	options := slices.DeleteFunc(slices.Clone(final.Words), func(word string) bool { return !strings.HasPrefix(word, "-") })
+	if final.Program()[0] == "jest" && len(options) > 0 {
+		if name, _, _ := strings.Cut(options[len(options)-1], "="); naming.Among(name, jestLists) {
+			return ""
+		}
+	}
+	if script.Words[0] == "npm" && !script.Has("--") {
+		run += " --"
+	}
+	return run + " $" + affectedTests
 }
 
 // replacingPaths puts the selection where the runner's folders stand, and keeps those for when every test has to run.

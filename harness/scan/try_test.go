@@ -77,6 +77,10 @@ verification:
   full: {commands: [pytest -q tests], command_timeout_seconds: 720}
 environment: {python: {requirements: [requirements.txt]}}`,
 		},
+		"a slow script that would take the selection for files to ignore": {
+			tree{"package.json": `{"scripts": {"test": "jest --testPathIgnorePatterns e2e"}}`},
+			always(scan.Outcome{Passed: true, Took: 3 * time.Minute}), "verification: {quick: {commands: [npm test], command_timeout_seconds: 720}}",
+		},
 		"one suite of two fails": {
 			tree{"go.mod": "", "web/package.json": `{"scripts": {"test": "jest"}}`}, unless(runs("go test"), failing(0, "x")),
 			"verification: {quick: {commands: [go test ./...]}, failing: {commands: [{run: npm test, dir: web}]}}",

@@ -30,6 +30,9 @@ func passArguments(c *Command, id ID, arguments []string) {
 		c.Script = `PATH="$PWD/node_modules/.bin:$PATH"; $(command -v ` + string(id) + " >/dev/null || echo npx)" + strings.TrimPrefix(last, "npx")
 	case strings.HasPrefix(last, "npm ") && !strings.Contains(last, " -- "):
 		c.append("--")
+	case strings.HasPrefix(last+" ", "pnpm test "):
+		// Before version 9, only "pnpm run" passes options on.
+		c.Script = strings.TrimSuffix(strings.TrimSpace(c.Script), last) + "pnpm run" + strings.TrimPrefix(last, "pnpm")
 	case program(last)[0] != string(id) && !hasPrefix(last, "npm ", "pnpm ", "yarn "):
 		return
 	}
@@ -42,14 +45,16 @@ func byFiles(id ID) func(*Command, Focus, Run) {
 		if len(earlier.Runners) > 1 && program(c.Script)[0] != string(id) {
 			return
 		}
-		arguments := f.within(earlier).pick(plainPath(), unit)
-		if titles := f.pick(plainTitle(), titlePattern); arguments != nil && titles != nil && !contains(c.Script, " -t", "testNamePattern") {
-			arguments = append(arguments, "-t", "'("+strings.Join(titles, "|")+")'")
+		var options []string
+		files := f.within(earlier).pick(plainPath(), unit)
+		if titles := f.pick(plainTitle(), titlePattern); files != nil && titles != nil && !contains(c.Script, " -t", "testNamePattern") {
+			options = append(options, "-t", "'("+strings.Join(titles, "|")+")'")
 		}
 		if f.FailFast && len(earlier.Files) > 0 && !strings.Contains(c.Script, "--bail") {
-			arguments = append(arguments, "--bail=1")
+			options = append(options, "--bail=1")
 		}
-		passArguments(c, id, arguments)
+		// The options go first, to end a list such as that of jest's --selectProjects.
+		passArguments(c, id, append(options, files...))
 	}
 }
 

@@ -172,10 +172,11 @@ func TestAFocusLeavesOtherFilesAndPackagesOut(t *testing.T) {
 	for script, want := range map[string]string{
 		"go test -race ./...":     "go test -race m/a",
 		"go test -coverpkg ./...": "go test -coverpkg ./...",
-		"vitest run":              "vitest run a.test.ts -t '(it.+s .+a.+)'",
+		"vitest run":              "vitest run -t '(it.+s .+a.+)' a.test.ts",
+		"cd web && pnpm test":     "cd web && pnpm run test -t '(it.+s .+a.+)' a.test.ts",
 		"vitest run -t fast":      "vitest run -t fast a.test.ts",
 	} {
-		id := map[byte]runner.ID{'g': runner.Go, 'v': runner.Vitest}[script[0]]
+		id := map[byte]runner.ID{'g': runner.Go, 'v': runner.Vitest, 'c': runner.Vitest}[script[0]]
 		if got := narrowed(script, id, focus, ran).Script; got != want {
 			t.Errorf("%s became %q, want %q", script, got, want)
 		}
@@ -234,6 +235,20 @@ func TestAnExcerptStartsAtTheError(t *testing.T) {
 	} {
 		if got := strings.Join(runner.Excerpt(strings.Split(output, "\n"), 2), "\n"); got != want {
 			t.Errorf("%q gave %q", output, got)
+		}
+	}
+}
+
+func TestRustsAssertionLibrariesAssert(t *testing.T) {
+	for message, want := range map[string]runner.Status{
+		"Unexpected success":                             runner.Asserted,
+		"Unexpected stdout, failed var.contains(a)":      runner.Asserted,
+		"snapshot assertion for 'help' failed in line 9": runner.Asserted,
+		"Unexpected end of input":                        runner.Crashed,
+	} {
+		output := "running 1 test\n---- a stdout ----\nthread 'a' panicked at /deps/x.rs:1:1:\n" + message + "\ntest result: FAILED. 0 passed\n"
+		if got := runner.Read("cargo test", []byte(output)).Failures(); len(got) != 1 || got[0].Status != want {
+			t.Errorf("%s: %+v", message, got)
 		}
 	}
 }
