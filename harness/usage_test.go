@@ -31,19 +31,20 @@ func TestOnlyWhatTheCommandsUseIsPrepared(t *testing.T) {
 	}.fs()
 	const everything = "go.mod tools/go.mod theme/package.json web/package.json api"
 	for rules, want := range map[string]string{
-		running("make unit"):                             "go.mod",
-		running("make web"):                              "web/package.json",
-		running("npm --prefix theme run x"):              "theme/package.json",
-		running("sh check.sh", "git diff --quiet"):       "api",
-		running("cd api", "uv run other"):                "api",
-		running("odd-linter api"):                        "api",
-		running("go test -C tools ./..."):                "go.mod tools/go.mod",
-		running("make unit") + "harnesses: [node]":       "go.mod theme/package.json web/package.json",
-		running("make unit", "something-else"):           everything,
-		running("$RUNNER"):                               everything,
-		"":                                               everything,
-		"environment: {setup: ['make unit']}":            everything,
-		running("true") + "environment: {setup: [make]}": "go.mod",
+		running("make unit"):                                    "go.mod",
+		running("make web"):                                     "web/package.json",
+		running("npm --prefix theme run x"):                     "theme/package.json",
+		running("sh check.sh", "git diff --quiet"):              "api",
+		running("cd api", "uv run other"):                       "api",
+		running("odd-linter api"):                               "api",
+		running("go test -C tools ./..."):                       "go.mod tools/go.mod",
+		running("go test ./... --ignore=tools --exclude tools"): "go.mod",
+		running("make unit") + "harnesses: [node]":              "go.mod theme/package.json web/package.json",
+		running("make unit", "something-else"):                  everything,
+		running("$RUNNER"):                                      everything,
+		"":                                                      everything,
+		"environment: {setup: ['make unit']}":                   everything,
+		running("true") + "environment: {setup: [make]}":        "go.mod",
 	} {
 		var got []string
 		all := inputs(compose(t, files, rules))

@@ -39,9 +39,15 @@ type Use struct {
 	Unknown bool
 }
 
+// excluding are the options whose value is what a command leaves alone.
+const excluding = "--ignore --ignore-glob --deselect --exclude --testPathIgnorePatterns"
+
 // Paths lists what its arguments would name, if they were paths, from the repository's root.
 func (u Use) Paths() (paths []string) {
-	for _, word := range u.Words {
+	for i, word := range u.Words {
+		if option, _, _ := strings.Cut(word, "="); naming.Among(option, excluding) || i > 0 && naming.Among(u.Words[i-1], excluding) {
+			continue
+		}
 		word, _, _ = strings.Cut(word[strings.Index(word, "=")+1:], "::")
 		if word != "" && word[0] != '-' {
 			paths = append(paths, path.Join(u.Dir, strings.TrimSuffix(word, "...")))
