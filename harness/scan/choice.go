@@ -19,21 +19,26 @@ type choice struct {
 }
 
 // specialJobs are words in the names of jobs and scripts that test something other than the plain product.
-const specialJobs = "e2e integration ui browser legacy latest upgrade fuzz race coverage " +
-	"performance bench storybook migration migrations examples docs lint"
+const specialJobs = "e2e integration ui browser legacy latest upgrade fuzz performance bench storybook migration migrations examples docs lint"
+
+// measuringJobs are words in the names of those that run the plain tests, but slowly.
+const measuringJobs = "race coverage"
 
 // weight is lowest for the job that needs least, which is the nearest to a plain run of the tests.
 func (c choice) weight() int {
-	const service, special, build = 1000, 10_000, 10
+	const build, service, measuring, special = 10, 1000, 5000, 10_000
 	weight := service*len(c.services) + build*len(builds(c.before)) + len(c.tests[0].env)
-	if c.special() {
+	switch {
+	case c.named(specialJobs):
 		weight += special
+	case c.named(measuringJobs):
+		weight += measuring
 	}
 	return weight
 }
 
-func (c choice) special() bool {
-	return shell.Call{Words: naming.Words(path.Base(c.file) + " " + c.name + " " + c.tests[0].script())}.Has(specialJobs)
+func (c choice) named(words string) bool {
+	return shell.Call{Words: naming.Words(path.Base(c.file) + " " + c.name + " " + c.tests[0].script())}.Has(words)
 }
 
 // bestJobs chooses the jobs for each language and folder: the lightest, and those beside it that run other parts of the suite.
@@ -50,7 +55,7 @@ func bestJobs(jobs []job) (suites [][]choice) {
 		chosen := rivals[:1:1]
 		for _, c := range rivals[1:] {
 			known := slices.ContainsFunc(chosen, func(other choice) bool { return other.tests[0].part() == c.tests[0].part() })
-			if !known && c.file == chosen[0].file && !c.special() && !first.form.Builds {
+			if !known && c.file == chosen[0].file && !c.named(specialJobs+" "+measuringJobs) && !first.form.Builds {
 				chosen = append(chosen, c)
 			}
 		}

@@ -81,6 +81,10 @@ func TestProposals(t *testing.T) {
 	}{
 		"nothing": {tree{"README": ""}, ""},
 		"make":    {tree{"Makefile": "all:\ntest: all\n"}, "verification: {quick: {commands: [make test]}}"},
+		"unit tests with coverage, and a job for the browser": {tree{
+			"package.json":   `{"scripts": {"test": "jest", "build": "tsc", "test:coverage": "jest --coverage", "test:integration": "jest -c it.js"}}`,
+			".gitlab-ci.yml": "a: {script: [npm run build, npm run test:coverage]}\nui: {variables: {LIVE: x}, script: [npm run test:integration]}",
+		}, "verification: {quick: {commands: [npm run build, npm test]}}"},
 		"make in CI": {tree{"requirements.txt": "", "development.txt": "", "test_a.py": "",
 			".github/workflows/ci.yml": "jobs: {t: {steps: [{run: pip install -r development.txt}, {run: sudo make test}]}}"}, `
 verification: {quick: {commands: [python -m pytest]}}

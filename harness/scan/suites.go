@@ -195,6 +195,8 @@ func (s *Survey) suiteOf(choices []choice, proposed []*suite) *suite {
 	switch {
 	case first.form.Builds || slices.ContainsFunc(c.tests, func(test call) bool { return test.sharded }):
 		ways = []way{usual, written}
+	case shell.Call{Words: naming.Words(first.script())}.Has(measuringJobs):
+		ways = []way{usual, written}
 	case doesMore(first):
 		ways = []way{direct, written, usual}
 	}
