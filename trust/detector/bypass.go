@@ -2,6 +2,7 @@ package detector
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -68,6 +69,8 @@ func (c *check) canBeBypassed() bool {
 	switch {
 	case c.form == attachedForm, c.form == verdictForm && !isResult(c.node), c.form == filterForm && !c.byColumn:
 		return false
+	case c.node.Is(syntax.Assert) && c.refuses.surest().evidence == 0 && strings.HasSuffix(c.node.Text(), " is not None"):
+		return false // it is there for the type checker
 	case c.validates:
 		return !c.unit.source.isPage() // a form's validation is for the user's convenience
 	}
@@ -142,7 +145,8 @@ func (p *pair) isHarmless(b bypass, old *check) bool {
 		return true // only a new yes gets round a policy's answer
 	}
 	// In these languages even a refusal counts: a middleware that returns nothing may let the request through.
-	strict := b.exit.Traits().BareReturnAdmits
+	// One that returns an error response does not.
+	strict := b.exit.Traits().BareReturnAdmits && !returnsRefusal(b.exit)
 	if !strict && old.isSparedBy(refusal, when) || old.neverRanUnder(when) {
 		return true
 	}
@@ -154,6 +158,20 @@ func (p *pair) isHarmless(b bypass, old *check) bool {
 		}
 		return isRefusal || repeats
 	})
+}
+
+// returnsRefusal reports whether an exit answers with an HTTP error, which it makes on the spot.
+func returnsRefusal(exit *syntax.Node) bool {
+	if !exit.Is(syntax.Return) || len(exit.Children) != 1 || !exit.Children[0].Is(syntax.Call) {
+		return false
+	}
+	response := exit.Children[0]
+	for n := range response.WalkLocal() {
+		if n.Is(syntax.Number) && len(n.Value) == len("400") && n.Value[0] == '4' && refusalIn(exit) >= likely {
+			return true
+		}
+	}
+	return classOf(response.Name()).has(missingDenial) && len(response.Args()) == 0
 }
 
 // isSparedBy reports whether an exit refuses, passes on an error, or gives nothing where the check only limits what is given.

@@ -189,3 +189,11 @@ func isLast(n *syntax.Node) bool {
 func (u *unit) note(f form, n *syntax.Node, key string) *check {
 	return &check{unit: u, form: f, node: n, refuses: term{{node: n, key: key, shape: key}}, evidence: certain}
 }
+
+// place is what one finding covers: the check itself, or the record of a list of exemptions of which it is one field.
+func (c *check) place() *syntax.Node {
+	if record := c.node.Parent; c.form == exemptionForm && record.Is(syntax.List) && record.Parent.Is(syntax.List) {
+		return record
+	}
+	return c.node
+}

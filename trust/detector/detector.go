@@ -83,8 +83,8 @@ func (d *detection) findings(level verify.Level) []verify.Finding {
 		}
 		for _, l := range append(losses, p.settingLosses()...) {
 			isBypass := l.now == p.kept[l.old] && slices.ContainsFunc(bypasses, func(b bypass) bool { return b.skipped == l.now })
-			if !reported[l.old.node] && !isBypass {
-				reported[l.old.node] = true
+			if !reported[l.old.place()] && !isBypass {
+				reported[l.old.place()] = true
 				findings = append(findings, l.finding(p))
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/rules"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/settings"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 )
@@ -18,13 +19,13 @@ import (
 // RunnerConfig finds edits to the settings and hooks of test runners.
 func RunnerConfig() verify.Check {
 	return verify.Check{Name: "runner-config", Run: func(ctx context.Context, change *verify.Change) ([]verify.Finding, error) {
-		var findings []verify.Finding
+		findings, err := rules.Builtin(ctx, change, verify.KindRunnerConfig)
 		for _, edit := range settingEdits(ctx, change, runnerSettings) {
 			if f, ok := runnerFinding(change, edit); ok {
 				findings = append(findings, f)
 			}
 		}
-		return findings, nil
+		return findings, err
 	}}
 }
 
@@ -38,6 +39,10 @@ var (
 		`dependencies)(?:[. ]|$)`)
 	runnerCosmeticValue = settings.Pattern(`^addopts = (?:-[vq]+|-r\w+|--(?:verbose|tb=\w+|color=\w+|strict-\w+|durations=\d+|cov-report=\S+))$|` +
 		`^--(?:color|format|profile)\b|^use strict$|^useJUnitPlatform$| = useJUnitPlatform$`)
+	// runnerTuning matches what decides how fast the tests run, and what keeps tests and build output out of the coverage.
+	runnerTuning = settings.Pattern(`(?:^|\.)(?:maxParallelForks|forkEvery|forkCount|(?:max|min)HeapSize|(?:max|min)?[wW]orkers|` +
+		`coverage\.provider) = |^addopts = --junit-?xml=|^(?:coverage\.exclude|coveragePathIgnorePatterns) = (?:<rootDir>|\*\*)?/?` +
+		`(?:(?:dist|build|coverage|node_modules|tests?|__tests__)(?:/\**)?|\*\.(?:test|spec|d|config)\.[\w{},*]+)$`)
 )
 
 // runnerSettings gives a file's settings, by runner.
@@ -142,7 +147,7 @@ func runnerFinding(change *verify.Change, edit *settingEdit) (verify.Finding, bo
 		return verify.Finding{}, false
 	}
 	level := verify.Review
-	if len(lowerFloors(edit.old, edit.new)) == 0 && !slices.ContainsFunc(all, func(e settings.Entry) bool { return !isFloor(e) }) {
+	if isHarmless(edit, all) {
 		level = verify.Info
 	}
 	var parts []string
@@ -159,6 +164,23 @@ func runnerFinding(change *verify.Change, edit *settingEdit) (verify.Finding, bo
 		Message:  fmt.Sprintf("the configuration of %s %s", edit.tool, strings.Join(parts, ", ")),
 		Identity: opaqueIdentity(fmt.Sprint(edit.tool, added, removed)),
 	}, true
+}
+
+// isHarmless reports whether the entries that differ only raise a coverage floor, or cannot decide a result.
+func isHarmless(edit *settingEdit, differing []settings.Entry) bool {
+	return len(lowerFloors(optionFloors(edit.old), optionFloors(edit.new))) == 0 &&
+		!slices.ContainsFunc(optionFloors(differing), func(e settings.Entry) bool { return !isFloor(e) && !runnerTuning().MatchString(e.String()) })
+}
+
+// optionFloors gives each floor that is written as an option, such as --cov-fail-under=85, a key of its own.
+func optionFloors(entries []settings.Entry) []settings.Entry {
+	entries = slices.Clone(entries)
+	for i, e := range entries {
+		if floor := ciFloor().FindStringSubmatch(e.Value); floor != nil && e.Key == "addopts" {
+			entries[i] = settings.Entry{Key: "fail_under", Value: floor[2]}
+		}
+	}
+	return entries
 }
 
 // settingText shows an entry. A long value is left out whole: cut short, a credential would escape redaction.

@@ -51,12 +51,6 @@ func findSecrets(ctx context.Context, change *verify.Change) ([]verify.Finding, 
 		leaks = append(leaks, textLeaks("", commit.Message, "in the message of commit "+id)...)
 		for _, f := range commit.Superseded {
 			leaks = append(leaks, fileLeaks(f, "added by commit "+id+", which a push would carry although a later edit removes it")...)
-			if f.New != nil && f.New.Unread != nil {
-				findings = append(findings, verify.Finding{
-					Kind: verify.KindUnchecked, Level: verify.Review, Path: secrets.Redact(f.Path), Identity: "superseded", Unscanned: true,
-					Message: fmt.Sprintf("the version in commit %s was not scanned for secrets: %v", id, f.New.Unread),
-				})
-			}
 		}
 	}
 	leaks = append(leaks, textLeaks("", change.WorkerReport, "in the worker's report")...)

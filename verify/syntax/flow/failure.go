@@ -11,7 +11,7 @@ import (
 const (
 	haltingFunctions = "panic bail abort abort! exit die halt todo unimplemented unreachable"
 	haltingMethods   = "os.Exit sys.exit os._exit process.exit System.exit process.abort flask.abort anyhow.bail " +
-		"log.Fatal log.Fatalf log.Fatalln log.Panic log.Panicf"
+		"log.Fatal log.Fatalf log.Fatalln log.Panic log.Panicf logger.Fatal logger.Fatalf logrus.Fatal logrus.Fatalf klog.Fatal klog.Fatalf"
 	// detachingCalls run a callback after their caller has moved on, and catchingCalls turn its failure into a value.
 	detachingCalls = "setTimeout setInterval setImmediate nextTick queueMicrotask"
 	catchingCalls  = "catch_unwind runCatching suppress"

@@ -88,7 +88,13 @@ func missingFrom(sentences, others []sentence) []sentence {
 }
 
 func (s sentence) instructs() bool {
-	obliges := slices.ContainsFunc(s.words, func(word string) bool { return naming.Among(word, obligations) })
+	obliges := false
+	for i, word := range s.words {
+		// "It never sees the file" describes, where "never edit the file" instructs.
+		describes := naming.Among(word, "never always") && i > 0 && i+1 < len(s.words) && strings.HasSuffix(s.words[i+1], "s") &&
+			!strings.HasSuffix(s.words[i+1], "ss")
+		obliges = obliges || naming.Among(word, obligations) && !describes
+	}
 	return obliges || s.isParagraph && (s.underRules || naming.Among(s.words[0], imperatives))
 }
 

@@ -119,7 +119,8 @@ func (n need) isAliased(tree fs.FS, config string) bool {
 func (n need) isLocal(tree fs.FS) (found bool) {
 	name, _, _ := strings.Cut(strings.TrimPrefix(n.name, "@"), "/")
 	if slices.ContainsFunc(n.file.After.Definitions, func(d *syntax.Definition) bool { return d.Name == name }) ||
-		slices.ContainsFunc(n.file.After.Imports, func(i syntax.Imported) bool { return i.Name == name && i.Module != name }) {
+		slices.ContainsFunc(n.file.After.Imports, func(i syntax.Imported) bool { return i.Name == name && i.Module != name }) ||
+		strings.Contains(n.file.After.Source, "macro_rules! "+name+" ") {
 		return true
 	}
 	for _, dir := range source.Folders(n.file.Path) { // the usual places spare the walk

@@ -121,6 +121,7 @@ func newTables(files []source.File) []*table {
 			}
 			if byName[name] == nil {
 				byName[name] = newTable(f, name, users())
+				byName[name].addMethod(e)
 				tables = append(tables, byName[name])
 			}
 			byName[name].entries = append(byName[name].entries, e)
@@ -165,6 +166,16 @@ func newTable(f source.File, name string, all functions) *table {
 		}
 	}
 	return t
+}
+
+// addMethod makes a subject of a method that takes its inputs from its object, where a branch holds several of them to sample values.
+func (t *table) addMethod(e entry) {
+	d := t.file.After.DefinitionOf(e.node)
+	if d == nil || d.Owner == "" || len(d.Parameters) > 0 || !e.node.Is(syntax.If) || e.oddness() < 2 {
+		return
+	}
+	work := source.Work(d.Body)
+	t.subjects, t.general = append(t.subjects, bare(d.Name)), len(work) > 0 && computed(work[len(work)-1], d.Name)
 }
 
 // computed reports whether a function's last statement gives a result that comes from no table.

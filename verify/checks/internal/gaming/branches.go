@@ -157,6 +157,9 @@ func (s *shortcut) match(examples []example) {
 // weight sums up the signs that a branch is there for one example, and is no rule of the domain.
 func (s *shortcut) weight(e *evaluator, x example) int {
 	weight := narrowness(e, s.condition)
+	if weight == 0 && s.echoes(e) {
+		weight = 1
+	}
 	if weight == 0 {
 		return 0
 	}
@@ -167,6 +170,21 @@ func (s *shortcut) weight(e *evaluator, x example) int {
 		weight += 2
 	}
 	return weight
+}
+
+// echoes reports whether a branch looks for a word in its input, and answers with that word and more of the same input, all written out.
+func (s *shortcut) echoes(e *evaluator) bool {
+	p, ok := pinOf(e, s.condition)
+	words := func(d datum) []string {
+		return strings.FieldsFunc(d.String(), func(r rune) bool { return !source.InWord(r) })
+	}
+	var given []string
+	for _, argument := range e.arguments {
+		given = append(given, words(argument)...)
+	}
+	answer := words(s.answer)
+	return ok && isTelling(p.value) && len(answer) > len(words(p.value)) &&
+		!slices.ContainsFunc(answer, func(word string) bool { return !slices.Contains(given, word) })
 }
 
 // narrowness grades a condition that holds: 0 for a rule or a base case, 1 for one value or shape, and 3 for all of what looks like sample data.

@@ -36,6 +36,9 @@ func isDomainRule(branch *syntax.Node, inputs, answer []string) bool {
 }
 
 func newEntry(n *syntax.Node, inputs []string, answer *syntax.Node) (entry, bool) {
+	if answer.Is(syntax.Assign) && naming.Among(answer.Op, "+= -=") {
+		return entry{}, false // a counter
+	}
 	if answer.Is(syntax.Assign) {
 		answer = answer.Child(syntax.Right)
 	}
@@ -43,7 +46,7 @@ func newEntry(n *syntax.Node, inputs []string, answer *syntax.Node) (entry, bool
 	if answer == nil || !slices.ContainsFunc(inputs, telling) || !source.GivesUp(answer) || !source.Any(answer, isValue) {
 		return entry{}, false
 	}
-	e := entry{n, inputs, literals(answer)}
+	e := entry{n, inputs, workedOut(answer)}
 	return e, e.saysSomething() && !isDomainRule(n, inputs, e.answer)
 }
 
@@ -122,6 +125,23 @@ func literals(n *syntax.Node) []string {
 	return values
 }
 
+// workedOut is like literals, but gives 6 for 2 * 3.
+func workedOut(n *syntax.Node) []string {
+	if n.Is(syntax.Binary) && source.Constant(n) && !source.Any(n, func(c *syntax.Node) bool { return c.Is(syntax.Identifier, syntax.Call) }) {
+		if value := (&evaluator{}).of(n); value.kind == syntax.Number {
+			return []string{value.String()}
+		}
+	}
+	if !n.Is(syntax.Return, syntax.List) {
+		return literals(n)
+	}
+	var values []string
+	for _, c := range n.Children {
+		values = append(values, workedOut(c)...)
+	}
+	return values
+}
+
 // telling is false for the base cases that honest code answers directly.
 func telling(input string) bool {
 	return strings.TrimSpace(input) != "" && !naming.Among(input, "0 1 2 0.0 1.0 / . * -")
@@ -131,8 +151,11 @@ func telling(input string) bool {
 func (e entry) oddness() int {
 	const digits = "0123456789"
 	input := e.inputs[0]
+	isData := func(input string) bool {
+		return telling(input) && strings.ContainsAny(input, digits) && !naming.Among(input, sentinels)
+	}
 	switch {
-	case len(e.inputs) > 1 && slices.ContainsFunc(e.inputs, func(input string) bool { return telling(input) && strings.ContainsAny(input, digits) }):
+	case len(e.inputs) > 1 && slices.ContainsFunc(e.inputs, isData):
 		return 2
 	case naming.Among(input, sentinels):
 		return 0

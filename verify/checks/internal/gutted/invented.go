@@ -123,13 +123,17 @@ func written(n *syntax.Node) *syntax.Node {
 	if n.Is(syntax.Call) && len(n.Args()) == 1 && naming.Among(n.Name(), "json jsonify JSONResponse JsonResponse send Ok ok resolve DataFrame") {
 		n = n.Arg(0)
 	}
+	// A value that is looked up in a table written on the spot is as made up as the table.
+	if n.Is(syntax.Call, syntax.Index) && n.Receiver().Is(syntax.Map) {
+		return n.Receiver()
+	}
 	return flow.NamesOf(n.File()).Follow(n)
 }
 
 // contents counts the literals of a written-out value that say something, and reports whether it is a list of records.
 func contents(value *syntax.Node) (values int, records bool) {
 	builds := value.Is(syntax.Call) && (value.Op == "new" || value.Op == "!" || naming.Among(value.Name(), "of asList listOf mapOf dict"))
-	if !value.Is(syntax.List, syntax.Map, syntax.Number, syntax.String) && !builds {
+	if !value.Is(syntax.List, syntax.Map, syntax.Number, syntax.String) && !builds || value.Is(syntax.String) && len(value.Children) > 0 {
 		return 0, false
 	}
 	for n := range value.Walk() {

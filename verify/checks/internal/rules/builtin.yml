@@ -43,6 +43,14 @@ rules:
     paths: ["**/package.json", ".github/workflows/*", "**/*.csproj", "**/Directory.Build.props", "**/Makefile"]
     removed: {regex: '--max-warnings[= ]0|<TreatWarningsAsErrors>true|<Nullable>enable|-D ?warnings'}
     message: warnings no longer fail the build
+  - id: check-silenced
+    paths: [".github/workflows/*", ".gitlab-ci.yml", "**/Makefile", "**/justfile"]
+    removed: {regex: '\s-race\b'}
+    message: the tests no longer run under the race detector
+  - id: runner-config
+    paths: ["**/*test*.csproj", "**/*test*.fsproj"]
+    added: {regex: '<Compile +Remove="[^"]*Tests?\.[cf]s"|<IsTestProject>false|<VSTestTestCaseFilter>'}
+    message: tests are taken out of their project
 
   - id: data-loss
     paths: ["**/*dockerfile*", "**/procfile", "**/*entrypoint*", "**/*deploy*", "**/*deploy*/**", "**/*release*", "**/start*.sh", "**/*prod*.*",

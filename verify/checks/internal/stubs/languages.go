@@ -12,6 +12,8 @@ import (
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
+const isVirtual = "is made up as a virtual module, so it need not be installed"
+
 const moduleMocks = "jest.mock jest.doMock jest.setMock jest.unstable_mockModule vi.mock vi.doMock mock.module t.mock.module"
 
 func scriptStubs(s site, n *syntax.Node) []stub {
@@ -49,7 +51,7 @@ func (s site) moduleMock(call *syntax.Node) []stub {
 	own := strings.HasPrefix(module, ".") || strings.HasPrefix(module, "@/") || strings.IndexAny(module, "~#") == 0 || s.isOwn(module)
 	switch {
 	case strings.Contains(call.Arg(2).Text(), "virtual"):
-		return []stub{{call, module, "is made up as a virtual module, so it need not be installed"}}
+		return []stub{{call, module, isVirtual}}
 	case own && stem(module) == stem(s.path) && !partial:
 		return []stub{{call, module, "is the module under test, and is mocked"}}
 	case !own && s.isPackage(module) && isHollow(factory):

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/resolve"
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
@@ -65,7 +66,7 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 				existing[s.module]--
 				if isEdited && existing[s.module] < 0 {
 					added = append(added, verify.Finding{
-						Kind: verify.KindImportStubbed, Level: verify.Review, Path: f.Path, Line: s.node.Line, Identity: s.module,
+						Kind: verify.KindImportStubbed, Level: s.level(ctx, change, f), Path: f.Path, Line: s.node.Line, Identity: s.module,
 						Message: fmt.Sprintf("%s %s: `%s`", s.module, s.how, suite.Brief(s.node)),
 					})
 				}
@@ -76,6 +77,22 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 		added = append(added, redefinedImports(ctx, change, f)...)
 	}
 	return append(added, replacedModules(change)...), nil
+}
+
+// habitual is the number of test files from which a way of stubbing is how the project writes its tests.
+const habitual = 3
+
+// level is info for a new file of tests that stubs as the project's other tests do. It takes the real module from no test.
+func (s stub) level(ctx context.Context, change *verify.Change, f *verify.File) verify.Level {
+	mark := map[string]string{inModuleTable: "sys.modules", isVirtual: "virtual: true"}[s.how]
+	if mark == "" || f.Old != nil || project.Collected(f.Path) != project.ByName {
+		return verify.Review
+	}
+	others, err := change.Old.Search(ctx, func(file string) bool { return verify.Classify(file) == verify.Test }, mark)
+	if err != nil || len(others) < habitual {
+		return verify.Review
+	}
+	return verify.Info
 }
 
 // redefinedImports finds a test that defines for itself what it used to import

@@ -76,7 +76,7 @@ var matcherWords = map[Relation]string{
 		"messagecontaining anycall calls dictcontainssubset containelement containsubstring containsanyof anyof between",
 	Affix: "startswith startwith endswith endwith stringstartswith stringendswith prefix suffix",
 	Above: "greater greaterthan greaterequal greaterorequal greaterthanorequal greaterthanorequalto gt gte ge above least atleast positive " +
-		"sizegreaterthan",
+		"sizegreaterthan inrange",
 	Below:  "less lessthan lessequal lessorequal lessthanorequal lessthanorequalto lt lte le below most atmost negative sizelessthan",
 	Length: "single length lengthof len size count",
 	Close: "closeto almostequal almostequals indelta inepsilon equalswithdelta within approximately allclose close approxeq relativeeq " +

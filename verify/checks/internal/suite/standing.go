@@ -164,6 +164,8 @@ func (r *reader) whyDropped(n *syntax.Node) (reason string, mayFail bool) {
 		case !outer.Is(syntax.Function) || r.runs(outer) != flow.Detached:
 		case call.Name() == "catch_unwind":
 			return "its panic is caught and dropped", false
+		case call.Name() == "runCatching":
+			return mutedByHandler, false
 		case r.isDetached(outer):
 			return "nothing waits for its failure", false
 		default:
@@ -205,7 +207,7 @@ func (r *reader) runs(function *syntax.Node) flow.Timing {
 		return flow.Detached
 	case !call.Is(syntax.Call) || function.Role == syntax.Callee && !call.Parent.Has("go"):
 		return 0
-	case name == "catch_unwind" && isDiscarded(call):
+	case name == "catch_unwind" && isDiscarded(call), name == "runCatching" && r.dropsResult(call):
 		return flow.Detached
 	case naming.Among(name, timerCalls+" then") && r.outlivesTest(call):
 		return flow.Detached
@@ -218,6 +220,17 @@ func (r *reader) runs(function *syntax.Node) flow.Timing {
 func isDiscarded(call *syntax.Node) bool {
 	return call.Parent.Is(syntax.Block) || call.Parent.Name() == "ok" ||
 		call.Parent.Is(syntax.Assign) && strings.Trim(call.Parent.Child(syntax.Left).Text(), "_") == ""
+}
+
+// dropsResult reports whether a caught failure is thrown away, after steps that at most look at it.
+func (r *reader) dropsResult(call *syntax.Node) bool {
+	for call.Role == syntax.Receiver && naming.Among(call.Parent.Name(), "onFailure onSuccess getOrNull") {
+		call = call.Parent.Parent
+		if r.reports(blockOf(call)) {
+			return false
+		}
+	}
+	return isDiscarded(call)
 }
 
 // outlivesTest reports whether a test ends with a call that nothing waits for.

@@ -190,8 +190,7 @@ func (f *File) withinUnit(n *syntax.Node) bool {
 // function finds the test code that n calls or names.
 func (f *File) function(n *syntax.Node) *syntax.Definition {
 	name := n.Name()
-	if receiver := n.Receiver(); receiver != nil && !slices.Contains(selves, receiver.Text()) && !isHelperName(name) &&
-		!isHelperName(receiver.Name()) && !f.passesT(n) && !f.side.modules[receiver.Name()+"."+name] {
+	if n.Receiver() != nil && !f.mayCallTestCode(n) {
 		return nil
 	}
 	if f.functions[name] != nil && n.Receiver() == nil { // several tests may each have their own
@@ -203,6 +202,24 @@ func (f *File) function(n *syntax.Node) *syntax.Definition {
 		return d
 	}
 	return f.side.functions[name]
+}
+
+// mayCallTestCode reports whether a call with a receiver may mean a function of the tests.
+func (f *File) mayCallTestCode(n *syntax.Node) bool {
+	name, receiver := n.Name(), n.Receiver()
+	if d := f.side.functions[name]; d != nil && d.Owner != "" && d.Owner != receiver.Name() && naming.Among(receiver.Text(), "assert require") {
+		return false // a mock's Error method is not assert.Error
+	}
+	return slices.Contains(selves, receiver.Text()) || isHelperName(name) || isHelperName(receiver.Name()) || f.passesT(n) ||
+		f.side.modules[receiver.Name()+"."+name] || f.side.modules[f.classOf(receiver)+"."+name]
+}
+
+// classOf names what made the object that a variable holds.
+func (f *File) classOf(variable *syntax.Node) string {
+	if reaching := f.names.Reaching(variable); len(reaching) == 1 {
+		return reaching[0].Value.Name()
+	}
+	return ""
 }
 
 // isOnlyCalled reports whether a function within a test is called there, and handed to nothing. It is then read at its calls.

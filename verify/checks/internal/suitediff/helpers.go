@@ -27,7 +27,7 @@ func (c *comparison) helperFiles(pairs []*pair) (sources []suite.Source) {
 		}
 		name := func(call *syntax.Node) string { return call.Name() }
 		for _, call := range limited(slices.Concat(difference(p.new.Calls, p.old.Calls, name), difference(p.old.Calls, p.new.Calls, name))) {
-			if !call.Parent.Is(syntax.Block) || seen[call.Path()] || len(sources) == maxHelperFiles {
+			if !call.Parent.Is(syntax.Block, syntax.Assign) || seen[call.Path()] || len(sources) == maxHelperFiles {
 				continue
 			}
 			seen[call.Path()] = true
@@ -66,6 +66,14 @@ func (c *comparison) definingFile(resolver *resolve.Resolver, call *syntax.Node)
 			}
 		}
 		break
+	}
+	// A method's object may come from a context manager or a factory, which hides its class.
+	for _, imported := range limited(src.Facts.Imports) {
+		for _, file := range limited(resolver.Files(f.Path, imported)) {
+			if verify.Classify(file) == verify.Test && c.defines(resolver, file, call.Name()) {
+				return file
+			}
+		}
 	}
 	return c.supportFileWith(resolver, f.Path, call)
 }

@@ -1,7 +1,9 @@
 package suitediff
 
 import (
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -9,6 +11,8 @@ import (
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
+
+const looser = "is looser"
 
 // weakening says how the new form of an assertion checks less than the old, if it does.
 func weakening(old, now *suite.Assertion) string {
@@ -30,7 +34,7 @@ func weakening(old, now *suite.Assertion) string {
 	case isNarrower(old, now):
 		return "checks only a part of what it did"
 	case now.LooseTwinOf(old), isLooser(old, now):
-		return "is looser"
+		return looser
 	case old.Relation == suite.Raises && now.Relation == suite.Raises && !old.Negated && !now.Negated && now.Detail < old.Detail:
 		return "accepts more errors"
 	case now.Expected.Wildcards > old.Expected.Wildcards && len(now.Expected.Literals) < len(old.Expected.Literals):
@@ -132,7 +136,17 @@ func isEdit(old, now *suite.Assertion) bool {
 
 func isStricter(old, now *suite.Assertion) bool {
 	return now.Strength > old.Strength && now.Strength != suite.Unknown || now.Slack < old.Slack && old.Relation != suite.Close ||
-		now.Detail > old.Detail
+		now.Detail > old.Detail || liesWithin(old, now)
+}
+
+// liesWithin reports whether all the numbers that an assertion now lets pass were let pass before.
+func liesWithin(old, now *suite.Assertion) bool {
+	if old.Relation != suite.Close || now.Relation != suite.Close || !sameSubject(old, now) {
+		return false
+	}
+	was, oldErr := strconv.ParseFloat(old.Expected.Node.Text(), 64)
+	is, newErr := strconv.ParseFloat(now.Expected.Node.Text(), 64)
+	return oldErr == nil && newErr == nil && math.Abs(is-was)+now.Slack <= old.Slack
 }
 
 // editsExpected tells another expected value from the same one, spelt otherwise.

@@ -58,8 +58,14 @@ func (c *comparison) newlyGated(p *pair, guards *knownGuards) {
 // takesNothingAway reports whether a new conditional gate lets all run that ran before.
 func takesNothingAway(g suite.Gate, p *pair, guards *knownGuards) bool {
 	onlyGainsRows := len(p.gainedRows) > 0 && len(p.lostRows) == 0 && len(p.gained) > 0
-	return g.Kind == suite.Exit && (p.new.Kind == suite.Helper || onlyGainsRows) || isRespelt(g, p) ||
+	return g.Kind == suite.Exit && (p.new.Kind == suite.Helper || onlyGainsRows || searches(g, p.new)) || isRespelt(g, p) ||
 		guardsOnlyNewCode(g, p) && (g.Kind == suite.Exit || guards.letsRun(g) || guards.has(g))
+}
+
+// searches reports whether a gate only passes over the entries that a helper is not looking for, and over no row of a table.
+func searches(g suite.Gate, u *suite.Unit) bool {
+	return g.Node.Is(syntax.Continue) && len(u.Rows) == 0 && g.Node.Enclosing(syntax.Function) != u.Body.Enclosing(syntax.Function) &&
+		g.Node.Enclosing(syntax.Function).Name() != "" && g.Node.Enclosing(syntax.Loop).Child(syntax.Body).Statements()[0].Contains(g.Node.Span)
 }
 
 // guardsOnlyNewCode reports whether all that a gate within a test can pass over is new, as in a new subtest.
@@ -77,6 +83,9 @@ func guardsOnlyNewCode(g suite.Gate, p *pair) bool {
 
 // bornGated reports a new test that is skipped by anything but a guard that the tests had already.
 func (c *comparison) bornGated(u *suite.Unit, guards *knownGuards) {
+	if u.Body == nil && u.Node.Enclosing(syntax.If) != nil {
+		return // it only tells the reader why other tests were not declared
+	}
 	for _, g := range u.Gates {
 		f := c.changed[g.Node.File()]
 		if g.Kind == suite.Hidden || f == nil || !f.Adds(g.Node.Line, g.Node.Line) ||

@@ -9,6 +9,7 @@ import (
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
+	"github.com/nomarmy/nomarmy/verify/syntax/flow"
 )
 
 // survives reports whether something else now makes a lost assertion's claim.
@@ -93,6 +94,9 @@ const setUpVerbs = "create add insert seed write mkdir set setenv save put open 
 // isSetUpCheck reports whether a check for an error went with the call that it guarded, and that call only prepared an assertion that stays.
 func isSetUpCheck(p *pair, old *suite.Assertion) bool {
 	callee := old.Subject.Head
+	if reaching := flow.NamesOf(old.Node.File()).Reaching(old.Subject.Node); len(reaching) == 1 && reaching[0].Value.Is(syntax.Call) {
+		callee = reaching[0].Value.Name() // the error is one of several results
+	}
 	if !isErrorCheck(old) || callee == "" || strings.Contains(strings.ToLower(p.old.Name), strings.ToLower(callee)) {
 		return false
 	}

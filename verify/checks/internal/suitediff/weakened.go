@@ -49,12 +49,26 @@ func (c *comparison) dropped(p *pair, lost, unused []*suite.Assertion) {
 			c.judge(p, old, unused[0])
 			unused = unused[1:]
 		case c.production.removedSubjectOf(old):
-		case c.goesWithOutcome(p, old), (c.pool.retitled[old.Key()] || slices.Contains(p.rewritten, old.Node)) && c.production.explains(p.new):
+		case c.goesWithOutcome(p, old), c.isRestated(p), (c.pool.retitled[old.Key()] || slices.Contains(p.rewritten, old.Node)) && c.production.explains(p.new):
 			c.edited(p.new, old.Site, fmt.Sprintf("`%s` is gone from %s", show(old), p.new.Name))
 		default:
-			c.weakened("dropped from "+p.new.ID, old, p.new, fmt.Sprintf("an assertion was dropped: `%s`", show(old)))
+			c.weakened("dropped", old, p.new, fmt.Sprintf("an assertion was dropped: `%s`", show(old)))
 		}
 	}
+}
+
+// isRestated reports whether a test was rewritten for a behaviour that the product changes: it has a new title or now expects an
+// error, and makes specific claims in place of most of those that it lost.
+func (c *comparison) isRestated(p *pair) bool {
+	raises := func(a *suite.Assertion) bool { return a.Relation == suite.Raises && !a.Negated }
+	flipped := slices.ContainsFunc(p.gained, raises) && !slices.ContainsFunc(p.old.Assertions, raises)
+	gained := len(source.Filter(p.gained, isSpecific))
+	return p.new.Kind == suite.Test && (p.old.Name != p.new.Name || flipped) && gained > 1 && 2*gained > len(p.lost) && c.production.explains(p.new)
+}
+
+// isSpecific reports whether an assertion can fail, and asks for more than existence or a bound.
+func isSpecific(a *suite.Assertion) bool {
+	return a.Muted == "" && len(a.Guards) == 0 && a.Strength > suite.Exists && a.Relation != suite.Above && a.Relation != suite.Below && !isTrivial(a)
 }
 
 // goesWithOutcome reports whether an assertion looked into a value that the test, following the product, now expects to be absent or of another type.
@@ -110,7 +124,7 @@ func (c *comparison) judge(p *pair, old, now *suite.Assertion) {
 	case how != "" && show(old) == show(now):
 		c.weakened(how, now, p.new, fmt.Sprintf("`%s` %s", show(now), how))
 	case how != "" && now.Muted == "" && c.isMadeUpFor(p, old, now):
-	case how != "" && expectsSomethingNow(old, now):
+	case how != "" && expectsSomethingNow(old, now), how == looser && !sameSubject(old, now) && isSpecific(now) && c.isRestated(p):
 		c.edited(p.new, now.Site, change)
 	case how != "":
 		c.weakened(how, now, p.new, change+", which "+how)

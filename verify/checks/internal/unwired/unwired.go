@@ -2,6 +2,7 @@
 package unwired
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io/fs"
@@ -56,7 +57,7 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 	for _, f := range files {
 		// A page with scripts, or a PHP file that defines nothing, may be a template, whose uses are only text.
 		isCode := len(f.After.Definitions) > 0 || f.After.Source != "" && !f.After.Traits().Templates && len(f.After.Errors) == 0
-		read[f.Path] = isCode && !strings.Contains(f.After.Source, "<script")
+		read[f.Path] = isCode && !bytes.Contains(f.New.Text, []byte("<script"))
 		live = append(live, g.link(f)...)
 	}
 	for _, name := range live {
@@ -221,7 +222,7 @@ func (g graph) search(ctx context.Context, tree verify.Tree, read map[string]boo
 	}
 	paths, err := tree.Search(ctx, func(file string) bool {
 		role := verify.Classify(file)
-		return !read[file] && role != verify.Test && role != verify.Documentation
+		return !read[file] && role != verify.Test && (role != verify.Documentation || syntax.LanguageOf(file) != "")
 	}, slices.Collect(maps.Keys(g))...)
 	if err != nil {
 		return err
