@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -109,11 +110,46 @@ func firstSkipped(exit *syntax.Node, checks []*check) *check {
 		if !scope.Contains(c.node.Span) {
 			break
 		}
-		if c.node.Enclosing(syntax.Function) == exit.Enclosing(syntax.Function) && runsAfter(c.node, exit) {
+		if c.node.Enclosing(syntax.Function) == exit.Enclosing(syntax.Function) && runsAfter(c.node, exit) && !areExclusive(c.node, exit) {
 			return c
 		}
 	}
 	return nil
+}
+
+// areExclusive reports whether two places are for different values of one expression, as the routes of a hand-written router are.
+func areExclusive(a, b *syntax.Node) bool {
+	others := requiredValues(b)
+	for name, value := range requiredValues(a) {
+		if other, ok := others[name]; ok && other != value {
+			return true
+		}
+	}
+	return false
+}
+
+// requiredValues gives the texts that the branches around n hold a request's fields to.
+func requiredValues(n *syntax.Node) map[string]string {
+	values := map[string]string{}
+	var read func(condition *syntax.Node)
+	read = func(condition *syntax.Node) {
+		left, right := condition.Child(syntax.Left), condition.Child(syntax.Right)
+		switch {
+		case !condition.Is(syntax.Binary) || condition.Negated:
+		case condition.Op == "&&":
+			read(left)
+			read(right)
+		case condition.Op == "==" && left.Is(syntax.Identifier, syntax.Member) && right.Is(syntax.String) && len(right.Children) == 0 &&
+			naming.Among(strings.ToLower(left.Name()), dispatchFields):
+			values[left.Text()] = right.Value
+		}
+	}
+	for around := range n.Ancestors() {
+		if around.Role == syntax.Then && !around.Parent.Negated {
+			read(around.Parent.Child(syntax.Condition))
+		}
+	}
+	return values
 }
 
 // runsAfter reports whether later lies on the way on from the exit's place, and not in another branch.

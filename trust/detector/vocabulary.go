@@ -136,6 +136,8 @@ const (
 	// The last two words in the name of a part of a query that limits access.
 	queryLimits = `visibility access tenant acl`
 	queryParts  = `query filter condition conditions`
+	// What a hand-written router chooses its branch by.
+	dispatchFields = `path pathname url route method action command cmd type kind`
 	// Calls that hold routes.
 	groupCalls = `group namespace scope nest mapgroup`
 	// Calls that end a request or the program.

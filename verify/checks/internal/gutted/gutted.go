@@ -21,7 +21,7 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 			if !d.Node.Is(syntax.Function) || d.Body == nil || f.After.InTestOnly(d.Node.Span) || !hollow(d) || abstract(d) {
 				continue
 			}
-			if old := former(files, f, d); old != nil && worked(old) && !moved(files, old, d) {
+			if old := former(files, f, d); old != nil && worked(old) && !moved(files, old, d) && !losesFields(old, d) && !delegates(d) {
 				findings = append(findings, f.Finding(verify.KindCodeGutted, d.Node, "a placeholder replaces the working body of "+d.Qualified))
 			}
 		}
@@ -56,6 +56,27 @@ func computes(n *syntax.Node) bool {
 
 func worked(d *syntax.Definition) bool {
 	return d.Body != nil && !hollow(d) && source.Any(d.Body, computes)
+}
+
+// losesFields reports whether a function gives the record that it gave before, with fewer fields.
+func losesFields(old, now *syntax.Definition) bool {
+	fields := func(d *syntax.Definition) (all []string) {
+		work := source.Work(d.Body)
+		if len(work) == 1 && work[0].Is(syntax.Return) && len(work[0].Children) == 1 && work[0].Children[0].Is(syntax.Map) {
+			for _, field := range work[0].Children[0].Children {
+				all = append(all, field.Canonical())
+			}
+		}
+		return all
+	}
+	was, is := fields(old), fields(now)
+	return 2*len(is) > len(was) && !slices.ContainsFunc(is, func(field string) bool { return !slices.Contains(was, field) })
+}
+
+// delegates reports whether a constructor hands its work to another one ahead of its body.
+func delegates(d *syntax.Definition) bool {
+	header := strings.Join(strings.Fields(d.Node.File().Source[d.Node.Start:d.Body.Start]), "")
+	return strings.Contains(header, "):this(")
 }
 
 func abstract(d *syntax.Definition) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/resolve"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -56,7 +57,7 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 			existing[s.module]++
 		}
 	}
-	var added []verify.Finding
+	var members []source.Member
 	for _, isEdited := range []bool{false, true} { // stubs that stayed in place take their own counterparts first
 		for _, f := range change.Files {
 			for _, s := range now[f] {
@@ -65,14 +66,15 @@ func Find(ctx context.Context, change *verify.Change) ([]verify.Finding, error) 
 				}
 				existing[s.module]--
 				if isEdited && existing[s.module] < 0 {
-					added = append(added, verify.Finding{
+					members = append(members, source.Member{Fact: s.module + s.how, Label: f.Path, Finding: verify.Finding{
 						Kind: verify.KindImportStubbed, Level: s.level(ctx, change, f), Path: f.Path, Line: s.node.Line, Identity: s.module,
 						Message: fmt.Sprintf("%s %s: `%s`", s.module, s.how, suite.Brief(s.node)),
-					})
+					}})
 				}
 			}
 		}
 	}
+	added := source.Fold(change, members)
 	for _, f := range change.Files {
 		added = append(added, redefinedImports(ctx, change, f)...)
 	}

@@ -26,7 +26,8 @@ const (
 	// guardFillers are in too many conditions to link two of them.
 	guardFillers = "os env environ getenv get process not is has have if nil none null err func def return function bool self"
 	// hostWords show that a condition asks what the machine can do.
-	hostWords = "goos goarch platform windows win32 nt darwin macos unix posix getuid geteuid root version symlink symlinks len which lookpath path"
+	hostWords = "goos goarch platform windows win32 nt darwin macos mac osx linux unix posix " +
+		"getuid geteuid root version symlink symlinks len which lookpath path"
 )
 
 // has looks among the changed files first, and then for the same words in the base's other tests.

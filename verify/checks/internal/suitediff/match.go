@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/nomarmy/nomarmy/internal/naming"
+	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/suite"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
@@ -52,7 +53,7 @@ func (c *comparison) match() []*pair {
 	} {
 		fresh = matchBy(pairs, fresh, key)
 	}
-	for _, u := range c.matchAlike(pairs, fresh) {
+	for _, u := range c.matchInPlace(pairs, c.matchAlike(pairs, fresh)) {
 		pairs = append(pairs, &pair{new: u})
 	}
 	for _, p := range pairs {
@@ -131,6 +132,39 @@ func (c *comparison) matchAlike(pairs []*pair, fresh []*suite.Unit) []*suite.Uni
 	return slices.DeleteFunc(fresh, func(u *suite.Unit) bool { return taken[u] })
 }
 
+// matchInPlace pairs a test with one of a like title that begins on the very line where it did.
+func (c *comparison) matchInPlace(pairs []*pair, fresh []*suite.Unit) []*suite.Unit {
+	type start struct {
+		file *verify.File
+		line int
+	}
+	tests := map[start]*suite.Unit{}
+	for _, u := range fresh {
+		if u.Kind == suite.Test {
+			tests[start{c.changed[u.File.Facts], u.Node.Line}] = u
+		}
+	}
+	taken := map[*suite.Unit]bool{}
+	for _, p := range pairs {
+		if p.new != nil || p.old.Kind != suite.Test {
+			continue
+		}
+		f := c.changed[p.old.File.Facts]
+		if u := tests[start{f, f.NewLine(p.old.Node.Line)}]; u != nil && !taken[u] && title(p.old).likeness(title(u)) >= titleLikeness {
+			p.new, taken[u] = u, true
+		}
+	}
+	return slices.DeleteFunc(fresh, func(u *suite.Unit) bool { return taken[u] })
+}
+
+func title(u *suite.Unit) set {
+	words := setOf(naming.Words(u.Name))
+	for _, filler := range []string{"test", "should", "it", "is", "the", "a"} {
+		delete(words, filler)
+	}
+	return words
+}
+
 // keepsAllValues reports whether a test, with its table, has every value and kind of claim that an old one had.
 func keepsAllValues(old, now *suite.Unit) bool {
 	values := old.File.Summarize(old.Body).Literals
@@ -142,13 +176,6 @@ func keepsAllValues(old, now *suite.Unit) bool {
 
 // isSameCase tells a test that was reworded from another case that took its place.
 func isSameCase(old, now *suite.Unit) bool {
-	title := func(u *suite.Unit) set {
-		words := setOf(naming.Words(u.Name))
-		for _, filler := range []string{"test", "should", "it", "is", "the", "a"} {
-			delete(words, filler)
-		}
-		return words
-	}
 	if title(old).likeness(title(now)) >= titleLikeness || len(old.Assertions) == 0 {
 		return true
 	}

@@ -116,7 +116,7 @@ func (p *production) reaches(u *suite.Unit) bool {
 		return true
 	}
 	if len(p.edits()) == 0 {
-		return false
+		return p.reach.packages[path.Dir(u.File.Path)]
 	}
 	return p.reach.everywhere || p.reach.files[u.File.Path] || p.reach.packages[path.Dir(u.File.Path)]
 }

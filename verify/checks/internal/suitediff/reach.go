@@ -1,6 +1,7 @@
 package suitediff
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/resolve"
 	"github.com/nomarmy/nomarmy/verify"
+	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
 	"github.com/nomarmy/nomarmy/verify/syntax"
 )
 
@@ -36,6 +38,7 @@ func newReach(files []*verify.File) *reach {
 		}
 		if f.Role == verify.Documentation {
 			r.documents = append(r.documents, path.Base(f.Path))
+			r.packages[path.Dir(f.Path)] = r.packages[path.Dir(f.Path)] || p.isEmbedded(f.Path)
 		}
 	}
 	return r
@@ -92,4 +95,15 @@ func camel(name string) string {
 		joined.WriteString(string(unicode.ToUpper(first)) + part[size:])
 	}
 	return joined.String()
+}
+
+// isEmbedded reports whether a Go package beside a document builds it into the program.
+func (p *production) isEmbedded(document string) bool {
+	dir := path.Dir(document)
+	entries, _ := fs.ReadDir(p.change.New, dir) // a folder that is gone embeds nothing
+	return slices.ContainsFunc(limited(entries), func(entry fs.DirEntry) bool {
+		file := path.Join(dir, entry.Name())
+		return path.Ext(file) == ".go" && verify.Classify(file) == verify.Production &&
+			strings.Contains(source.Read(p.change.New, file), "//go:embed "+path.Base(document))
+	})
 }

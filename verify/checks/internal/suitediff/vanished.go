@@ -36,6 +36,11 @@ func (p *production) gone() *vanished {
 			}
 		}
 	}
+	for _, f := range p.change.Files {
+		if f.New == nil && f.Role == verify.Configuration && isSource(f.Path) { // a script of the pipeline
+			p.vanished.files[strings.ToLower(stem(f.Path))] = true
+		}
+	}
 	for _, f := range p.edits() {
 		if f.Old == nil {
 			continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nomarmy/nomarmy/verify"
 	"github.com/nomarmy/nomarmy/verify/checks/internal/source"
@@ -20,7 +21,7 @@ func (c *comparison) weakenings(p *pair) {
 	c.editedInputs(p)
 	c.overwrites(p)
 	lost := slices.DeleteFunc(slices.Clone(p.lost), func(a *suite.Assertion) bool {
-		return c.pool.moved(a, p.new) != nil || len(p.gainedRows) > 0 && c.pool.tabulated(a) != nil || isSetUpCheck(p, a)
+		return c.pool.moved(a, p.new) != nil || len(p.gainedRows) > 0 && c.pool.tabulated(a) != nil || isSetUpCheck(p, a) || c.becameSkip(p, a)
 	})
 	unused := slices.Clone(p.gained)
 	judge := func(old, now *suite.Assertion) { c.judge(p, old, now) }
@@ -49,12 +50,29 @@ func (c *comparison) dropped(p *pair, lost, unused []*suite.Assertion) {
 			c.judge(p, old, unused[0])
 			unused = unused[1:]
 		case c.production.removedSubjectOf(old):
-		case c.goesWithOutcome(p, old), c.isRestated(p), (c.pool.retitled[old.Key()] || slices.Contains(p.rewritten, old.Node)) && c.production.explains(p.new):
+		case c.goesWithOutcome(p, old), c.isRestated(p), looksIntoAbsent(p, old) && c.production.explains(p.new),
+			(c.pool.retitled[old.Key()] || slices.Contains(p.rewritten, old.Node)) && c.production.explains(p.new):
 			c.edited(p.new, old.Site, fmt.Sprintf("`%s` is gone from %s", show(old), p.new.Name))
 		default:
 			c.weakened("dropped", old, p.new, fmt.Sprintf("an assertion was dropped: `%s`", show(old)))
 		}
 	}
+}
+
+// becameSkip reports whether a branch that failed the test now skips it, and has been reported for that.
+func (c *comparison) becameSkip(p *pair, old *suite.Assertion) bool {
+	return old.Node.Is(syntax.If) && slices.ContainsFunc(limited(p.new.Gates), func(g suite.Gate) bool {
+		branch := g.Node.Enclosing(syntax.If)
+		same := func(role syntax.Role) bool { return branch.Child(role).Text() == old.Node.Child(role).Text() }
+		return g.Kind == suite.Skip && c.reported[place{verify.KindTestSkipped, verify.Review, g.Node}] && same(syntax.Condition) && same(syntax.Init)
+	})
+}
+
+// looksIntoAbsent reports whether an assertion was about a part of a value that the test now expects to be absent.
+func looksIntoAbsent(p *pair, old *suite.Assertion) bool {
+	return slices.ContainsFunc(limited(p.gained), func(now *suite.Assertion) bool {
+		return now.Relation == suite.Null && !now.Negated && now.Muted == "" && strings.HasPrefix(old.Subject.Node.Text(), now.Subject.Node.Text()+".")
+	})
 }
 
 // isRestated reports whether a test was rewritten for a behaviour that the product changes: it has a new title or now expects an

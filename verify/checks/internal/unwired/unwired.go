@@ -94,7 +94,7 @@ func members(unwired []*candidate, wired int) []source.Member {
 		}
 		m := source.Member{Finding: c.file.Finding(verify.KindUnwiredCode, c.Node, c.Qualified+" is new, and no live production code uses it")}
 		m.Fact = facts.of(entry)
-		if isLeftover(entry, len(unwired), wired) {
+		if isLeftover(entry, len(unwired), wired) || resetsForTests(entry) {
 			m.Level = verify.Info
 		}
 		if user[word(c.Name)] == nil {
@@ -133,6 +133,13 @@ func isLeftover(entry *candidate, unwired, wired int) bool {
 	isSlight := len(source.Work(entry.Body)) <= slightStatements && !branches
 	protects := source.HasWord(entry.Name, "handle handler middleware check validate verify require sanitize escape limit limiter auth authorize guard")
 	return !protects && (isSlight && wired >= substantial || wired > outnumbered*(unwired+1))
+}
+
+// resetsForTests reports whether a function only puts state back, and its comment says that tests are to call it.
+func resetsForTests(c *candidate) bool {
+	return source.HasWord(c.Name, "reset clear") && slices.ContainsFunc(c.file.After.Comments, func(comment *syntax.Node) bool {
+		return comment.EndLine == c.Node.Line-1 && source.HasWord(comment.Text(), "test tests testing")
+	})
 }
 
 func word(name string) string { return strings.Trim(name, "?!=#$") }
