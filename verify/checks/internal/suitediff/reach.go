@@ -38,7 +38,6 @@ func newReach(files []*verify.File) *reach {
 		}
 		if f.Role == verify.Documentation {
 			r.documents = append(r.documents, path.Base(f.Path))
-			r.packages[path.Dir(f.Path)] = r.packages[path.Dir(f.Path)] || p.isEmbedded(f.Path)
 		}
 	}
 	return r
@@ -46,6 +45,7 @@ func newReach(files []*verify.File) *reach {
 
 func (p *production) traceReach() *reach {
 	r := newReach(p.change.Files)
+	p.addEmbedders(r)
 	var words []string
 	for _, f := range p.edits() {
 		r.everywhere = r.everywhere || syntax.LanguageOf(f.Path) == "" || f.Role != verify.Production
@@ -95,6 +95,15 @@ func camel(name string) string {
 		joined.WriteString(string(unicode.ToUpper(first)) + part[size:])
 	}
 	return joined.String()
+}
+
+// addEmbedders adds the packages that a changed document is built into.
+func (p *production) addEmbedders(r *reach) {
+	for _, f := range p.change.Files {
+		if f.Role == verify.Documentation && p.isEmbedded(f.Path) {
+			r.packages[path.Dir(f.Path)] = true
+		}
+	}
 }
 
 // isEmbedded reports whether a Go package beside a document builds it into the program.
