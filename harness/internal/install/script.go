@@ -42,3 +42,17 @@ func Keep(name, dir string) string {
 	kept := `"$NOMARMY_CACHE/` + name + `"`
 	return "rm -rf " + kept + "; { mkdir -p " + kept + " && cp -a " + dir + "/. " + kept + "; } 2>/dev/null || rm -rf " + kept + "\n"
 }
+
+// Pack is [Keep] for a folder of many small files, which cost far less to carry as an archive.
+// Its pieces are small enough for any backend to copy.
+func Pack(name, dir string) string {
+	kept := `"$NOMARMY_CACHE/` + name + `"`
+	return "rm -rf " + kept + "; { mkdir -p " + kept + " && { tar -cf - -C " + dir + " . && touch " + kept + "/whole; } | split -b 32m - " + kept +
+		"/piece- && [ -e " + kept + "/whole ]; } 2>/dev/null || rm -rf " + kept + "\n"
+}
+
+// Unpack returns a command that fills dir with what [Pack] kept. It fails, and leaves no dir, unless all of that is there.
+func Unpack(name, dir string) string {
+	pieces := `"$NOMARMY_CACHE/` + name + `"/piece-*`
+	return "{ mkdir -p " + dir + " && cat " + pieces + " | tar -xof - -C " + dir + " || { rm -rf " + dir + "; false; }; } 2>/dev/null"
+}

@@ -33,9 +33,11 @@ func digest(parts ...string) string {
 func (b builder) create() install.Step {
 	script := b.interpreter(b.r).find() + "\n" + `maker="$python $("$python" -VV)"` + "\n"
 	if b.resumes() {
-		script += `if [ "$(cat "$NOMARMY_CACHE/` + b.carried() + `/maker" 2>/dev/null)" = "$maker" ]; then
-	` + install.Restore(b.carried(), `"$home"`) + `	rm -f "$home/locked.txt"
+		script += "if " + install.Unpack(b.carried(), `"$home"`) + ` && [ "$(cat "$home/maker")" = "$maker" ]; then
+	rm -f "$home/locked.txt"
 	touch "$home/resumed"
+else
+	rm -rf "$home"
 fi
 `
 	}
@@ -60,7 +62,7 @@ func (b builder) settle(pytest bool) install.Step {
 		added = "pytest"
 	}
 	return b.step("remove unneeded packages", install.Build, `echo `+added+` >"$home/added.txt"
-[ ! -e "$home/resumed" ] || python -I - `+lists+" <<'END'\n"+prune+"END\n"+`rm -f "$home/resumed"`+"\n"+install.Keep(b.carried(), `"$home"`))
+[ ! -e "$home/resumed" ] || python -I - `+lists+" <<'END'\n"+prune+"END\n"+`rm -f "$home/resumed"`+"\n"+install.Pack(b.carried(), `"$home"`))
 }
 
 // unlessDone wraps a script that fills a folder of $home, so that a carried folder which the same script filled stays as it is.
