@@ -41,30 +41,39 @@ func affectedTests(ctx context.Context, change *Change) resolve.Selection {
 	return resolve.Affected(ctx, change.New, change.Paths())
 }
 
-// maxNearTests bounds the tests that are parsed for a hint.
-const maxNearTests = 50
+// maxNearFiles bounds the files that each search for a hint parses.
+const maxNearFiles = 50
 
-// nearTests lists the test files that are likeliest to notice the change: its own, then those that import a changed
-// file or share its package. It is cheap, and misses tests, so only a failure among them may decide anything.
+// nearTests lists the test files that are likeliest to notice the change: its own, then those that import a changed file or share
+// its package, or else those of the code that imports one. It is cheap, and misses tests, so only a failure among them may decide anything.
 func nearTests(ctx context.Context, change *Change) []string {
-	var near, changed, words []string
+	var near, changed []string
 	for _, f := range change.Files {
 		switch {
 		case f.New == nil || syntax.LanguageOf(f.Path) == "":
 		case resolve.IsTestFile(f.Path):
 			near = append(near, f.Path)
 		default:
-			changed, words = append(changed, f.Path), append(words, resolve.NameOf(f.Path))
+			changed = append(changed, f.Path)
 		}
 	}
-	near = append(near, testsBeside(change.New, changed)...)
-	candidates, _ := change.New.Search(ctx, resolve.IsTestFile, words...) // a hint may be missing
 	resolver := resolve.New(ctx, change.New)
-	for _, test := range candidates[:min(len(candidates), maxNearTests)] {
-		if !slices.Contains(near, test) && importsAny(resolver, test, changed) {
-			near = append(near, test)
+	importers := func(files []string, wanted func(string) bool) []string {
+		var words []string
+		for _, file := range files {
+			words = append(words, resolve.NameOf(file))
 		}
+		candidates, _ := change.New.Search(ctx, wanted, words...) // a hint may be missing
+		return slices.DeleteFunc(candidates[:min(len(candidates), maxNearFiles)], func(file string) bool { return !importsAny(resolver, file, files) })
 	}
+	testsOf := func(files []string) []string {
+		return append(testsBeside(change.New, files), importers(files, resolve.IsTestFile)...)
+	}
+	tests := testsOf(changed)
+	if len(tests) == 0 {
+		tests = testsOf(importers(changed, func(file string) bool { return syntax.LanguageOf(file) != "" && Classify(file) == Production }))
+	}
+	near = append(near, tests...)
 	seen := map[string]bool{}
 	return slices.DeleteFunc(near, func(test string) bool {
 		repeated := seen[test]

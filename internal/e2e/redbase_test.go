@@ -239,13 +239,14 @@ func TestABrokenNeighbourEndsASlowSuiteEarly(t *testing.T) {
 	t.Parallel()
 	needProgram(t, "pytest")
 	base := repotest.Files{
-		".nomarmy.yml": "verification:\n  quick:\n    commands: [pytest]\n", "shop.py": shop(2, 1),
+		".nomarmy.yml": "verification:\n  quick:\n    commands: [pytest]\n", "rates.py": shop(2, 1), "shop.py": "from rates import tax\n",
 		"test_tax.py": "import shop\n\ndef test_tax():\n    assert shop.tax() == 2\n",
 	}
 	for _, name := range []string{"a", "b", "c"} {
 		base["test_"+name+".py"] = "import time\n\ndef test_slow():\n    time.sleep(150)\n"
 	}
-	report := verified(t, base, repotest.Files{"shop.py": shop(3, 1)})
+	// No test imports this module itself.
+	report := verified(t, base, repotest.Files{"rates.py": shop(3, 1)})
 	wantKinds(t, report, verify.KindVerificationFailed)
 	if v := report.Verification; !strings.Contains(v.Reason, "ended early") || len(v.Failures) != 1 || v.Failures[0].Test != "test_tax.py::test_tax" {
 		t.Errorf("%+v", v)
