@@ -32,6 +32,8 @@ type criterionProof struct {
 	runner runner.ID
 	// unseen is true where no output that we can read would name it.
 	unseen bool
+	// skipsCase is true where a run left out one of its cases.
+	skipsCase bool
 }
 
 func (p *criterionProof) isScript() bool { return p.test.opaque && p.script != "" }
@@ -130,7 +132,7 @@ func readProofs(proofs []*criterionProof, run profileRun) {
 		outcome := p.test.outcome(run)
 		p.unseen = p.script == "" && (run.opaque || p.test.opaque)
 		if outcome != NotRun && (p.script == "" || !p.test.mayBeNamesake(run.results)) {
-			p.outcome = outcome
+			p.outcome, p.skipsCase = outcome, p.test.skipsCase(run.results)
 		}
 	}
 }
@@ -167,6 +169,7 @@ func (r *prover) runAlone(ctx context.Context, proofs []*criterionProof) (fault 
 		switch command := run.commands[i]; {
 		case p.Command == "" && !p.isScript():
 			p.outcome = p.test.outcome(profileRun{results: run.each[i]})
+			p.skipsCase = p.test.skipsCase(run.each[i]) || len(run.each[i].SkippedAt) > 0
 		case command.Status == Pass && command.ExitCode == 0:
 			p.outcome = Pass
 		case command.Status != NotRun:

@@ -165,7 +165,8 @@ func (p Plan) Witnesses(ctx context.Context, change *Change, proof *Regression) 
 			names = append(names, TestName{File: f.Path})
 		}
 	}
-	return append(names, p.Frozen...)
+	unnamed := slices.DeleteFunc(slices.Clone(p.Frozen), func(name TestName) bool { return slices.Contains(names, name) })
+	return append(names, unnamed...)
 }
 
 // labels reports whether a report's label holds the test's name as a whole.
@@ -209,5 +210,33 @@ func (r *prover) holdFrozen(ctx context.Context, v *Verification) (findings []Fi
 			findings = append(findings, Finding{Kind: KindVerificationFailed, Level: Blocked, Path: p.File, Symbol: p.Test, Message: messages[p.outcome]})
 		}
 	}
+	for _, p := range r.partlySkipped(ctx, proofs) {
+		const message = "only some cases of this frozen test pass, and others are skipped"
+		findings = append(findings, Finding{Kind: KindVerificationNotRun, Level: Review, Path: p.File, Symbol: p.Test, Message: message})
+	}
 	return findings
+}
+
+// partlySkipped returns the tests that passed, but not with all their cases. Where the profile's run skipped
+// something without naming it, a test with cases runs alone, so that any skip is its own.
+func (r *prover) partlySkipped(ctx context.Context, proofs []*criterionProof) []*criterionProof {
+	var passed, again []*criterionProof
+	for _, p := range proofs {
+		if p.outcome != Pass {
+			continue
+		}
+		own := *p
+		passed = append(passed, &own)
+		hasCases := slices.ContainsFunc(p.test.results(r.first.results), func(t runner.Test) bool { return strings.HasSuffix(t.Name, "]") })
+		if hasCases && len(r.first.results.SkippedAt) > 0 {
+			own.outcome, again = NotRun, append(again, &own)
+		}
+	}
+	r.runAlone(ctx, again) // a fault leaves them as the profile showed them
+	return slices.DeleteFunc(passed, func(p *criterionProof) bool { return !p.skipsCase })
+}
+
+// skipsCase reports whether a run names a case of the test as skipped.
+func (n namedTest) skipsCase(run runner.Run) bool {
+	return !n.mayBeNamesake(run) && slices.ContainsFunc(n.results(run), func(t runner.Test) bool { return t.Status == runner.Skipped })
 }

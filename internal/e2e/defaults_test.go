@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -75,6 +76,10 @@ func TestTheDefaultBaseHidesNoWork(t *testing.T) {
 			t.Errorf("%s: the base is %s", variable, got)
 		}
 		t.Setenv(variable, "")
+	}
+	t.Setenv("GITHUB_BASE_REF", "unfetched")
+	if _, err := open(t, clone.Dir, nomarmy.Options{}).Check(t.Context(), nomarmy.Target{}); !errors.Is(err, nomarmy.ErrNoRef) {
+		t.Errorf("a target that is not fetched: %v", err)
 	}
 }
 

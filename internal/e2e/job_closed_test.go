@@ -46,6 +46,20 @@ func TestANamesakeDoesNotPassForAFrozenTest(t *testing.T) {
 	wantKinds(t, &record.Report, verify.KindVerificationFailed)
 }
 
+func TestAFrozenTestPassesWithAllItsCases(t *testing.T) {
+	t.Parallel()
+	const script = `printf '%s\n' 'PASSED tests/test_sale.py::test_sale[1]' "$(cat result.md)" '2 passed in 0.01s'`
+	files := repotest.Files{
+		".nomarmy.yml": "verification: {quick: {commands: [sh tests/run.sh]}}\n", "tests/run.sh": "echo '=== short test summary info ==='; " + script,
+		"tests/test_sale.py": "def test_sale(n):\n    assert n\n",
+	}
+	repo := open(t, repotest.New(t, files).Dir, nomarmy.Options{})
+	for status, kinds := range map[string][]verify.Kind{"PASSED": nil, "XFAIL": {verify.KindVerificationNotRun}} {
+		worker := writing(repotest.Files{"result.md": status + " tests/test_sale.py::test_sale[2]\n"})
+		wantKinds(t, &do(t, repo, nomarmy.Job{Task: "Note", Freeze: []string{"tests/test_sale.py"}, Worker: worker}).Report, kinds...)
+	}
+}
+
 func TestATestsOwnSlipIsNoMissingName(t *testing.T) {
 	t.Parallel()
 	r, repo := pythonShop(t)
@@ -69,11 +83,11 @@ func TestNoPromiseGoesUnseen(t *testing.T) {
 	repo := open(t, r.Dir, nomarmy.Options{})
 	edited := func(text string) *verify.Report {
 		r.Write(repotest.Files{"acceptance/sums.yml": text})
-		report, err := repo.Verify(t.Context(), nomarmy.Target{Base: "main"}, verify.Options{NoRegression: true})
+		report, err := repo.Verify(t.Context(), nomarmy.Target{Base: "main"}, verify.Options{})
 		r.Must(err)
 		return report
 	}
-	wantKinds(t, edited(contract+"# sums\n"))
+	wantKinds(t, edited(contract+"- {id: B, text: b, status: unproven, proven_by: []}\n"))
 	wantKinds(t, edited(strings.Replace(contract, "met", "retired", 1)), verify.KindAcceptanceBroken)
 	tests := do(t, repo, nomarmy.Job{Task: "Test", Mode: job.ModeTests, Worker: nomarmy.CommandWorker(failingTest + "echo true > tests/zero_test.sh")})
 	if !slices.Contains(raised(&tests.Report), verify.KindAcceptanceBroken) {

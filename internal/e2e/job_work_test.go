@@ -39,6 +39,18 @@ func TestIgnoredSourceIsKeptAndRaised(t *testing.T) {
 	}
 }
 
+func TestIgnoredScriptsAndCompanionsAreKept(t *testing.T) {
+	t.Parallel()
+	files := calculator("")
+	files[".gitignore"], files["pkg/src/seed.sql"] = "lib/\nreports/\n", "-- seed\n"
+	repo := open(t, repotest.New(t, files).Dir, nomarmy.Options{})
+	record := runJob(t, repo, mendAdd+`mkdir -p ops/lib pkg/lib reports
+		touch ops/lib/up.sh ops/lib/up.yml ops/lib/up.log pkg/lib/seed.sql reports/a.html`)
+	if !slices.Equal(record.Ignored, []string{"ops/lib/up.sh", "ops/lib/up.yml"}) {
+		t.Errorf("ignored: %v", record.Ignored)
+	}
+}
+
 func TestAJobCommitsTheLineEndsThatGitWould(t *testing.T) {
 	t.Parallel()
 	files := calculator("")

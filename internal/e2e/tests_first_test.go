@@ -124,6 +124,10 @@ func TestFrozenTestsBecomeAContract(t *testing.T) {
 	}
 	met := do(t, repo, nomarmy.Job{TestsFrom: tests.ID, RunID: run.ID, Worker: writing(repotest.Files{"shop.py": right})})
 	wantKinds(t, &met.Report)
+	carried := do(t, repo, nomarmy.Job{ContinueFrom: met.ID, Base: "main", Worker: nomarmy.CommandWorker("true")})
+	if len(carried.Tests) != 1 {
+		t.Errorf("the tests that stand for it: %v", carried.Tests)
+	}
 	r.Must(integrate(t, repo, "main", met))
 
 	for range 2 {

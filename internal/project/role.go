@@ -118,6 +118,8 @@ func isConfiguration(folders []string, name string) bool {
 	switch {
 	case name == "setup.py": // Below the root it is as likely an application's module, which has to be proven like any other.
 		return folders[0] == ""
+	case slices.Equal(folders, []string{"acceptance", ""}) && endsWith(name, ".yml .yaml"):
+		return true
 	case strings.HasPrefix(name, "."), naming.Among(folders[0], toolFolders), naming.Among(name, toolFiles), endsWith(name, toolSuffixes):
 		return true
 	case anyWord(toolPrefixes, func(prefix string) bool { return isToolName(name, prefix) }):

@@ -16,8 +16,8 @@ import (
 type ends struct {
 	baseRef    string
 	base, head git.ID
-	// ownBranch is true where the only default base is the head's own branch at the remote.
-	ownBranch bool
+	// ifEmpty is the error for an empty change, where the base only stands in for the one that was meant.
+	ifEmpty error
 }
 
 const (
@@ -34,14 +34,18 @@ var targetVariables = []string{
 // trunkNames are those that default branches have.
 var trunkNames = []string{"main", "master", "trunk", "develop", "development", "dev", "devel", "default", "next", "canary", "staging", "stable"}
 
-// defaultBases has full names, so that no tag can stand in for the branch.
-func defaultBases() (refs []string) {
+// targets has full names, so that no tag can stand in for the branch.
+func targets() (refs []string) {
 	for _, variable := range targetVariables {
 		if target := os.Getenv(variable); target != "" {
 			refs = append(refs, remoteBranches+strings.TrimPrefix(target, "refs/heads/"))
 		}
 	}
-	return append(refs, remoteDefault, remoteBranches+"main", remoteBranches+"master", "refs/heads/main", "refs/heads/master")
+	return refs
+}
+
+func defaultBases() []string {
+	return append(targets(), remoteDefault, remoteBranches+"main", remoteBranches+"master", "refs/heads/main", "refs/heads/master")
 }
 
 func resolve(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, headRef string) (ends, error) {
@@ -67,9 +71,15 @@ func resolve(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, hea
 		return ends{}, repo.NoBase(baseRef)
 	}
 	e := ends{head: head}
+	if named := targets(); baseRef == "" && len(named) > 0 && found >= len(named) {
+		e.ifEmpty = sentinel.Errorf(git.ErrNoCommit, "the target branch %s is not in this clone: fetch it, or name a base with --base REF", named[0])
+	}
 	if baseRef == "" && candidates[found] == remoteDefault && isOwnBranch(ctx, repo, bases[found:], head) {
 		next := slices.IndexFunc(bases[found+1:], exists)
-		found, e.ownBranch = found+1+next, next < 0
+		found += 1 + next
+		if next < 0 {
+			e.ifEmpty = errOwnBranch
+		}
 	}
 	e.baseRef, e.base = strings.TrimPrefix(strings.TrimPrefix(candidates[found], "refs/remotes/"), "refs/heads/"), bases[found]
 	return e, nil

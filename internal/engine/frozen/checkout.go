@@ -32,8 +32,8 @@ func Range(ctx context.Context, repo *git.Repo, store *git.Store, baseRef, headR
 	if err == nil && onDisk {
 		err = cmp.Or(c.findLeftOut(ctx, work), c.readStaged(ctx, work))
 	}
-	if err == nil && ends.ownBranch && len(c.Files)+len(c.Staged) == 0 {
-		return nil, errOwnBranch
+	if err == nil && ends.ifEmpty != nil && len(c.Files)+len(c.Staged) == 0 {
+		return nil, ends.ifEmpty
 	}
 	return c, err
 }

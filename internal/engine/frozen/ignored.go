@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/nomarmy/nomarmy/internal/git"
+	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/project"
+	"github.com/nomarmy/nomarmy/sandbox"
 	"github.com/nomarmy/nomarmy/verify"
 )
 
@@ -21,9 +23,34 @@ type sourceFilter struct {
 
 func newSourceFilter(tree fs.FS) sourceFilter { return sourceFilter{tree, map[string]bool{".": false}} }
 
+const (
+	// handWritten files are no code, and yet builds seldom make them.
+	handWritten = ".sh .bash .ps1 .sql .scss .sass .less .proto .graphql .tf .erb .j2 .jinja .twig .hbs .tmpl .astro"
+	// companions are source beside other source, and as likely a report or a dump elsewhere.
+	companions = ".css .html .svg .json .yml .yaml .toml .xml .md"
+)
+
 // maybeSource goes by the path alone. A file's text may still say that it is generated.
 func (f sourceFilter) maybeSource(file string) bool {
-	return project.IsCode(file) && !project.IsGenerated(file) && !f.inOutput(path.Dir(file)) && !f.compiled(file)
+	return (project.IsCode(file) || naming.Among(path.Ext(file), handWritten)) && !f.isMade(file)
+}
+
+func (f sourceFilter) isMade(file string) bool {
+	return project.IsGenerated(file) || f.inOutput(path.Dir(file)) || f.compiled(file)
+}
+
+// keep returns the files that may be source, with their companions.
+func (f sourceFilter) keep(files []sandbox.Entry) []sandbox.Entry {
+	isSource, hasSource := map[string]bool{}, map[string]bool{}
+	for _, file := range files {
+		if f.maybeSource(file.Path) {
+			isSource[file.Path], hasSource[path.Dir(file.Path)] = true, true
+		}
+	}
+	return slices.DeleteFunc(files, func(file sandbox.Entry) bool {
+		isCompanion := hasSource[path.Dir(file.Path)] && naming.Among(path.Ext(file.Path), companions)
+		return !isSource[file.Path] && (!isCompanion || f.isMade(file.Path))
+	})
 }
 
 func (f sourceFilter) inOutput(dir string) bool {
@@ -68,7 +95,8 @@ func (f sourceFilter) compiled(file string) bool {
 		entries, _ := fs.ReadDir(f.tree, place) // most of these do not exist
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 			sameTypeBeside := place == places[0] && path.Ext(entry.Name()) == path.Ext(name) && !strings.HasSuffix(name, ".d.ts")
-			return strings.HasPrefix(entry.Name(), stem+".") && project.IsCode(entry.Name()) && !sameTypeBeside
+			copied := place != places[0] && entry.Name() == name
+			return copied || project.IsCode(name) && strings.HasPrefix(entry.Name(), stem+".") && project.IsCode(entry.Name()) && !sameTypeBeside
 		})
 	})
 }

@@ -93,8 +93,7 @@ func (w *work) addWritten(ctx context.Context, files []sandbox.Entry) (ignored [
 	if err := w.add(ctx, plain, w.leftovers.wrote); err != nil {
 		return nil, err
 	}
-	filter := newSourceFilter(w.store.FS(w.tree))
-	sources = slices.DeleteFunc(sources, func(file sandbox.Entry) bool { return !filter.maybeSource(file.Path) })
+	sources = newSourceFilter(w.store.FS(w.tree)).keep(sources)
 	return ignored, w.add(ctx, sources, func(file sandbox.File) bool {
 		_, bySetup := w.leftovers.written[file.Path]
 		return bySetup || project.HasGeneratedMark(file.Data)
