@@ -80,7 +80,7 @@ func TestAChangeHasNoSayInItsPolicy(t *testing.T) {
 		return err
 	}
 	r.Must(check("link/policy.yml", nomarmy.Target{}))
-	r.Write(repotest.Files{"ci/policy.yml": "", "new.yml": ""})
+	r.Write(repotest.Files{"ci/policy.yml": "{}", "new.yml": "{}"})
 	for _, err := range []error{
 		check("link/policy.yml", nomarmy.Target{}), check("ci/policy.yml", nomarmy.Target{Staged: true}), check("new.yml", nomarmy.Target{}),
 	} {

@@ -26,6 +26,10 @@ func (s Source) ReadFloor() (*config.Floor, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the policy cannot be read: %w", err)
 	}
+	// A failed download leaves such a file, which would lift every rule.
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, fmt.Errorf("the policy %s is empty: restore it, or write {} for one with no rules", s.PolicyFile)
+	}
 	return config.ParseFloor(s.PolicyFile, data)
 }
 
