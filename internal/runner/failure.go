@@ -59,9 +59,10 @@ func (t Test) Judged(line SourceLine) Status { return t.Runner.runner().judge(t,
 var (
 	// missingValue is the error of looking into nothing, or for what a value lacks.
 	missingValue = pattern(`^[\w.]*(NullPointerException|NullReferenceException|KeyNotFoundException|KeyError|IndexError)|'NoneType' object|` +
-		`^TypeError: Cannot read propert|undefined method \S+ for nil|(function \w+\(\)|property "\w+"|offset) on (value of type )?null`)
+		`^TypeError: Cannot read propert|undefined method \S+ for nil|(function \w+\(\)|property "\w+"|offset) on (value of type )?null|` +
+		`^called .(Option|Result)::unwrap\(\). on an? .(None|Err). value`)
 	// exactClaim gives the two sides of an assertion of equality.
-	exactClaim = pattern(`(?:\b[aA]ssert[._]?(?:Are|strict|deep|deepStrict)?(?:[eE]quals?|Same|same)[( ](.+), (.+?)\)?|^assert (.+) == (.+?)|` +
+	exactClaim = pattern(`(?:\b[aA]ssert[._]?(?:Are|strict|deep|deepStrict)?(?:[eE]quals?|eq!|Same|same)[( ](.+), (.+?)\)?|^assert (.+) == (.+?)|` +
 		`\((.+)\)\.(?:toBe|toEqual|toStrictEqual|isEqualTo|to eq|to\.equal)\(?(.+?)\)?);?$`)
 )
 

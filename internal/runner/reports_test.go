@@ -92,6 +92,20 @@ func TestAMissingValueFailsOnlyAClaimOfAnExactOne(t *testing.T) {
 	}
 }
 
+func TestAnUnwrapFailsOnlyAClaimOfAnExactValue(t *testing.T) {
+	test := runner.Test{Runner: runner.Cargo, Status: runner.Crashed, Failure: "called `Result::unwrap()` on an `Err` value: Empty"}
+	for line, want := range map[runner.SourceLine]runner.Status{
+		{Text: "assert_eq!(size(a).unwrap(), 7);", InTest: true}:                                 runner.Asserted,
+		{Text: "f().unwrap(),", Statement: "assert_eq!(\n  f().unwrap(),\n  7\n)", InTest: true}: runner.Asserted,
+		{Text: "size(a).unwrap();", InTest: true}:                                                runner.Crashed,
+		{Text: "assert_eq!(size(a).unwrap(), 7);"}:                                               runner.Crashed,
+	} {
+		if got := test.Judged(line); got != want {
+			t.Errorf("%+v gives %v", line, got)
+		}
+	}
+}
+
 func TestPytestWithoutTracebacksTrustsOnlyItsOwnAsserts(t *testing.T) {
 	run := runner.Read("make",
 		[]byte("=== short test summary info ===\nFAILED a.py::test_own - assert 1 == 2\nFAILED a.py::test_bare - AssertionError\n"+
