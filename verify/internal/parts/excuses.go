@@ -31,7 +31,7 @@ const (
 
 // excused reports whether a statement is of a kind that no test is expected to run.
 func excused(n *syntax.Node) bool {
-	if IsLogging(n) || doesNothing(n) {
+	if IsLogging(n) || doesNothing(n) || failsOtherwise(n) {
 		return true
 	}
 	block := n.Parent
@@ -48,6 +48,19 @@ func excused(n *syntax.Node) bool {
 	}
 	// A function that can only fail is a stub for subclasses.
 	return block.Parent.Is(syntax.Function) && n.Is(syntax.Throw) && len(block.Children) <= 2 && strings.Contains(n.Text(), "NotImplemented")
+}
+
+// failsOtherwise is true for a guard turned round: an error that is raised or returned where the branch before it was not taken.
+func failsOtherwise(n *syntax.Node) bool {
+	if !n.Is(syntax.Return, syntax.Throw) || !fails(n) {
+		return false
+	}
+	i := slices.Index(n.Parent.Children, n)
+	if i < 1 || !n.Parent.Children[i-1].Is(syntax.If) || hasWord(n.Text(), accessWords) {
+		return false
+	}
+	around := n.Enclosing(syntax.If)
+	return !concernsAccess(n.Parent.Children[i-1]) && (around == nil || !concernsAccess(around))
 }
 
 func names(text string) []string {
