@@ -179,7 +179,8 @@ func (p workspace) steps(r install.Request, filter string) []install.Step {
 	default:
 		// A library's lockless dev dependencies often disagree about peers.
 		name, options = pick("npm ci", "npm install"), pick("--prefer-offline ", "--no-package-lock ")+"--ignore-scripts --include=dev"
-		options += " || " + name + " " + options + " --legacy-peer-deps"
+		plain := options
+		options += " || " + name + " " + plain + " --legacy-peer-deps" + pick(" || { "+lacksOnlyIndirect+" && npm install --no-save "+plain+"; }", "")
 	}
 	return []install.Step{
 		{Name: name, Manager: m.name, Phase: install.Download, Dir: p.dir, Inputs: p.inputs(r), Script: m.preamble() + before + name + " " + options},
@@ -187,6 +188,13 @@ func (p workspace) steps(r install.Request, filter string) []install.Step {
 		{Name: "dependencies' install scripts", Manager: m.name, Phase: install.Build, Optional: true, Dir: p.dir, Script: m.preamble() + headers + build},
 	}
 }
+
+// lacksOnlyIndirect holds where npm refuses a lockfile only for packages that no manifest names.
+// An older npm leaves out those for other platforms, such as fsevents, and a newer one insists on them.
+const lacksOnlyIndirect = `refusal=$(npm ci --dry-run --ignore-scripts --include=dev --legacy-peer-deps 2>&1 || true) &&
+missing=$(echo "$refusal" | sed -n 's/^npm .* Missing: \(.[^@]*\)@.* from lock file$/"\1"/p') && [ -n "$missing" ] &&
+! echo "$refusal" | grep -q ' Invalid: ' &&
+! find . -name node_modules -prune -o -name package.json -exec cat {} + | grep -qF "$missing"`
 
 // rebuildWith returns the script that runs the install scripts of all packages, or failing that of each one.
 func rebuildWith(all, one string) string {
