@@ -74,7 +74,7 @@ func sameSuite(a, b call) bool { return a.form.Sources == b.form.Sources && a.Di
 
 func choicesOf(j job) (all []choice) {
 	for i, c := range j.calls {
-		unusable := c.reaches(outsiders) || strings.Contains(c.Dir, "$") || !fs.ValidPath(c.Dir)
+		unusable := c.reaches(outsiders) || c.fuzzes() || strings.Contains(c.Dir, "$") || !fs.ValidPath(c.Dir)
 		inSample := project.IsAside(c.Dir) && project.RoleOf(c.Dir+"/") != project.Test
 		if !c.tests() || unusable || inSample {
 			continue
@@ -86,4 +86,10 @@ func choicesOf(j job) (all []choice) {
 		}
 	}
 	return all
+}
+
+// fuzzes reports whether a call only tries random inputs, so that it may fail on any change.
+func (c call) fuzzes() bool {
+	plain := func(inner shell.Call) bool { return len(inner.Values("-fuzz")) == 0 }
+	return len(c.runners) > 0 && !slices.ContainsFunc(c.runners, plain)
 }

@@ -85,6 +85,10 @@ func TestProposals(t *testing.T) {
 			"package.json":   `{"scripts": {"test": "jest", "build": "tsc", "test:coverage": "jest --coverage", "test:integration": "jest -c it.js"}}`,
 			".gitlab-ci.yml": "a: {script: [npm run build, npm run test:coverage]}\nui: {variables: {LIVE: x}, script: [npm run test:integration]}",
 		}, "verification: {quick: {commands: [npm run build, npm test]}}"},
+		"fuzzing beside the tests": {
+			tree{"go.mod": "", ".gitlab-ci.yml": "t: {script: [go test ./..., go test ./a -fuzz=FuzzA -fuzztime=5s]}"},
+			"verification: {quick: {commands: [go test ./...]}}",
+		},
 		"make in CI": {tree{"requirements.txt": "", "development.txt": "", "test_a.py": "",
 			".github/workflows/ci.yml": "jobs: {t: {steps: [{run: pip install -r development.txt}, {run: sudo make test}]}}"}, `
 verification: {quick: {commands: [python -m pytest]}}
