@@ -36,7 +36,7 @@ const (
 func (s Surroundings) credentialed() bool { return s.Access != nil && len(s.Access.Credentials) > 0 }
 func (s Surroundings) withholds() bool    { return s.credentialed() && !s.Access.KeepOutput }
 
-func (sc *scene) openProxy(dir string) (closeLog func() error, err error) {
+func (sc *runContext) openProxy(dir string) (closeLog func() error, err error) {
 	access, name := sc.Access, filepath.Join(dir, auditFile)
 	if dir == "" {
 		return nil, fmt.Errorf("network access needs a folder for %s", auditFile)
@@ -53,7 +53,7 @@ func (sc *scene) openProxy(dir string) (closeLog func() error, err error) {
 	return log.Close, nil
 }
 
-func (sc *scene) recordAccess(v *Verification, dir string) {
+func (sc *runContext) recordAccess(v *Verification, dir string) {
 	names := slices.Sorted(maps.Keys(sc.Access.Credentials))
 	v.ArtifactDir, v.Network = dir, Network{Reached: sc.proxy.Reached(), Allow: sc.Access.Allow, Credentials: names}
 	note := "network access: the tests could reach " + strings.Join(sc.Access.Allow, ", ")
@@ -64,7 +64,7 @@ func (sc *scene) recordAccess(v *Verification, dir string) {
 }
 
 // scrub clears all that the tests had a say in. The proof has read it by now.
-func (sc *scene) scrub(e Evidence, findings []Finding) {
+func (sc *runContext) scrub(e Evidence, findings []Finding) {
 	if sc.withholds() {
 		withhold(e, findings)
 	}

@@ -33,15 +33,15 @@ func (p Plan) collectArtifacts(ctx context.Context, box sandbox.Sandbox, v *Veri
 	return err
 }
 
-// A haul is what was copied out of a sandbox.
-type haul struct {
+// copiedFiles are what was taken out of a sandbox.
+type copiedFiles struct {
 	// names are relative to ArtifactDir.
 	names  []string
 	notes  []string
 	capped bool
 }
 
-func (p Plan) copyOut(ctx context.Context, box sandbox.Sandbox, folder string, globs []string) (h haul, err error) {
+func (p Plan) copyOut(ctx context.Context, box sandbox.Sandbox, folder string, globs []string) (h copiedFiles, err error) {
 	changes, err := box.Changes(ctx)
 	if err != nil {
 		return h, err
@@ -74,11 +74,11 @@ func (p Plan) copyOut(ctx context.Context, box sandbox.Sandbox, folder string, g
 }
 
 func (p Plan) holdsCredential(file sandbox.File) bool {
-	if p.scene.redactor.Holds([]byte(file.Path)) || p.scene.redactor.Holds(file.Data) {
+	if p.runContext.redactor.Holds([]byte(file.Path)) || p.runContext.redactor.Holds(file.Data) {
 		return true
 	}
 	text := file.Path + "\n" + string(file.Data)
-	return p.scene.masker.Mask(text) != text
+	return p.runContext.masker.Mask(text) != text
 }
 
 func makeParent(file string) error { return os.MkdirAll(filepath.Dir(file), 0o700) }

@@ -207,8 +207,8 @@ func (r *prover) explain(ctx context.Context, g *grade, all []*gradedPart) {
 		}
 	}
 	if g.evidence != "" && !r.Surroundings.withholds() {
-		g.Failure = strings.ToValidUTF8(r.scene.redactor.RedactTail(g.evidence, false), "\uFFFD")
-		r.scene.masker.learnFrom(ctx, g.Failure)
+		g.Failure = strings.ToValidUTF8(r.runContext.redactor.RedactTail(g.evidence, false), "\uFFFD")
+		r.runContext.masker.learnFrom(ctx, g.Failure)
 	}
 	var names []string
 	for _, p := range all {

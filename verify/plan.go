@@ -48,7 +48,7 @@ type Plan struct {
 	// Progress, if set, is told of each step as it starts. Calls may overlap.
 	Progress func(step string)
 
-	scene *scene
+	runContext *runContext
 }
 
 // A Layout holds what the runs need to lay a change out.

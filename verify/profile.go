@@ -65,7 +65,7 @@ type prover struct {
 func newProver(ctx context.Context, change *Change, plan Plan) *prover {
 	scopes, selection := scopesOf(ctx, change, plan.Profile)
 	env := overlay(plan.Spec.Env, scopeEnv(change, "."), scopes.digest())
-	plan.scene = cmp.Or(plan.scene, &scene{masker: NewMasker(change)})
+	plan.runContext = cmp.Or(plan.runContext, &runContext{masker: NewMasker(change)})
 	plan.Spec.Limits.OutputBytes = cmp.Or(plan.Spec.Limits.OutputBytes, maxOutputBytes)
 	slots := make(chan struct{}, cmp.Or(max(plan.Parallel, 0), min(max(runtime.GOMAXPROCS(0)/2, 2), 6)))
 	r := &prover{

@@ -14,9 +14,9 @@ import (
 // healthTimeout is how long a service may take to become healthy, unless the whole profile has less.
 const healthTimeout = 2 * time.Minute
 
-// A stage is the scene as one sandbox has it.
+// A stage is the surroundings as one sandbox has them.
 type stage struct {
-	*scene
+	*runContext
 	plan  Plan
 	box   sandbox.Network
 	group *services.Group
@@ -26,7 +26,7 @@ type stage struct {
 }
 
 func (p Plan) newStage(ctx context.Context, box sandbox.Sandbox) (*stage, error) {
-	s := &stage{scene: p.scene, plan: p, detach: func() {}}
+	s := &stage{runContext: p.runContext, plan: p, detach: func() {}}
 	s.box, _ = box.(sandbox.Network)
 	if s.box == nil && s.networked() {
 		return nil, obstacle{errNoNetwork}

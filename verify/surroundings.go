@@ -30,8 +30,8 @@ type Surroundings struct {
 	Debug     bool
 }
 
-// A scene is the surroundings of one verification, which all its runs share.
-type scene struct {
+// A runContext is the surroundings of one verification, which all its runs share.
+type runContext struct {
 	Surroundings
 	proxy    *egress.Proxy
 	redactor *egress.Redactor
@@ -59,8 +59,8 @@ func runSurrounded(ctx context.Context, change *Change, plan Plan, masker *Maske
 		return evidence, findings, ctx.Err()
 	}
 	s := plan.Surroundings
-	sc := &scene{Surroundings: s, masker: masker}
-	plan.scene = sc
+	sc := &runContext{Surroundings: s, masker: masker}
+	plan.runContext = sc
 	plan.Spec.Hosts = slices.Concat(plan.Spec.Hosts, services.Hosts(s.all()))
 	if s.networked() {
 		// The base's results depend on more than its tree, and their names may hold a credential.

@@ -107,7 +107,8 @@ func (s *Survey) selecting(command config.Command) string {
 }
 
 // jestLists are the options that take every word up to the next option.
-const jestLists = "--selectProjects --ignoreProjects --projects --roots --testMatch --testRegex --testPathIgnorePatterns --modulePathIgnorePatterns " +
+const jestLists = "--selectProjects --ignoreProjects --projects --roots --testMatch --testRegex --testPathIgnorePatterns " +
+	"--modulePathIgnorePatterns " +
 	"--coveragePathIgnorePatterns --transformIgnorePatterns --setupFiles --setupFilesAfterEnv --reporters --coverageReporters"
 
 // selectingInScript hands the selection to the runner that a package script ends in. It gives "" where a list would swallow it.

@@ -70,26 +70,26 @@ func (c *comparison) livesOn(p *pair) bool {
 	if c.pool.bodies[twinKey(p.old)] && len(p.old.Rows) == 0 {
 		return true
 	}
-	var heirs []*suite.Unit
+	var successors []*suite.Unit
 	missing := slices.DeleteFunc(slices.Clone(p.lost), func(old *suite.Assertion) bool {
-		heir := c.pool.tabulated(old)
+		successor := c.pool.tabulated(old)
 		if a := c.pool.moved(old, nil); a != nil {
-			heir = a.Unit
+			successor = a.Unit
 		} else if a := c.movedAndReworded(old, nil); a != nil {
-			heir = a.Unit
+			successor = a.Unit
 		}
-		if heir != nil && len(heirs) < 4 && !slices.Contains(heirs, heir) {
-			heirs = append(heirs, heir)
+		if successor != nil && len(successors) < 4 && !slices.Contains(successors, successor) {
+			successors = append(successors, successor)
 		}
-		return heir != nil || old.Strength == suite.Vacuous || c.followsSplit(old)
+		return successor != nil || old.Strength == suite.Vacuous || c.followsSplit(old)
 	})
 	if len(p.lostRows) > 0 {
 		return !slices.ContainsFunc(p.lostRows, func(row suite.Row) bool { return !c.pool.hasRow(row) })
 	}
 	// Tests that are merged make the claims that they share only once.
 	return len(p.lost) > 0 && !slices.ContainsFunc(missing, func(old *suite.Assertion) bool {
-		return !slices.ContainsFunc(heirs, func(heir *suite.Unit) bool {
-			return slices.ContainsFunc(limited(heir.Assertions), func(a *suite.Assertion) bool {
+		return !slices.ContainsFunc(successors, func(successor *suite.Unit) bool {
+			return slices.ContainsFunc(limited(successor.Assertions), func(a *suite.Assertion) bool {
 				return a.Muted == "" && (a.WrittenKey() == old.WrittenKey() || a.Key() == old.Key() || implies(a, old))
 			})
 		})
