@@ -16,6 +16,7 @@ import (
 	"github.com/nomarmy/nomarmy/internal/project"
 	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/shell"
+	"github.com/nomarmy/nomarmy/internal/text/plain"
 )
 
 // A Runner runs the only profile of a contract on the base, in a sandbox.
@@ -53,7 +54,7 @@ type Trial struct {
 	Works bool `json:"works"`
 	// Result says how it ended, in a sentence.
 	Result string `json:"result"`
-	// Output, Notes and Log are those of the best [Outcome], for a command that does not work.
+	// Output, Notes and Log are those of the best [Outcome], for a command that does not work. Outputs are cut to their first failure.
 	Output string   `json:"output,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
 	Log    string   `json:"log,omitempty"`
@@ -248,7 +249,11 @@ func (t *trial) conclude() Trial {
 			}
 		}
 	default:
-		result.Result, result.Output, result.Notes, result.Log = whyBroken(o), o.Output, o.Notes, o.Log
+		result.Result, result.Output, result.Log = whyBroken(o), excerpt(o.Output), o.Log
+		for _, note := range o.Notes {
+			heading, output, _ := strings.Cut(note, "\n")
+			result.Notes = append(result.Notes, strings.TrimSpace(heading+"\n"+excerpt(output)))
+		}
 	}
 	if !o.Passed && !excusable(o) {
 		t.Notes = append(t.Notes, "`"+result.Command+"` on the base: "+result.Result)
@@ -267,4 +272,9 @@ func whyBroken(o Outcome) string {
 		why = "and the command may have left others out"
 	}
 	return fmt.Sprintf("%d tests pass and %d fail, %s. %s: %s", o.Passes, len(o.Failures), why, example.Test, firstLine(example.Error))
+}
+
+func excerpt(output string) string {
+	const lines = 12
+	return strings.Join(runner.Excerpt(plain.Lines(output), lines), "\n")
 }

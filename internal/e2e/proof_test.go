@@ -262,7 +262,8 @@ type countingEnvironment struct {
 
 func (e *countingEnvironment) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
 	spec.Env = maps.Clone(spec.Env)
-	spec.Env["STARTED"] = strconv.Itoa(int(e.starts[len(spec.Diff.Write)].Add(1)))
+	written := slices.DeleteFunc(slices.Clone(spec.Diff.Write), func(f sandbox.File) bool { return strings.HasPrefix(f.Path, ".git/") })
+	spec.Env["STARTED"] = strconv.Itoa(int(e.starts[len(written)].Add(1)))
 	return e.Environment.Start(ctx, spec)
 }
 

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/nomarmy/nomarmy/harness/scan"
-	"github.com/nomarmy/nomarmy/internal/runner"
 	"github.com/nomarmy/nomarmy/internal/text/plain"
 	"github.com/nomarmy/nomarmy/verify"
 )
@@ -107,8 +106,7 @@ func printTrials(trials []scan.Trial) {
 }
 
 func printExcerpt(output string) {
-	const outputLines = 12
-	for _, line := range runner.Excerpt(plain.Lines(output), outputLines) {
+	for _, line := range plain.Lines(output) {
 		fmt.Printf("  | %.200s\n", line)
 	}
 }
