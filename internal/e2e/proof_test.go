@@ -160,11 +160,12 @@ func TestB(t *testing.T) { if b, _ := New(1); b == nil { t.Fatal("no box") } }`)
 		},
 		"new constant, beside an assertion on old behaviour": {
 			edit("package calc\n\nconst Limit = 99\n\nfunc Half(n int) int { if n > Limit { return -1 }; return n / 2 }\n",
-				`func TestLimit(t *testing.T) { if Half(6) != 3 { t.Error(Limit) } }`), verify.Weak, "also pass", kinds(verify.KindProofWeak),
+				`func TestLimit(t *testing.T) { if Half(6) != 3 { t.Error(Limit) } }`), verify.Weak, "also pass",
+			kinds(verify.KindProofWeak, verify.KindUntestedPart),
 		},
 		"skipped and vanished": {
 			repotest.Files{"calc.go": fixed, "calc_test.go": strings.Replace(suite, "{ if Half", "{ t.Skip(); if Half", 1)},
-			verify.ProofNotRun, "TestEven", kinds(verify.KindProofMissing, verify.KindTestsVanished),
+			verify.ProofNotRun, "TestEven", kinds(verify.KindProofMissing, verify.KindTestsVanished, verify.KindUntestedPart),
 		},
 		"same-size data": {repotest.Files{"data.txt": "evil"}, verify.ProofNotRun, "the change fails TestInputs", failed},
 		"changed script": {repotest.Files{"tool.sh": "exit 1\n"}, verify.ProofNotRun, "the change fails TestInputs", failed},
