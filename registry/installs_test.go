@@ -7,14 +7,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/docker/docker/api/types/network"
-	"github.com/docker/docker/client"
 
 	"github.com/nomarmy/nomarmy/harness"
 	"github.com/nomarmy/nomarmy/internal/secrets/canary"
@@ -43,21 +39,9 @@ func TestInstallOnDocker(t *testing.T) {
 		_, err = cleaner.Prune(t.Context(), 0)
 		must(t, errors.Join(err, cleaner.Close()))
 	}()
-	finder := canary.New(matrix(t, newSite(t, bridgeAddress(t, options.Host)), backend)...)
+	finder := canary.New(matrix(t, newSite(t, "127.0.0.1"), backend)...)
 	must(t, finder.Folder(t.Context(), options.CacheDir))
 	must(t, backend.Export(t.Context(), nil, finder.Stream))
-}
-
-// bridgeAddress is this machine's own address on the test engine's bridge.
-func bridgeAddress(t *testing.T, host string) string {
-	api, err := client.NewClientWithOpts(client.WithHost(host), client.WithAPIVersionNegotiation())
-	must(t, err)
-	defer api.Close()
-	bridge, err := api.NetworkInspect(t.Context(), "bridge", network.InspectOptions{})
-	must(t, err)
-	subnet, err := netip.ParsePrefix(bridge.IPAM.Config[0].Subnet)
-	must(t, err)
-	return subnet.Masked().Addr().Next().String()
 }
 
 // matrix proves every sample, and returns all the tokens that were used.

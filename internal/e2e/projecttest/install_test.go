@@ -64,7 +64,7 @@ func TestInstallFromAGitURLAndImport(t *testing.T) {
 	if err := os.CopyFS(filepath.Join(dir, "prbot"), os.DirFS(filepath.Join(root, "examples/prbot"))); err != nil {
 		t.Fatal(err)
 	}
-	run(t, dir, env, "go", "test", "-mod=mod", "./prbot")
+	run(t, dir, append(env, "GIT_ALLOW_PROTOCOL=file:http"), "go", "test", "-mod=mod", "./prbot") // They serve git on the loopback.
 }
 
 func TestInstallFromAReleaseArchive(t *testing.T) {
