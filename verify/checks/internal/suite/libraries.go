@@ -212,6 +212,9 @@ func (r *reader) isAssertion(name string, receiver *syntax.Node, m matcher) bool
 	switch owner := fold(receiver.Name()); {
 	case r.isNamedAsAssertion(name), owner == "pytest" && m.relation == Raises:
 		return true
+	case owner == "require" && receiver.Arg(0).Is(syntax.String):
+		// Node's require loads a module, where testify's makes claims.
+		return strings.Contains(receiver.Arg(0).Value, "assert")
 	case naming.Among(owner, assertObjects) && !naming.Among(name, "new fail failnow"):
 		return true
 	case receiver == nil:
