@@ -44,6 +44,8 @@ type Artifact struct {
 	Version       string    `xml:"version"`
 	Scope         string    `xml:"scope"`
 	Configuration XMLValues `xml:"configuration"`
+	// Mavens are the ranges of Maven's releases that the enforcer plugin allows.
+	Mavens []string `xml:"executions>execution>configuration>rules>requireMavenVersion>version"`
 }
 
 // A POM is a pom.xml, without what it inherits.

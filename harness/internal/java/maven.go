@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/nomarmy/nomarmy/harness/internal/files"
 	"github.com/nomarmy/nomarmy/harness/internal/install"
 	"github.com/nomarmy/nomarmy/internal/project"
@@ -37,12 +39,14 @@ func planMaven(r install.Request) install.Plan {
 		p.Add(install.Step{Name: name, Manager: install.Maven, Phase: phase, Dir: dir, Script: script, Inputs: inputs})
 	}
 	java, pinned := jdk{oldestJDK, noLimit}, 0
+	var mavens []*semver.Version
 	step("take the last Maven repository", install.Tooling, ".", "mkdir -p "+repository+"\n"+install.Restore("maven", repository))
 	for _, dir := range r.ChosenDirs(mavenRoots(r)) {
 		poms := ownFiles(r, dir, "**/pom.xml")
 		for _, file := range poms {
 			java.least = max(java.least, compilesFor(r, file))
 		}
+		mavens = append(mavens, leastMavens(r, dir, poms)...)
 		pinned = cmp.Or(pinned, pinnedJDK(r, dir))
 		inputs := append(unversionPOMs(r.Inputs(poms...)), r.Inputs(r.Glob(dir, ".mvn/*.{xml,config}")...)...)
 		// This goal fails on modules that need each other, and misses what plugins fetch as they run. The rehearsal decides.
@@ -55,9 +59,7 @@ func planMaven(r install.Request) install.Plan {
 		}
 	}
 	step("keep the Maven repository", install.Build, ".", install.Keep("maven", repository))
-	tool := java.narrowed(pinned).with("mvn", "command -v mvn >/dev/null", "maven=3.9")
-	tool.Install = install.Apt("default-jdk-headless", "maven")
-	p.Require(tool)
+	p.Require(mavenTool(java.narrowed(pinned), mavens))
 	return p
 }
 

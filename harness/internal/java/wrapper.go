@@ -30,9 +30,13 @@ dist="$GRADLE_USER_HOME/wrapper/dists/$1/$2"
 mkdir -p "$dist" && ln -sfn "$(dirname "$(realpath "$(command -v gradle)")")/.." "$dist/gradle" && touch "$dist/$1.zip.ok"`
 }
 
+func mavenAddress(r install.Request, dir string) string {
+	return property(r.Text(path.Join(dir, ".mvn/wrapper/maven-wrapper.properties")), "distributionUrl")
+}
+
 // mavenWrapper does the same for the mvnw that is only a script. The older kind has a jar that fetches Maven from a Maven repository.
 func mavenWrapper(r install.Request, dir string) (step install.Step, needed bool) {
-	address := property(r.Text(path.Join(dir, ".mvn/wrapper/maven-wrapper.properties")), "distributionUrl")
+	address := mavenAddress(r, dir)
 	step = install.Step{Name: "the Maven wrapper", Manager: install.Maven, Phase: install.Build, Dir: dir}
 	if !strings.Contains(r.Text(path.Join(dir, "mvnw")), "hash_string") {
 		step.Script, step.Inputs = "sh mvnw --version", r.Inputs(append(r.Glob(dir, ".mvn/wrapper/*"), path.Join(dir, "mvnw"))...)
