@@ -72,6 +72,7 @@ var descriptions = map[string]string{
 	"environment.install.files":           "Globs of the only files that it sees. A change to one installs again.",
 	"environment.install.tools":           "conda-forge packages to put on PATH, such as elixir=1.17.",
 	"environment.install.run":             "A shell command. What it leaves in the repository's folder and in /deps is kept.",
+	"environment.python.version":          "A minor release, such as \"3.12\", for the projects that name none themselves.",
 	"environment.python.requirements":     "Requirements files, from the repository's root.",
 	"environment.python.groups":           "Dependency groups or extras, beside test and dev.",
 	"environment.node":                    "Whether to install Node dependencies.",

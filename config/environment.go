@@ -61,6 +61,8 @@ func (i Install) Validate() error {
 
 // Python selects the Python dependencies to install.
 type Python struct {
+	// Version is a minor release, such as "3.12", for the projects that name none themselves.
+	Version string `yaml:"version,omitempty" json:"version,omitempty"`
 	// Requirements are files, from the repository's root.
 	Requirements []string `yaml:"requirements,omitempty" json:"requirements,omitempty"`
 	// Groups are dependency groups or extras, beside test and dev.
@@ -163,6 +165,11 @@ func (e Environment) check(at place) {
 	checkEach(e.Packages, at.Key("packages"), func(name string, at place) {
 		if !madeOf(name, alphanumerics+".+-_:=~/") || !madeOf(name[:1], alphanumerics) {
 			at.Errorf("must be one package, such as libpq-dev or libpq-dev=15.4-1")
+		}
+	})
+	checkSet(e.Python.Version, at.Key("python").Key("version"), func(version string, at place) {
+		if minor, is3 := strings.CutPrefix(version, "3."); !is3 || len(minor) > 2 || !madeOf(minor, "0123456789") {
+			at.Errorf(`must be a minor release, such as "3.12"`)
 		}
 	})
 	checkEach(e.Python.Requirements, at.Key("python").Key("requirements"), checkRepoPath)

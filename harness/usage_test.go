@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -125,6 +126,45 @@ func TestToolchainsComeFromCondaForgeByVersion(t *testing.T) {
 	} {
 		if got := compose(t, files.fs(), "").Recipe.Tools[0].Conda; got != want {
 			t.Errorf("%v: got %q, want %q", files, got, want)
+		}
+	}
+}
+
+func TestTheContractNamesAPythonForProjectsThatDoNot(t *testing.T) {
+	for want, files := range map[string]tree{
+		"python=3.12 pip": {"requirements.txt": "a"},
+		"python=3.9 pip":  {"requirements.txt": "a", ".python-version": "3.9"},
+	} {
+		if got := compose(t, files.fs(), "environment: {python: {version: '3.12'}}").Recipe.Tools[0].Conda; got != want {
+			t.Errorf("%v: got %q, want %q", files, got, want)
+		}
+	}
+}
+
+func TestAMavenThatTheBuildWouldRefuseIsPassedOver(t *testing.T) {
+	enforced := func(allowed string) tree {
+		return tree{"pom.xml": `<project><properties><least>3.9.9</least></properties><build><plugins><plugin><executions><execution>
+<configuration><rules><requireMavenVersion><version>` + allowed + `</version></requireMavenVersion></rules></configuration>
+</execution></executions></plugin></plugins></build></project>`}
+	}
+	wrapped := tree{"pom.xml": "<project/>", ".mvn/wrapper/maven-wrapper.properties": "distributionUrl=https://x.example/apache-maven-3.9.11-bin.zip"}
+	for _, test := range []struct {
+		files tree
+		has   string
+		fits  bool
+	}{
+		{tree{"pom.xml": "<project/>"}, "3.6.3", true},
+		{enforced("${least}"), "3.9.6", false},
+		{enforced("${least}"), "3.9.10", true},
+		{enforced("[3.8.1,4)"), "3.8.1", true},
+		{enforced("[${least},)"), "3.8.7", false},
+		{wrapped, "3.8.7", false},
+		{wrapped, "3.9.2", true},
+	} {
+		script := `mvn() { echo "Apache Maven ` + test.has + ` (abc)"; }; javac() { echo javac 17.0.1; }; `
+		check := compose(t, test.files.fs(), "").Recipe.Tools[0].Check
+		if err := exec.CommandContext(t.Context(), "sh", "-c", script+check).Run(); (err == nil) != test.fits {
+			t.Errorf("%v with Maven %s: %v", test.files, test.has, err)
 		}
 	}
 }

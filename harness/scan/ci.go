@@ -1,14 +1,21 @@
 package scan
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/nomarmy/nomarmy/harness/internal/python"
 	"github.com/nomarmy/nomarmy/internal/naming"
 	"github.com/nomarmy/nomarmy/internal/shell"
 )
+
+// oldestPython is the first minor release of Python 3 that current pip and pytest still install on.
+const oldestPython = 8
 
 // addSurroundings takes what a job has around its tests: variables, services, migrations and Python's packages.
 func (s *Survey) addSurroundings(c choice) {
@@ -33,6 +40,9 @@ func (s *Survey) addSurroundings(c choice) {
 	switch sources := c.tests[0].form.Sources; {
 	case naming.Among(".py", sources), sources == "" && slices.Contains(s.Harnesses, "python"):
 		s.addPythonInstalls(c.before)
+		if v, err := semver.NewVersion(c.python); err == nil && v.Major() == 3 && v.Minor() >= oldestPython && python.Unversioned(s.repo) {
+			environment.Python.Version = fmt.Sprintf("3.%d", v.Minor())
+		}
 	case naming.Among(".js", sources) && isWord(c.node, ".") && c.node[0] <= '9':
 		if pin, _ := s.repo.Pin(c.tests[0].Dir, "nodejs", ".nvmrc", ".node-version"); pin == "" {
 			s.Notes = appendNew(s.Notes, "CI tests with Node "+c.node+", but no file pins it. If the tests need that release, put it in .nvmrc.")

@@ -20,8 +20,8 @@ type job struct {
 	file, name string
 	services   map[string]project.Container
 	calls      []call
-	// node is the release that the job sets up, if it names just one.
-	node string
+	// node and python are the releases that the job sets up, if it names them.
+	node, python string
 }
 
 // A call is a command of a job or a profile, with all that it leads to.
@@ -158,6 +158,7 @@ func (s *Survey) readJob(file string, steps []project.Step) job {
 	dir, exported := ".", map[string]string{}
 	for _, step := range steps {
 		j.node = cmp.Or(j.node, step.Expand(step.With["node-version"]))
+		j.python = cmp.Or(j.python, step.Expand(step.With["python-version"]))
 		if step.Action || step.Muted != "" || !step.Runs() {
 			continue
 		}

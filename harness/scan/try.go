@@ -111,7 +111,8 @@ func (t *trial) search(ctx context.Context) error {
 			t.best, t.chosen = outcome, t.ways[i]
 		}
 		switch {
-		case works(outcome), !mended && outcome.Failed == "" && outcome.Took == 0: // What stops one way from starting stops them all.
+		// No other way has a network either, and what stops one way from starting stops them all.
+		case works(outcome), !mended && (onlyOffline(outcome) || outcome.Failed == "" && outcome.Took == 0):
 			return nil
 		case !mended:
 			i++
@@ -147,10 +148,20 @@ func wantsConnection(text string) bool {
 	return refusal().MatchString(text) || runner.WantedNetwork(text)
 }
 
+// nearlyPasses reports whether all that failed are a few tests, beside which the proof can still run.
+func nearlyPasses(o Outcome) bool {
+	few := float64(len(o.Failures)) <= maxKnownShare*float64(o.Passes+len(o.Failures))
+	return len(o.Failures) > 0 && few && !slices.ContainsFunc(o.Failures, func(f Failure) bool { return !f.Excusable })
+}
+
 // excusable reports whether all that failed are a few tests, each for a reason of its own.
 func excusable(o Outcome) bool {
-	few := float64(len(o.Failures)) <= maxKnownShare*float64(o.Passes+len(o.Failures))
-	return len(o.Failures) > 0 && few && !slices.ContainsFunc(o.Failures, func(f Failure) bool { return !f.Excusable || f.ofSurroundings() })
+	return nearlyPasses(o) && !slices.ContainsFunc(o.Failures, Failure.ofSurroundings)
+}
+
+// onlyOffline reports whether all that failed are a few tests that wanted another machine.
+func onlyOffline(o Outcome) bool {
+	return nearlyPasses(o) && !slices.ContainsFunc(o.Failures, func(f Failure) bool { return !runner.WantedNetwork(f.Error) })
 }
 
 func (f Failure) ofSurroundings() bool {
@@ -231,7 +242,9 @@ func firstLine(text string) string {
 func (t *trial) conclude() Trial {
 	o := t.best
 	result := Trial{Command: t.chosen.String(), Works: works(o)}
-	t.broken, t.took, t.slow = !result.Works, o.Took, result.Works && (o.Took > slowSuite || o.TimedOut)
+	// Without a suite that nearly passes, quick would leave all its code untested for the sake of a few tests.
+	t.broken = !result.Works && !nearlyPasses(o)
+	t.took, t.slow = o.Took, !t.broken && (o.Took > slowSuite || o.TimedOut)
 	switch took := o.Took.Round(time.Second); {
 	case o.Passed && o.Passes > 0:
 		result.Result = fmt.Sprintf("%d tests pass in %s.", o.Passes, took)
@@ -264,6 +277,14 @@ func (t *trial) conclude() Trial {
 func whyBroken(o Outcome) string {
 	if len(o.Failures) == 0 {
 		return "It does not pass: " + firstLine(o.Reason) + "."
+	}
+	if onlyOffline(o) {
+		names := make([]string, len(o.Failures))
+		for i, f := range o.Failures {
+			names[i] = firstLine(f.Test)
+		}
+		return fmt.Sprintf("%d tests pass. The rest need the network, so list them under known_failures if they may fail offline: %s",
+			o.Passes, strings.Join(names, ", "))
 	}
 	why, example := "too many to list as known failures", o.Failures[0]
 	if i := slices.IndexFunc(o.Failures, Failure.ofSurroundings); i >= 0 {

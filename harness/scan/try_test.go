@@ -81,6 +81,19 @@ environment: {python: {requirements: [requirements.txt]}}`,
 			tree{"package.json": `{"scripts": {"test": "jest --testPathIgnorePatterns e2e"}}`},
 			always(scan.Outcome{Passed: true, Took: 3 * time.Minute}), "verification: {quick: {commands: [npm test], command_timeout_seconds: 720}}",
 		},
+		"one suite of two has a test that needs the network": {
+			tree{"go.mod": "", "a.go": "", "web/package.json": `{"scripts": {"test": "jest"}}`},
+			unless(runs("npm test"), failing(99, "lookup example.com on [::1]:53: connection refused")), `
+verification: {quick: {commands: [{run: go test ./..., paths: ["**/*.go"]}, {run: npm test, dir: web, paths: ["web/**"]}]}}`,
+		},
+		"a release of Python that only CI names": {
+			tree{"requirements.txt": "", ".github/workflows/t.yml": setUpPython}, always(pass),
+			plainPytest + "environment: {python: {version: '3.10', requirements: [requirements.txt]}}",
+		},
+		"a release of Python that the project names": {
+			tree{"requirements.txt": "", ".python-version": "3.12", ".github/workflows/t.yml": setUpPython}, always(pass),
+			plainPytest + "environment: {python: {requirements: [requirements.txt]}}",
+		},
 		"one suite of two fails": {
 			tree{"go.mod": "", "web/package.json": `{"scripts": {"test": "jest"}}`}, unless(runs("go test"), failing(0, "x")),
 			"verification: {quick: {commands: [go test ./...]}, failing: {commands: [{run: npm test, dir: web}]}}",
@@ -107,3 +120,10 @@ environment: {python: {requirements: [requirements.txt]}}`,
 }
 
 const knownReason = "failed on the base when this contract was proposed"
+
+const setUpPython = `on: push
+jobs: {t: {steps: [{uses: actions/setup-python@v5, with: {python-version: "3.10.4"}}, {run: pytest}]}}`
+
+const plainPytest = `verification: {quick: {commands: [pytest]}}
+trust: {sensitive: [{paths: [.github/workflows/**], reason: deploys and CI}]}
+`

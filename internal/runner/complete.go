@@ -96,7 +96,7 @@ func (r Run) Units() (units []Test) {
 
 var offlineError = pattern(`ENOTFOUND|EAI_AGAIN|ENETUNREACH|Temporary failure in name resolution|Name or service not known|` +
 	`[Nn]etwork is unreachable|` +
-	`UnknownHostException|dial (tcp|udp)[^\n]*lookup |Could not resolve host|NameResolutionError|failed to lookup address`)
+	`UnknownHostException|dial (tcp|udp)[^\n]*lookup |lookup \S+ on \S+:53|Could not resolve host|NameResolutionError|failed to lookup address`)
 
 // WantedNetwork reports whether output shows an attempt to reach another machine.
 func WantedNetwork(output string) bool { return offlineError().MatchString(output) }

@@ -128,6 +128,8 @@ func nextStep(survey *scan.Survey, tree fs.FS) string {
 			"Add a first test, and commit it with the contract to your base branch." + withoutTests
 	case len(survey.Trials) > 0 && !slices.ContainsFunc(survey.Trials, func(t scan.Trial) bool { return t.Works }):
 		return "Its tests were not seen to pass, and verify blocks every change until they do. Mend what is named above, then commit it."
+	case slices.ContainsFunc(survey.Trials, func(t scan.Trial) bool { return !t.Works }):
+		return "Some of its tests do not pass, as named above. Commit it to your base branch, mend or list those, then run `nomarmy verify`."
 	}
 	return "Commit it to your base branch, then run `nomarmy verify`."
 }

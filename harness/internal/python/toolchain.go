@@ -3,6 +3,7 @@ package python
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -51,7 +52,17 @@ func (p venv) interpreter(r install.Request) interpreter {
 	if allowed := versions.Parse(asRange(p.Python)); allowed != nil {
 		return interpreter{"python " + p.Python, allowed}
 	}
-	return interpreter{"python", versions.Parse("3")}
+	if version := r.Contract.Environment.Python.Version; version != "" {
+		return interpreter{"python " + version, versions.Parse(version)}
+	}
+	return interpreter{anyPython, versions.Parse("3")}
+}
+
+const anyPython = "python"
+
+// Unversioned reports whether any project leaves open which release of Python it needs.
+func Unversioned(r install.Request) bool {
+	return slices.ContainsFunc(projects(r), func(p venv) bool { return p.interpreter(r).name == anyPython })
 }
 
 func (i interpreter) releases() (all []string) {
