@@ -101,7 +101,10 @@ func (f Focus) within(earlier Run) Focus {
 
 func unit(t Test) string { return t.Unit }
 
-func titlePattern(t Test) string { return notWord().ReplaceAllString(t.Name, ".+") }
+// Runners print " > " between a suite and its test, but may match against the two with one space between.
+func titlePattern(t Test) string {
+	return notWord().ReplaceAllString(strings.ReplaceAll(t.Name, " > ", ">"), ".+")
+}
 
 // MayHold reports whether t may be among the tests of the run.
 func (r Run) MayHold(t Test) bool { return r.mentions(t) || r.countsOnly(t.Runner) }

@@ -3,6 +3,7 @@ package runner_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -183,6 +184,21 @@ func TestAFocusLeavesOtherFilesAndPackagesOut(t *testing.T) {
 	}
 	if got := narrowed("pytest", runner.Pytest, focus, ran).Env["PYTEST_ADDOPTS"]; got != "-k 'test_a' --ignore=test_b.py" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFocusFindsATestInsideSuites(t *testing.T) {
+	for _, id := range []runner.ID{runner.Vitest, runner.Jest, runner.Mocha} {
+		focus := runner.Focus{Tests: []runner.Test{{Runner: id, Unit: "a.test.js", Name: "cart > total() > adds (two) items"}}}
+		script := narrowed(string(id), id, focus, runner.Run{Files: []string{"a.test.js", "b.test.js"}}).Script
+		filter := regexp.MustCompile(strings.Split(script, "'")[1])
+		for name, want := range map[string]bool{
+			"cart total() adds (two) items": true, "cart > total() > adds (two) items": true, "cart total() adds nothing": false,
+		} {
+			if filter.MatchString(name) != want {
+				t.Errorf("%s: matching %q should give %v", script, name, want)
+			}
+		}
 	}
 }
 
