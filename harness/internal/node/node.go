@@ -87,6 +87,8 @@ func runEnv() map[string]string {
 		"npm_config_offline": "true", "YARN_ENABLE_NETWORK": "0",
 		// pnpm would take the tree's newer files for a reason to install again.
 		"npm_config_verify_deps_before_run": "false", "pnpm_config_verify_deps_before_run": "false",
+		// Only the install is to leave git's hooks alone. A test may set up its own.
+		"HUSKY": "", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "",
 		// These task runners would replay a cached test result.
 		"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false", "WIREIT_CACHE": "none",
 	}
