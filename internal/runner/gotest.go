@@ -81,8 +81,12 @@ func readGo(lines []string) (run Run) {
 	return run
 }
 
-// goSpeaker returns the test that a "=== RUN" line or its like gives the floor to.
+// goSpeaker returns the test that a "=== RUN" line or its like gives the floor to. It may follow what a test
+// printed without ending the line, but an indented line is a test's log.
 func goSpeaker(line string) (string, bool) {
+	if at := strings.LastIndex(line, "=== "); at > 0 && !hasPrefix(line, "    ", "\t") {
+		line = line[at:]
+	}
 	if !hasPrefix(line, "=== RUN ", "=== CONT ", "=== NAME ", "=== PAUSE ") {
 		return "", false
 	}

@@ -187,6 +187,19 @@ func TestAFocusLeavesOtherFilesAndPackagesOut(t *testing.T) {
 	}
 }
 
+func TestGoTestsAreFoundAfterOutputWithoutALineEnd(t *testing.T) {
+	run := runner.Read("go test -v", []byte(`=== RUN   TestA
+    a_test.go:5: === RUN   TestLogged
+--- PASS: TestA (0.00s)
+50%=== RUN   TestB
+--- PASS: TestB (0.00s)
+PASS
+ok  `+"\tm\t0.1s\n"))
+	if len(run.Tests) != 2 || run.Passed != 2 {
+		t.Errorf("got %+v", run.Tests)
+	}
+}
+
 func TestAFocusFindsATestInsideSuites(t *testing.T) {
 	for _, id := range []runner.ID{runner.Vitest, runner.Jest, runner.Mocha} {
 		focus := runner.Focus{Tests: []runner.Test{{Runner: id, Unit: "a.test.js", Name: "cart > total() > adds (two) items"}}}
