@@ -225,7 +225,8 @@ func waysOf(tests []call, prefix string) (written, direct way) {
 		// A package script sets up the path on which its runner is found.
 		inScript = inScript || slices.ContainsFunc(c.reached, func(inner shell.Call) bool { return call{Call: inner}.script() != "" })
 	}
-	if inScript {
+	// An empty word is what following leaves of a command substitution.
+	if inScript || slices.ContainsFunc(runners, func(c shell.Call) bool { return slices.Contains(c.Words, "") }) {
 		runners = nil
 	}
 	return wayOf(calls, prefix), wayOf(runners, prefix)

@@ -94,6 +94,10 @@ verification: {quick: {commands: [{run: go test ./..., paths: ["**/*.go"]}, {run
 			tree{"requirements.txt": "", ".python-version": "3.12", ".github/workflows/t.yml": setUpPython}, always(pass),
 			plainPytest + "environment: {python: {requirements: [requirements.txt]}}",
 		},
+		"packages that a substitution lists": {
+			tree{"go.mod": "", ci: "t: {script: ['go test `go list ./...`']}"},
+			unless(func(c *config.Contract) bool { return !runs("go list")(c) }, failing(0, "x")), plainGo,
+		},
 		"one suite of two fails": {
 			tree{"go.mod": "", "web/package.json": `{"scripts": {"test": "jest"}}`}, unless(runs("go test"), failing(0, "x")),
 			"verification: {quick: {commands: [go test ./...]}, failing: {commands: [{run: npm test, dir: web}]}}",
