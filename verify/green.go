@@ -74,6 +74,9 @@ func (r *prover) greenFinding(t runner.Test, others []*File) Finding {
 	}
 	if len(others) > 0 {
 		own := slices.IndexFunc(others, func(f *File) bool { return t.MayBeIn(f.Path) })
+		if i := slices.IndexFunc(r.own.nearby, func(d declaredTest) bool { return d.is(t) && t.MayBeIn(d.path) }); i >= 0 {
+			own = slices.Index(others, r.change.File(r.own.nearby[i].path))
+		}
 		helper := slices.IndexFunc(others, func(f *File) bool { return f.Old != nil })
 		if own < 0 {
 			own = max(helper, 0)

@@ -106,7 +106,7 @@ func (r *prover) hollow(ctx context.Context, edited []*File, reverted reading) g
 	// mends is true where the old bodies crash even with the new names there.
 	mends, zeroPasses := false, false
 	for _, depth := range []rewrite.Depth{rewrite.Former, rewrite.Changed, rewrite.Nonzero, rewrite.Added, rewrite.Constants} {
-		if zeroPasses != (depth == rewrite.Nonzero) {
+		if other := depth == rewrite.Nonzero; other && !mends || !other && zeroPasses {
 			continue
 		}
 		texts := hollowed(ctx, edited, depth)
@@ -127,7 +127,7 @@ func (r *prover) hollow(ctx context.Context, edited []*File, reverted reading) g
 			result = unnoticedHollow(seen, result)
 		}
 		oldBodiesCrash := depth == rewrite.Former && seen.sign == crashed && reverted.sign == crashed
-		last, mends, zeroPasses = texts, mends || oldBodiesCrash, zeroPasses || seen.sign == passed
+		last, mends, zeroPasses = texts, mends || oldBodiesCrash, zeroPasses || seen.sign == passed && depth != rewrite.Nonzero
 		if zeroPasses && !mends || seen.sign == faulted {
 			break
 		}

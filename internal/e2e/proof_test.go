@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os/exec"
 	"slices"
@@ -123,6 +124,9 @@ func TestProofInPython(t *testing.T) {
 	})
 }
 
+// cheapGoBuild makes the standard library's one cold build cheaper.
+const cheapGoBuild = "environment:\n  env: {GOFLAGS: \"-vet=off '-gcflags=all=-N -l -dwarf=false'\"}\n"
+
 func TestProofInGo(t *testing.T) {
 	needProgram(t, "go")
 	const (
@@ -146,9 +150,7 @@ func TestInputs(t *testing.T) {
 	base := edit(calc, "")
 	maps.Copy(base, repotest.Files{
 		"go.mod": "module calc\n\ngo 1.22\n", "data.txt": "good", "tool.sh": "exit 0\n",
-		// The flags make the standard library's one cold build cheaper.
-		"check.sh": "go test ./...\n", ".nomarmy.yml": profile("sh check.sh") +
-			"environment:\n  env: {GOFLAGS: \"-vet=off '-gcflags=all=-N -l -dwarf=false'\"}\n",
+		"check.sh": "go test ./...\n", ".nomarmy.yml": profile("sh check.sh") + cheapGoBuild,
 	})
 	failed := kinds(verify.KindVerificationFailed)
 	proveEach(t, base, map[string]proofCase{
@@ -169,6 +171,17 @@ func TestB(t *testing.T) { if b, _ := New(1); b == nil { t.Fatal("no box") } }`)
 		},
 		"same-size data": {repotest.Files{"data.txt": "evil"}, verify.ProofNotRun, "the change fails TestInputs", failed},
 		"changed script": {repotest.Files{"tool.sh": "exit 1\n"}, verify.ProofNotRun, "the change fails TestInputs", failed},
+	})
+	const last = "\nfunc Last(all []int) *int { return &all[len(all)%s] }\n"
+	t.Run("on a base that panics", func(t *testing.T) {
+		base := maps.Clone(base)
+		maps.Copy(base, edit(calc+fmt.Sprintf(last, ""), ""))
+		proveEach(t, base, map[string]proofCase{
+			"mended panic, where nil panics too": {
+				edit(calc+fmt.Sprintf(last, "-1"), `func TestLast(t *testing.T) { if *Last([]int{4, 7}) != 7 { t.Error("wrong") } }`),
+				verify.Proven, "TestLast", nil,
+			},
+		})
 	})
 }
 
@@ -191,6 +204,16 @@ func TestProofInRust(t *testing.T) {
 			"crash", kinds(verify.KindProofWeak),
 		},
 		"same size": {lib(strings.Replace(half, "/ 2", "/ 4", 1), ""), verify.ProofNotRun, "tests::even", kinds(verify.KindVerificationFailed)},
+	})
+	t.Run("on a base that panics", func(t *testing.T) {
+		base := maps.Clone(base)
+		maps.Copy(base, lib(half+"pub fn less(n: u32) -> Option<u32> { Some(n - 1) }\n", ""))
+		proveEach(t, base, map[string]proofCase{
+			"mended panic, where None is right": {
+				lib(half+"pub fn less(n: u32) -> Option<u32> { n.checked_sub(1) }\n", "    #[test]\n    fn none() {\n        assert_eq!(less(0), None);\n    }\n"),
+				verify.Proven, "tests::none", nil,
+			},
+		})
 	})
 }
 

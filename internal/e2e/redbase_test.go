@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -116,6 +117,23 @@ func TestATestThatTurnsGreenNeedsAFix(t *testing.T) {
 				t.Errorf("raised at %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestATestThatTurnsGreenThroughItsTableIsFoundInItsOwnFile(t *testing.T) {
+	t.Parallel()
+	needProgram(t, "go")
+	table := func(want string) string {
+		return "package calc\n\nimport \"testing\"\n\nvar want = " + want + "\n\nfunc TestOne(t *testing.T) { if One() != want { t.Error(want) } }\n"
+	}
+	base := repotest.Files{
+		"go.mod": "module calc\n\ngo 1.22\n", "calc.go": "package calc\n\nfunc One() int { return 1 }\n",
+		"a_test.go": "package calc\n", "z_test.go": table("2"), ".nomarmy.yml": profile("go test ./...") + cheapGoBuild,
+	}
+	report := verified(t, base, repotest.Files{"a_test.go": "package calc\n\nconst other = 1\n", "z_test.go": table("1")})
+	i := slices.IndexFunc(report.Findings, func(f verify.Finding) bool { return f.Kind == verify.KindTestTurnedGreen })
+	if i < 0 || report.Findings[i].Path != "z_test.go" {
+		t.Errorf("got %+v", report.Findings)
 	}
 }
 

@@ -53,7 +53,7 @@ func rustTraits() Traits {
 			TextRows: false, LabelledRows: false,
 		},
 		Spelling: Spelling{
-			Zero: func(function *Node) (string, bool) { return rustZero(function, resultType(function), rustTypeDepth) }, Nonzero: plainNonzero, True: "true",
+			Zero: func(function *Node) (string, bool) { return rustZero(function, resultType(function), rustTypeDepth) }, Nonzero: rustNonzero, True: "true",
 			False: "false", Not: "!", NotIn: "", Always: "if true { %s; }", Dropped: "()", UnusedIsError: false, Directives: []string{"#!"},
 			Probes: rustProbes,
 		},
@@ -302,6 +302,14 @@ func rustZero(at *Node, declared string, depth int) (string, bool) {
 		return rustOwnZero(at, name, depth-1)
 	}
 	return zero, zero != ""
+}
+
+func rustNonzero(function *Node) (string, bool) {
+	if inner, optional := strings.CutPrefix(resultType(function), "Option<"); optional {
+		zero, ok := rustZero(function, strings.TrimSuffix(inner, ">"), rustTypeDepth)
+		return "Some(" + zero + ")", ok
+	}
+	return plainNonzero(function)
 }
 
 // rustOwnZero builds a value of a type that the file declares.

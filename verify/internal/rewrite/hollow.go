@@ -17,7 +17,7 @@ const (
 	Former Depth = iota
 	// Changed takes the functions that are new or changed.
 	Changed
-	// Nonzero is Changed with another value, for tests that rightly expect zero.
+	// Nonzero is Changed with another value, for tests that rightly expect zero, or crash on it.
 	Nonzero
 	// Added takes only the new functions, since other code may not survive
 	// the loss of one that it already relied on.
