@@ -292,7 +292,14 @@ func whyBroken(o Outcome) string {
 	} else if !example.Excusable {
 		why = "and the command may have left others out"
 	}
-	return fmt.Sprintf("%d tests pass and %d fail, %s. %s: %s", o.Passes, len(o.Failures), why, example.Test, firstLine(example.Error))
+	return fmt.Sprintf("%d tests pass and %d fail, %s. %s: %s", o.Passes, len(o.Failures), why, example.Test, example.cause())
+}
+
+// cause is the line of the error that tells what is missing, or else the first.
+func (f Failure) cause() string {
+	lines := strings.Split(f.Error, "\n")
+	tells := func(line string) bool { return line != "" && Failure{Error: line}.ofSurroundings() }
+	return strings.TrimSpace(lines[max(slices.IndexFunc(lines, tells), 0)])
 }
 
 func excerpt(output string) string {

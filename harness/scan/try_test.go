@@ -123,6 +123,22 @@ verification: {quick: {commands: [{run: go test ./..., paths: ["**/*.go"]}, {run
 	}
 }
 
+func TestATrialNamesWhatAFailingTestLacks(t *testing.T) {
+	for message, want := range map[string]string{
+		"Error Trace: a_test.go:4\n  dial tcp: connection refused": "TestA: dial tcp: connection refused",
+		"lookup example.com on [::1]:53: refused":                  "need the network, so list them under known_failures if they may fail offline: TestA",
+	} {
+		s := survey(t, tree{"go.mod": ""}, nil)
+		outcome := scan.Outcome{Failed: "x", Passes: 99, Took: time.Second, Failures: []scan.Failure{{Test: "TestA", Error: message, Excusable: true}}}
+		if err := s.Try(t.Context(), func(context.Context, *config.Contract) (scan.Outcome, error) { return outcome, nil }, 0); err != nil {
+			t.Fatal(err)
+		}
+		if got := s.Trials[0].Result; !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want it to end in %q", got, want)
+		}
+	}
+}
+
 const knownReason = "failed on the base when this contract was proposed"
 
 const setUpPython = `on: push
