@@ -117,7 +117,7 @@ func (o ownTests) focus(ran runner.Run) *runner.Focus {
 	if len(own) == 0 {
 		return nil
 	}
-	tests := slices.DeleteFunc(ran.With(runner.Passed), func(t runner.Test) bool { return !t.Runner.Narrows() || !o.holds(t) })
+	tests := resultsOf(own, slices.DeleteFunc(ran.With(runner.Passed), func(t runner.Test) bool { return !t.Runner.Narrows() }))
 	for _, file := range ran.Files {
 		for _, d := range own {
 			if d.title.In(file) {
@@ -129,6 +129,23 @@ func (o ownTests) focus(ran runner.Run) *runner.Focus {
 		tests = append(tests, ran.Unnamed(runner.Caller{File: d.path, Name: d.title.Part()})...)
 	}
 	return focusOn(tests)
+}
+
+// resultsOf keeps the results of the declared tests. Namesakes in other files count only for a test with none in its own, as where it is inherited.
+func resultsOf(own []declaredTest, results []runner.Test) (kept []runner.Test) {
+	atHome := make([]bool, len(own))
+	for i, d := range own {
+		atHome[i] = slices.ContainsFunc(results, func(t runner.Test) bool { return d.is(t) && t.MayBeIn(d.path) })
+	}
+	for _, t := range results {
+		for i, d := range own {
+			if d.is(t) && (!atHome[i] || t.MayBeIn(d.path)) {
+				kept = append(kept, t)
+				break
+			}
+		}
+	}
+	return kept
 }
 
 // unrun names the tests that the change wrote and that its run is known to have left out.
