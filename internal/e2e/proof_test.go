@@ -210,7 +210,8 @@ func TestProofInRust(t *testing.T) {
 		maps.Copy(base, lib(half+"pub fn less(n: u32) -> Option<u32> { Some(n - 1) }\n", ""))
 		proveEach(t, base, map[string]proofCase{
 			"mended panic, where None is right": {
-				lib(half+"pub fn less(n: u32) -> Option<u32> { n.checked_sub(1) }\n", "    #[test]\n    fn none() {\n        assert_eq!(less(0), None);\n    }\n"),
+				lib(half+"pub fn less(n: u32) -> Option<u32> { n.checked_sub(1) }\n",
+					"    #[test]\n    fn none() {\n        assert_eq!(less(0), None);\n    }\n"),
 				verify.Proven, "tests::none", nil,
 			},
 		})
