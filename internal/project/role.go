@@ -35,7 +35,7 @@ func RoleOf(file string) Role {
 }
 
 const (
-	testFolders = "test tests testdata testsuite unittests testfixtures test-d e2e cypress benches " +
+	testFolders = "test tests testdata testsuite unittests testfixtures test-d e2e cypress benches fuzz_targets " +
 		"__tests__ __test__ __mocks__ __snapshots__ __fixtures__ step_definitions " +
 		"integrationtest androidtest commontest jvmtest test-utils test_utils testutil testutils test-fixtures test_data test-data"
 	testFolderEnds = "_tests -tests .tests .unittests .integrationtests -snapshots"
@@ -91,6 +91,8 @@ func isTestName(name string) bool {
 		return true
 	case naming.Among(ext, ".java .php .kt .cs"):
 		return endsWith(stem, "Test Tests TestCase")
+	case naming.Among(ext, scriptExtensions) && endsWith(stem, ".bench .benchmark"):
+		return true
 	case naming.Among(ext, scriptExtensions) && strings.HasSuffix(stem, "-test"):
 		words := strings.Split(stem, "-")
 		return !naming.Among(words[len(words)-2], productTests)
