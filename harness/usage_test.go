@@ -169,6 +169,20 @@ func TestAMavenThatTheBuildWouldRefuseIsPassedOver(t *testing.T) {
 	}
 }
 
+func TestGradleKeepsTheProjectsOptionsForItsJVM(t *testing.T) {
+	const own = "org.gradle.jvmargs : -Xmx3g \\\n   -Dpath=a\\\\b\\nEND\n"
+	for want, files := range map[string]tree{
+		"-XX:TieredStopAtLevel=1 -Xms256m -Xmx512m -XX:MaxMetaspaceSize=384m": {"build.gradle": ""},
+		`-XX:TieredStopAtLevel=1 -Xmx3g -Dpath=a\\b\nEND`:                     {"settings.gradle": "", "app/build.gradle": "", "gradle.properties": own},
+		"": {"build.gradle": "", "tool/settings.gradle": "", "tool/gradle.properties": own},
+	} {
+		_, rest, _ := strings.Cut(scripts(compose(t, files.fs(), "")), "org.gradle.jvmargs = ")
+		if got, _, _ := strings.Cut(rest, "\n"); got != want {
+			t.Errorf("%v: got %q, want %q", files, got, want)
+		}
+	}
+}
+
 func TestANewVersionOfTheProjectInstallsNothing(t *testing.T) {
 	for same, cases := range map[bool][]tree{
 		true: {

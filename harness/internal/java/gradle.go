@@ -98,7 +98,7 @@ func planGradle(r install.Request) install.Plan {
 	step := func(name string, phase install.Phase, dir, script string, inputs ...sandbox.File) {
 		p.Add(install.Step{Name: name, Manager: install.Gradle, Phase: phase, Dir: dir, Script: script, Inputs: inputs})
 	}
-	step("Gradle's settings", install.Tooling, ".", install.Restore("gradle", caches)+gradleSettings(p.Tools[len(p.Tools)-1]))
+	step("Gradle's settings", install.Tooling, ".", install.Restore("gradle", caches)+gradleSettings(p.Tools[len(p.Tools)-1], jvmSetting(r)))
 	for _, b := range builds {
 		if b.address != "" {
 			step("the Gradle wrapper", install.Tooling, b.dir, linkGradleWrapper(b.address))
@@ -115,12 +115,32 @@ func planGradle(r install.Request) install.Plan {
 	return p
 }
 
+// jvmSetting adds to the options of Gradle's own JVM, which is not the tests'. The project's come last, and so they win.
+// One setting holds for every build, so there is none where they differ.
+func jvmSetting(r install.Request) string {
+	const key, gradlesDefaults = "org.gradle.jvmargs", "-Xms256m -Xmx512m -XX:MaxMetaspaceSize=384m"
+	builds := files.Dirs(r.Find("settings.gradle", "settings.gradle.kts"))
+	for _, b := range gradleBuilds(r) {
+		builds = append(builds, b.dir)
+	}
+	var options []string
+	for _, dir := range builds {
+		if path.Base(dir) != "buildSrc" {
+			options = append(options, cmp.Or(property(r.Text(path.Join(dir, "gradle.properties")), key), gradlesDefaults))
+		}
+	}
+	if len(slices.Compact(options)) != 1 {
+		return ""
+	}
+	return propertyLine(key, shortLived+" "+options[0])
+}
+
 // gradleSettings writes the files that win over a project's own. Gradle files its downloads by address, so runs have to know the mirror too.
-func gradleSettings(toolchain sandbox.Tool) string {
+func gradleSettings(toolchain sandbox.Tool, jvmSetting string) string {
 	return `mkdir -p "$GRADLE_USER_HOME/init.d" && cd "$GRADLE_USER_HOME"
 [ ! -f "$HOME/.m2/settings.xml" ] || sed -n 's#.*\(<mirrors>.*</mirrors>\).*#\1#p' "$HOME/.m2/settings.xml" >mirrors.xml
 cat >gradle.properties <<'END'
-org.gradle.daemon=false
+` + jvmSetting + `org.gradle.daemon=false
 org.gradle.caching=false
 org.gradle.configuration-cache=false
 org.gradle.vfs.watch=false

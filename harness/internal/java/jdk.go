@@ -20,6 +20,8 @@ const (
 	oldestJDK = 8
 	// noLimit is later than any JDK.
 	noLimit = 99
+	// shortLived turns off the optimising compiler, since a build tool's own JVM ends before that pays off. The tests' JVM is another.
+	shortLived = "-XX:TieredStopAtLevel=1"
 )
 
 // A jdk is the range of releases that a build can run on.

@@ -29,8 +29,7 @@ func mavenRoots(r install.Request) []string { return outermost(files.Dirs(r.Want
 
 func planMaven(r install.Request) install.Plan {
 	const repository = `"$NOMARMY_DEPS/maven"`
-	// Maven's own JVM ends before the optimising compiler pays off. The tests' JVM is another.
-	options := "-XX:TieredStopAtLevel=1 -Dmaven.repo.local=" + sandbox.DepsDir + "/maven"
+	options := shortLived + " -Dmaven.repo.local=" + sandbox.DepsDir + "/maven"
 	p := install.Plan{
 		Env:    map[string]string{"MAVEN_OPTS": options},
 		RunEnv: map[string]string{"MAVEN_OPTS": options + " -Dmaven.build.cache.enabled=false", "MAVEN_ARGS": "--offline"},

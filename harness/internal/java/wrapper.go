@@ -12,16 +12,6 @@ import (
 	"github.com/nomarmy/nomarmy/internal/shell"
 )
 
-// property returns a value of a .properties file, or "".
-func property(text, key string) string {
-	for line := range strings.Lines(text) {
-		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(name) == key {
-			return strings.ReplaceAll(strings.TrimSpace(value), `\`, "")
-		}
-	}
-	return ""
-}
-
 // linkGradleWrapper lays the Gradle on PATH where the wrapper looks for its download, which is under a hash of the address.
 func linkGradleWrapper(address string) string {
 	sum := md5.Sum([]byte(address))
