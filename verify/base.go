@@ -60,7 +60,7 @@ func (r *prover) wholeBase(ctx context.Context) baseRun {
 	t := trial{label: "base", testsOnly: r.first.status == Pass, earlier: r.first.each, goesOn: hasFailures}
 	run, ok := r.earlyResult(t)
 	if !ok {
-		r.progress(runningBase)
+		defer r.begin(runningBase)()
 		run = r.try(ctx, t)
 	}
 	base := baseOf(run)

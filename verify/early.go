@@ -32,7 +32,7 @@ func (r *prover) startBase(ctx context.Context) *earlyRun {
 	go func() {
 		defer close(e.done)
 		if recall(r.baseFile(ctx)).Status != Pass {
-			r.progress(runningBase)
+			defer r.begin(runningBase)()
 			e.run = r.inSlot(ctx, trial{label: "base", testsOnly: true, goesOn: hasFailures})
 		}
 	}()

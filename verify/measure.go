@@ -88,7 +88,7 @@ func (r *prover) measure(ctx context.Context, edited []*File) *measurement {
 		if !slices.ContainsFunc(m.sources, func(s *editedSource) bool { return len(s.sites) > 0 && !s.foreign }) {
 			return
 		}
-		r.progress("finding which changed lines the tests run")
+		defer r.begin("finding which changed lines the tests run")()
 		m.stages = r.stages(ctx, r.rewritten(texts), probes.Log)
 		for _, stage := range m.stages {
 			c := stage()

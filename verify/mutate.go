@@ -33,7 +33,7 @@ func (r *prover) mutate(ctx context.Context, edited []*File, limits config.Mutat
 		m.Reason = "the changed lines that tests run offer nothing to mutate"
 		return m
 	}
-	r.progress("trying mutants")
+	defer r.begin("trying mutants")()
 	budget, cancel := context.WithTimeout(ctx, limits.Timeout())
 	defer cancel()
 	for len(queue) > 0 && len(m.Mutants)-m.Invalid < limits.Count() {

@@ -72,7 +72,7 @@ func (r *prover) partialBase(ctx context.Context) (baseRun, bool) {
 	t.focus = &runner.Focus{Tests: slices.Concat(slices.DeleteFunc(slices.Clone(units), r.isNewUnit), unseen)}
 	before := profileRun{status: Pass}
 	if len(t.focus.Tests) > 0 {
-		r.progress("running the changed and the skipped tests on the base")
+		defer r.begin("running the changed and the skipped tests on the base")()
 		// Where none of them is in the profile, a runner fails for finding no test.
 		t.goesOn = func(results runner.Run) bool { return hasFailures(results) || results.Counted() && results.Passed == 0 }
 		before = r.inSlot(ctx, t)

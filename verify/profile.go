@@ -35,6 +35,7 @@ type prover struct {
 	// decided is true once first has ended.
 	decided atomic.Bool
 	tell    teller
+	steps   steps
 	// handedOver holds the findings of the profile's own tools.
 	handedOver []Finding
 	// endedEarly is true where first is only the run of the nearest tests, which failed.

@@ -2,6 +2,9 @@ package verify
 
 import (
 	"context"
+	"slices"
+	"sync"
+	"time"
 
 	"github.com/nomarmy/nomarmy/internal/engine/progress"
 )
@@ -54,3 +57,39 @@ func (r *prover) newTeller(ctx context.Context) teller {
 }
 
 func (r *prover) progress(step string) { r.tell(step, 0) }
+
+// steps are those that run side by side. A listener takes the one that it heard last for the one that is going on.
+type steps struct {
+	sync.Mutex
+	open []string
+	last string
+}
+
+// lull is how long a step that has ended may stay the last one told, since often the next follows at once.
+const lull = 2 * time.Second
+
+func (r *prover) begin(step string) (end func()) { return r.steps.begin(step, r.progress) }
+
+// begin tells of a step. After its end, it tells again of the latest one that is still going on.
+func (s *steps) begin(step string, tell func(step string)) (end func()) {
+	s.Lock()
+	defer s.Unlock()
+	s.open, s.last = append(s.open, step), step
+	tell(step)
+	return func() {
+		s.Lock()
+		defer s.Unlock()
+		at := slices.Index(s.open, step)
+		s.open = slices.Delete(s.open, at, at+1)
+		time.AfterFunc(lull, func() { s.retell(tell) })
+	}
+}
+
+func (s *steps) retell(tell func(step string)) {
+	s.Lock()
+	defer s.Unlock()
+	if len(s.open) > 0 && !slices.Contains(s.open, s.last) {
+		s.last = s.open[len(s.open)-1]
+		tell(s.last)
+	}
+}

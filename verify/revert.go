@@ -39,7 +39,7 @@ func (r *prover) revert(ctx context.Context, edited []*File, base func() baseRun
 	if len(edited) == 0 {
 		return graded(NotApplicable, "nothing in production changed, other than comments, formatting or dependency versions")
 	}
-	r.progress("running it again " + withoutChange)
+	defer r.begin("running it again " + withoutChange)()
 	whole := trial{diff: r.reverted(ctx, edited), lookups: findLookups(ctx, r.change, edited, r.own)}
 	seen := r.readReverted(ctx, whole)
 	switch {
@@ -53,7 +53,7 @@ func (r *prover) revert(ctx context.Context, edited []*File, base func() baseRun
 	if module := r.lostDependency(seen.run.results); module != "" {
 		return graded(ProofNotRun, "the old code needs "+secrets.Redact(module)+", which the change no longer installs")
 	}
-	r.progress("running it again " + withHollow)
+	defer r.begin("running it again " + withHollow)()
 	g := r.hollow(ctx, edited, seen)
 	if g.Status != Proven && seen.sign == crashed && seen.trial.focus != nil && (r.editsTestInputs(ctx, edited) || base().Status != Pass) {
 		// An older test may still notice, as through a new snapshot.

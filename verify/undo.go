@@ -42,7 +42,7 @@ func (r *prover) undoEach(ctx context.Context, m *measurement, edited []*File, w
 	case len(all) == 1 && onlyParts(m, edited) && whole.Status == Proven && open[0].tests.fault == "":
 		open[0].Status, open[0].Tests = PartProven, append([]string{}, whole.Tests...)
 	default:
-		r.progress("undoing each part of the change")
+		defer r.begin("undoing each part of the change")()
 		limit := max(minUndoBudget, 2*r.first.longest())
 		budget, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
