@@ -48,6 +48,14 @@ func TestACounterFollowsOutputInPieces(t *testing.T) {
 	}
 }
 
+func TestACounterKeepsTheDotsBeforeAWarning(t *testing.T) {
+	var c Counter
+	_, _ = c.Write([]byte("..s......Forbidden: /admin\n... and so on\n../lib/a.py:3: Warning\n.."))
+	if got := c.Tests(); got != 11 {
+		t.Errorf("got %d, want 11", got)
+	}
+}
+
 func TestACounterReadsThroughColour(t *testing.T) {
 	var c Counter
 	_, _ = c.Write([]byte(" \x1b[32m✓\x1b[39m a.ts \x1b[2m(\x1b[22m3 tests\x1b[2m)\n"))

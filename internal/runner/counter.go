@@ -16,6 +16,8 @@ var (
 	endedTest = pattern(`^(--- (PASS|FAIL|SKIP): |(not )?ok \d|\s*[✓✔✗✖✕×√] |.* \.\.\. (ok|FAIL|ERROR|skipped|ignored)|.* (PASSED|FAILED|SKIPPED)\b)`)
 	testCount = pattern(`\((\d+) tests?\b|Tests run: (\d+).* in `)
 	dots      = pattern(`^(?:\S+\.py )?([.sxXFES]+)\s*(?:\[ *\d+%\]|\d+ / \d+.*)?$`)
+	// cutDots are those after which a test printed something.
+	cutDots = pattern(`^[.sx]*\.{4}`)
 )
 
 // Write never fails.
@@ -52,5 +54,5 @@ func testsOn(line []byte) int {
 	if found := dots().FindSubmatch(line); found != nil {
 		return len(found[1])
 	}
-	return 0
+	return len(cutDots().Find(line))
 }
