@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -161,6 +162,14 @@ func TestTheSameErrorMayDifferInAddressesButNotInValues(t *testing.T) {
 	if !first.FailsLike(failed("<Row at 0x7e99> in /tmp/b2/x took 9ms: 4 != 5")) ||
 		first.FailsLike(failed("<Row at 0x7f01> in /tmp/a1/x took 12ms: 3 != 5")) {
 		t.Error("the errors were not told apart by their values")
+	}
+	for text, alike := range map[string]bool{
+		"read udp [::1]:%d->[::1]:53: connection refused": true, "read tcp 10.0.2.15:%d: reset": true, "connect ECONNREFUSED ::1:%d": true,
+		"Pool(host='localhost', port=%d)": true, "cannot reach ('127.0.0.1', %d)": true, "total: %d": false, "got [1]:%d": false,
+	} {
+		if failed(fmt.Sprintf(text, 41873)).FailsLike(failed(fmt.Sprintf(text, 56002))) != alike {
+			t.Errorf("%s: want alike to be %v", text, alike)
+		}
 	}
 }
 
