@@ -61,7 +61,7 @@ var (
 type goTests struct {
 	tests             []*Test
 	named             map[string]*Test
-	logs              map[*Test][]string
+	logs              map[*Test]goLogs
 	current           *Test
 	verbose, finished bool
 	// ended is true once current has its result.
@@ -119,16 +119,17 @@ func (p *goTests) read(line string) {
 	case p.current == nil:
 	case strings.HasPrefix(line, "panic: test timed out"):
 		p.current.Status = Stalled
-		p.note(line)
+		p.note(line, true)
 	case hasPrefix(line, "panic: ", "fatal error: "), contains(line, ": test panicked: ", ": race detected during"):
 		p.current.Status = Crashed
-		p.note(line)
+		p.note(line, true)
 	case strings.HasPrefix(line, "    "):
-		if m := goLog().FindStringSubmatch(line); m != nil {
+		m := goLog().FindStringSubmatch(line)
+		if m != nil {
 			p.current.Sites = append(p.current.Sites, Site{m[1], number(m[2])})
 			line = line[len(m[0]):]
 		}
-		p.note(line)
+		p.note(line, m != nil)
 	case p.current.Status == Crashed && len(p.current.Sites) == 0:
 		if m := goFrame().FindStringSubmatch(line); m != nil {
 			p.current.Sites = []Site{{m[1], number(m[2])}}
@@ -148,14 +149,25 @@ func (p *goTests) conclude(line string) {
 	}
 }
 
-// note keeps the end of what a test logged, where its failure is.
-func (p *goTests) note(line string) {
+// goLogs are the last lines that a test logged, of which the last message has some.
+type goLogs struct {
+	lines       []string
+	lastMessage int
+}
+
+// note keeps the end of what a test logged, where its failure is. Of one long message it keeps the start.
+func (p *goTests) note(line string, startsMessage bool) {
 	if p.logs == nil {
-		p.logs = map[*Test][]string{}
+		p.logs = map[*Test]goLogs{}
 	}
 	log := p.logs[p.current]
-	log = append(log, line)
-	p.logs[p.current] = log[max(0, len(log)-maxFailureLines):]
+	if startsMessage {
+		log.lastMessage = 0
+	}
+	if log.lastMessage < maxFailureLines {
+		log.lines = append(log.lines, line)
+		p.logs[p.current] = goLogs{log.lines[max(0, len(log.lines)-maxFailureLines):], log.lastMessage + 1}
+	}
 }
 
 func (p *goTests) end(unit, verdict, remark string) Run {
@@ -179,7 +191,7 @@ func (p *goTests) end(unit, verdict, remark string) Run {
 	for _, t := range p.tests {
 		t.Unit = unit
 		if t.Failed() {
-			t.Failure = describe(p.logs[t])
+			t.Failure = describe(p.logs[t].lines)
 		} else {
 			t.Sites = nil
 		}

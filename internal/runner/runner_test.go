@@ -196,6 +196,17 @@ func TestAFocusLeavesOtherFilesAndPackagesOut(t *testing.T) {
 	}
 }
 
+func TestALongStackDoesNotHideAGoTestsError(t *testing.T) {
+	failure := func(cause string) runner.Test {
+		output := "=== RUN   TestA\n" + strings.Repeat("    a_test.go:3: working\n", 30) + "    a_test.go:9: " + cause + "\n" +
+			strings.Repeat("        store.(*DB).Apply\n", 30) + "--- FAIL: TestA (0.00s)\nFAIL\nFAIL\tm\t0.1s\n"
+		return runner.Read("go test ./...", []byte(output)).Failures()[0]
+	}
+	if locked := failure("the table is locked"); !strings.Contains(locked.Failure, "locked") || locked.FailsLike(failure("no such row")) {
+		t.Errorf("got %q", locked.Failure)
+	}
+}
+
 func TestGoTestsAreFoundAfterOutputWithoutALineEnd(t *testing.T) {
 	run := runner.Read("go test -v", []byte(`=== RUN   TestA
     a_test.go:5: === RUN   TestLogged
