@@ -87,7 +87,12 @@ func (r *prover) partialBase(ctx context.Context) (baseRun, bool) {
 
 // namesItsFiles reports whether a command's own arguments choose its files, in a way that a focus could only add to.
 func (r *prover) namesItsFiles(ctx context.Context) bool {
-	return slices.ContainsFunc(r.Profile.Commands, func(script string) bool { return runner.NamesItsFiles(r.follow(ctx, script).Calls) })
+	for i, script := range r.Profile.Commands {
+		if r.first.commands[len(r.Setup)+i].Status != Skipped && runner.NamesItsFiles(r.follow(ctx, script).Calls) {
+			return true
+		}
+	}
+	return false
 }
 
 // with gives each command's results, as if its runner had also named these units.

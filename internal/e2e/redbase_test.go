@@ -236,8 +236,10 @@ func TestALargeSuiteIsNotRunTwice(t *testing.T) {
 	many := "import pytest\n\n@pytest.mark.parametrize('n', range(300))\ndef test_many(n):\n    assert n >= 0\n"
 	guarded := "import pytest, shop\n\n@pytest.mark.skipif(shop.discount() > 1, reason='x')\ndef test_guarded():\n    assert shop.tax() == 1\n"
 	guarded += "\ndef test_plain():\n    assert shop.tax()\n"
+	// The second command could not be narrowed, but it is skipped.
+	commands := "[{run: pytest -p no:cacheprovider, paths: ['*.py']}, {run: vitest run web, paths: [web/**]}]"
 	base := repotest.Files{
-		".nomarmy.yml": "verification:\n  quick:\n    commands: [pytest -p no:cacheprovider]\n", "shop.py": shop(1, 1), "test_many.py": many,
+		".nomarmy.yml": "verification: {quick: {commands: " + commands + "}}\n", "shop.py": shop(1, 1), "test_many.py": many,
 		"test_never.py":   "import pytest, shop\n\n@pytest.mark.skip\ndef test_never():\n    assert shop.tax()\n",
 		"test_guarded.py": guarded, "test_discount.py": "from shop import *\n\ndef test_old():\n    assert discount()\n",
 	}
