@@ -64,13 +64,13 @@ func TestOnlyWhatTheCommandsUseIsPrepared(t *testing.T) {
 }
 
 func TestAProjectBringsThoseThatItReliesOn(t *testing.T) {
-	const needy = `{"scripts": {"test": "jest"}, "dependencies": {"shared": "file:../shared"}}`
+	const needy = `{"scripts": {"test": "jest"}, "dependencies": {"common": "file:../common"}}`
 	files := tree{
-		"package.json": `{"devDependencies": {"jest": "1"}}`, "web/package.json": needy, "shared/package.json": `{"dependencies": {"a": "1"}}`,
-		"shared/package-lock.json": "{}", "requirements.txt": "a", "api/pyproject.toml": "[project]\nname = 'api'",
+		"package.json": `{"devDependencies": {"jest": "1"}}`, "web/package.json": needy, "common/package.json": `{"dependencies": {"a": "1"}}`,
+		"common/package-lock.json": "{}", "requirements.txt": "a", "api/pyproject.toml": "[project]\nname = 'api'",
 	}.fs()
 	all := inputs(compose(t, files, running("cd web", "npm test", "cd ../api", "pytest")))
-	for _, want := range []string{"package.json", "shared/package-lock.json", ".nomarmy-requirements-0.txt"} {
+	for _, want := range []string{"package.json", "common/package-lock.json", ".nomarmy-requirements-0.txt"} {
 		if all[want] == "" {
 			t.Errorf("%s is not installed", want)
 		}

@@ -91,7 +91,7 @@ func isTestName(name string) bool {
 		return true
 	case naming.Among(ext, ".java .php .kt .cs"):
 		return endsWith(stem, "Test Tests TestCase")
-	case naming.Among(ext, scriptExtensions) && endsWith(stem, ".bench .benchmark"):
+	case naming.Among(ext, scriptExtensions) && strings.HasSuffix(stem, ".bench"):
 		return true
 	case naming.Among(ext, scriptExtensions) && strings.HasSuffix(stem, "-test"):
 		words := strings.Split(stem, "-")

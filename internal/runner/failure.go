@@ -43,7 +43,7 @@ func (t Test) Place() (Site, bool) {
 }
 
 var incidental = pattern(`0x[0-9a-fA-F]+|@[0-9a-f]{6,}|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|/tmp/\S+|` +
-	`(\.[a-z]{1,4}|localhost|127\.0\.0\.1):\d+(:\d+)?|(::1?\]?:|\.\d{1,3}:|\.\d{1,3}', |port[ =])[3-6]\d{4}\b|` +
+	`(\.[a-z]{1,4}|localhost|127\.0\.0\.1):\d+(:\d+)?|(::1?\]?:|\.\d{1,3}:|\.\d{1,3}', |\bport[ =])[3-6]\d{4}\b|` +
 	`\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)? ?[nµm]s\b|\b\d+\.\d+s\b|goroutine \d+|' \(\d+\) panicked`)
 
 // FailsLike reports whether two runs of a test failed with the same error. Addresses, times, ports,

@@ -165,7 +165,8 @@ func TestTheSameErrorMayDifferInAddressesButNotInValues(t *testing.T) {
 	}
 	for text, alike := range map[string]bool{
 		"read udp [::1]:%d->[::1]:53: connection refused": true, "read tcp 10.0.2.15:%d: reset": true, "connect ECONNREFUSED ::1:%d": true,
-		"Pool(host='localhost', port=%d)": true, "cannot reach ('127.0.0.1', %d)": true, "total: %d": false, "got [1]:%d": false,
+		"Pool(host='localhost', port=%d)": true, "cannot reach ('127.0.0.1', %d)": true, "total: %d": false,
+		"report %d": false, "got [1]:%d": false,
 	} {
 		if failed(fmt.Sprintf(text, 41873)).FailsLike(failed(fmt.Sprintf(text, 56002))) != alike {
 			t.Errorf("%s: want alike to be %v", text, alike)
